@@ -1,0 +1,113 @@
+// The primitives. One set serves tensor graphs and the scalar expressions inside kernels.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+namespace tg {
+
+enum class Op : uint8_t {
+  // Leaves.
+  Param,  // args: index. An argument of the graph, stored row-major.
+  Const,  // args: bits, as in Scalar. Every element of the shape has that value.
+  Var,    // args: min, max, id, bound, value. A scalar given at run time; see variable.h.
+  Iota,   // args: axis. Each element is its int64 position along that axis.
+
+  // Elementwise. The sources have the node's shape. Integers wrap on overflow.
+  Neg,
+  Sqrt,
+  Floor,
+  Exp,
+  Log,
+  Cast,     // float to integer saturates, with NaN as 0; to bool is "not zero"
+  Bitcast,  // between dtypes of one size
+  Weak,     // a Cast of a 64-bit scalar to its default dtype, which promotion looks through
+  Add,      // for bools, "or"
+  Sub,
+  Mul,       // for bools, "and"
+  Div,       // floats only
+  FloorDiv,  // integers only; dividing by 0 gives 0
+  Mod,       // integers only, with the divisor's sign; 0 for a divisor of 0
+  Max,       // NaN if either is
+  Min,
+  And,
+  Or,
+  Xor,
+  Shl,  // the amount is taken modulo the width
+  Shr,  // arithmetic for signed dtypes
+  Lt,
+  Le,
+  Eq,
+  Ne,
+  Where,    // condition, then, else
+  MulAdd,   // a * b + c, perhaps rounded once
+  Checked,  // value, bool. The value; computing an element whose bool is false is an index error.
+
+  // Movement. Sources after the first are scalar int64 sizes, as Sym::node makes them.
+  Reshape,
+  Permute,  // args: order
+  Expand,   // axes of size 1 repeat; the rank stays
+  Slice,    // x, start. args: axis, step. out[i] = x[start + i * step]
+  Pad,      // x, before. args: axis, bits. out[i] = x[i - before], or the value where outside
+  Strided,  // x (flat), offset, strides... out[i...] = x[offset + sum(i * stride)]
+  // args: (axis, step, dilation) for each of n axes. Appends n axes of taps:
+  // out[.., o, .., k] = x[.., o * step + k * dilation, ..]
+  Window,
+  // Window's adjoint, with the same args. Drops the last n axes:
+  // out[.., i, ..] = the sum of x[.., o, .., k] over o * step + k * dilation = i
+  Fold,
+  Cat,  // any number of tensors. args: axis
+
+  // Work across elements.
+  Reduce,  // args: Add, Max or Min, then the axes in order. They stay, with size 1.
+  // a, b. args: a label for each axis of a, then of b. Labels below the node's rank name its axes,
+  // each in at least one operand; the others are in both and are summed. No label repeats within an
+  // operand, and a label has one size.
+  Contract,
+  Gather,      // x, int64 index. args: axis. An index out of range is an index error.
+  ScatterAdd,  // x, int64 index, values. args: axis. x, plus each value where Gather would read it.
+  // x, values, offset, strides... x, with the elements that Strided would read from x flattened
+  // replaced by the values. No two of them coincide.
+  Update,
+
+  // Each has its first source's value.
+  Contiguous,  // stored row-major by a kernel of its own
+  Copy,        // on the node's device
+  Detach,      // with no gradient
+  Composite,   // decomposition, inputs... The name selects a gradient; args are its attributes.
+
+  // Scalars only.
+  Linear,  // atoms. args: a coefficient for each, then a constant. See sym.h.
+  Axis,    // extent. args: id. A loop variable in [0, extent).
+  Load,    // bool mask, indices... args: buffer. 0 where the mask is false, with no access.
+  Loop,    // value, axes... args: Add, Max or Min. The value, reduced over the axes.
+  Dot,     // a, b, axes... The sum of a * b, two Loads, over the axes: a tiled contraction.
+  Store,   // value, indices... args: buffer, accumulate
+  Group,   // any nodes, as one
+};
+
+constexpr bool is_elementwise(Op op) { return op >= Op::Neg && op <= Op::Checked; }
+constexpr bool is_comparison(Op op) { return op >= Op::Lt && op <= Op::Ne; }
+
+// The number of sources of an elementwise operation.
+constexpr int arity(Op op) {
+  if (op <= Op::Weak) return 1;
+  return op == Op::Where || op == Op::MulAdd ? 3 : 2;
+}
+
+inline std::string to_string(Op op) {
+  constexpr const char* names[] = {
+      "param",    "const",  "var",         "iota",      "neg",        "sqrt",    "floor",
+      "exp",      "log",    "cast",        "bitcast",   "weak",       "add",     "sub",
+      "mul",      "div",    "floor_div",   "mod",       "max",        "min",     "and",
+      "or",       "xor",    "shl",         "shr",       "lt",         "le",      "eq",
+      "ne",       "where",  "mul_add",     "checked",   "reshape",    "permute", "expand",
+      "slice",    "pad",    "strided",     "window",    "fold",       "cat",     "reduce",
+      "contract", "gather", "scatter_add", "update",    "contiguous", "copy",    "detach",
+      "composite", "linear", "axis",       "load",      "loop",       "dot",     "store",
+      "group"};
+  static_assert(std::size(names) == static_cast<size_t>(Op::Group) + 1);
+  return names[static_cast<int>(op)];
+}
+
+}  // namespace tg
