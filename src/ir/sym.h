@@ -22,6 +22,10 @@ Sym ceil_div(const Sym& a, const Sym& b);
 // Whether a <= b is known to hold for every value of the variables and axes.
 bool always_le(const Sym& a, const Sym& b);
 
+// A scalar node in canonical form: arithmetic on bounded int64 values as a Sym, and conditions that
+// ranges or constants decide folded away. Any other node is returned as it is.
+Node canonical(const Node& node);
+
 // The multiple of `atom` in `sum`, not counting where it stands inside another atom.
 int64_t coefficient_of(const Sym& sum, const Node& atom);
 
