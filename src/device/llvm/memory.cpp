@@ -1,0 +1,141 @@
+// No address is marked inbounds: those of masked lanes and of prefetches may lie anywhere, and
+// with 64-bit indices the mark would gain nothing.
+#include "device/llvm/memory.h"
+
+#include <llvm/Analysis/VectorUtils.h>
+
+#include "device/llvm/arithmetic.h"
+
+namespace tg::plugin {
+namespace {
+
+using llvm::Value;
+using Builder = llvm::IRBuilder<>;
+
+llvm::Type* memory_type(Builder& builder, DType dtype, int32_t lanes) {
+  return llvm_type(builder.getContext(), {dtype == DType::Bool ? DType::UInt8 : dtype, lanes});
+}
+
+llvm::Align alignment(const Access& access) { return llvm::Align(size_of(access.type.dtype)); }
+
+Value* advance(Builder& builder, const Access& access, Value* pointer, Value* elements) {
+  return builder.CreateGEP(memory_type(builder, access.type.dtype, 1), pointer, elements);
+}
+
+bool is_contiguous(const Access& access) {
+  if (lanes_of(access.index) > 1) return false;
+  const auto* stride = llvm::dyn_cast_or_null<llvm::ConstantInt>(access.stride);
+  return access.type.lanes == 1 || access.stride == nullptr ||
+         (stride != nullptr && stride->isOne());
+}
+
+// Of lane 0, or of every lane if the index is a vector.
+Value* address(Builder& builder, const Access& access) {
+  return advance(builder, access, access.buffer, access.index);
+}
+
+// For a strided access, in scalar registers: cheaper than taking a vector of addresses apart.
+Value* lane_address(Builder& builder, const Access& access, Value* start, int32_t lane) {
+  return advance(builder, access, start, builder.CreateMul(access.stride, builder.getInt64(lane)));
+}
+
+Value* lane_addresses(Builder& builder, const Access& access) {
+  Value* first = address(builder, access);
+  if (lanes_of(first) > 1) return first;
+  Value* strides = builder.CreateVectorSplat(access.type.lanes, access.stride);
+  return advance(builder, access, first,
+                 builder.CreateMul(strides, builder.CreateStepVector(strides->getType())));
+}
+
+// Here and in store_lanes, a mask has a bit for each lane.
+Value* load_lanes(Builder& builder, const Access& access) {
+  llvm::Type* type = memory_type(builder, access.type.dtype, access.type.lanes);
+  Value* result = llvm::Constant::getNullValue(type);
+  const llvm::Align align = alignment(access);
+  if (access.mask != nullptr) {
+    return is_contiguous(access) ? builder.CreateMaskedLoad(type, address(builder, access), align,
+                                                            access.mask, result)
+                                 : builder.CreateMaskedGather(type, lane_addresses(builder, access),
+                                                              align, access.mask, result);
+  }
+  Value* start = address(builder, access);
+  if (is_contiguous(access)) return builder.CreateAlignedLoad(type, start, align);
+  if (lanes_of(start) > 1) return builder.CreateMaskedGather(type, start, align);
+  for (int32_t lane = 0; lane < access.type.lanes; ++lane) {
+    Value* source = lane_address(builder, access, start, lane);
+    Value* element = builder.CreateAlignedLoad(type->getScalarType(), source, align);
+    result = builder.CreateInsertElement(result, element, lane);
+  }
+  return result;
+}
+
+void store_lanes(Builder& builder, const Access& access, Value* value) {
+  const llvm::Align align = alignment(access);
+  if (is_contiguous(access) && access.mask != nullptr) {
+    builder.CreateMaskedStore(value, address(builder, access), align, access.mask);
+  } else if (is_contiguous(access)) {
+    builder.CreateAlignedStore(value, address(builder, access), align);
+  } else if (access.mask != nullptr || lanes_of(access.index) > 1) {
+    builder.CreateMaskedScatter(value, lane_addresses(builder, access), align, access.mask);
+  } else {
+    Value* start = address(builder, access);
+    for (int32_t lane = 0; lane < access.type.lanes; ++lane) {
+      Value* element = builder.CreateExtractElement(value, lane);
+      builder.CreateAlignedStore(element, lane_address(builder, access, start, lane), align);
+    }
+  }
+}
+
+// Calls `emit` with the access, or, if one bit masks all its lanes, under a branch on that bit
+// and without the mask. What `emit` returns, if anything, is zero when the branch is not taken.
+template <class Emit>
+Value* under_uniform_mask(Builder& builder, Access access, Emit emit) {
+  Value* condition = access.mask;
+  if (condition != nullptr && lanes_of(condition) > 1) condition = llvm::getSplatValue(condition);
+  if (condition == nullptr) return emit(access);
+
+  llvm::BasicBlock* before = builder.GetInsertBlock();
+  auto* taken = llvm::BasicBlock::Create(builder.getContext(), "unmasked", before->getParent());
+  auto* after = llvm::BasicBlock::Create(builder.getContext(), "accessed", before->getParent());
+  builder.CreateCondBr(condition, taken, after);
+  builder.SetInsertPoint(taken);
+  access.mask = nullptr;
+  Value* value = emit(access);
+  builder.CreateBr(after);
+  builder.SetInsertPoint(after);
+  if (value == nullptr) return nullptr;
+  llvm::PHINode* merged = builder.CreatePHI(value->getType(), 2);
+  merged->addIncoming(llvm::Constant::getNullValue(value->getType()), before);
+  merged->addIncoming(value, taken);
+  return merged;
+}
+
+}  // namespace
+
+Value* emit_load(Builder& builder, const Access& access) {
+  Value* value = under_uniform_mask(builder, access,
+                                    [&](const Access& rest) { return load_lanes(builder, rest); });
+  return access.type.dtype == DType::Bool ? builder.CreateIsNotNull(value) : value;
+}
+
+void emit_store(Builder& builder, const Access& access, Value* value) {
+  if (access.type.dtype == DType::Bool) {
+    value = builder.CreateZExt(value, memory_type(builder, DType::Bool, access.type.lanes));
+  }
+  under_uniform_mask(builder, access, [&](const Access& rest) -> Value* {
+    store_lanes(builder, rest, value);
+    return nullptr;
+  });
+}
+
+void emit_prefetch(Builder& builder, const Access& access) {
+  Value* for_reading = builder.getInt32(0);
+  Value* into_every_level = builder.getInt32(3);
+  Value* as_data = builder.getInt32(1);
+  Value* target = address(builder, access);
+  if (lanes_of(target) > 1) target = builder.CreateExtractElement(target, uint64_t{0});
+  builder.CreateIntrinsic(llvm::Intrinsic::prefetch, {target->getType()},
+                          {target, for_reading, into_every_level, as_data});
+}
+
+}  // namespace tg::plugin
