@@ -1,0 +1,18 @@
+// The derivative of each primitive.
+#pragma once
+
+#include "ir/node.h"
+
+namespace tg::ops {
+
+// Whether a gradient flows from a float node to this one of its sources.
+bool is_differentiable(const Node& y, size_t source);
+
+// What such a source gains from `dy`, the gradient of y. It has the source's shape and dtype, and
+// can be differentiated again.
+Node source_gradient(const Node& y, const Node& dy, size_t source);
+
+// The same, for Update and the primitives of movement.
+Node movement_gradient(const Node& y, const Node& dy, size_t source);
+
+}  // namespace tg::ops

@@ -1,0 +1,22 @@
+// What several operations need to know about shapes and axes.
+#pragma once
+
+#include "ir/node.h"
+
+namespace tg::ops {
+
+// The shape that both broadcast to. Refuses if there is none, or if it is past the limits.
+Shape broadcast_shapes(const Shape& a, const Shape& b);
+bool broadcasts_to(const Shape& from, const Shape& to);
+
+// As resolve_axis, but a scalar takes 0 and -1, as if it had one axis.
+int resolve_axis_or_scalar(int64_t axis, int rank);
+// first, first + 1, ... up to but without `stop`.
+Ints axis_range(int64_t first, int64_t stop);
+// `axes` ascend.
+Shape without_axes(const Shape& shape, const Ints& axes);
+
+// The dtype of an index into an axis of this size.
+DType index_dtype(const Sym& size);
+
+}  // namespace tg::ops
