@@ -1,10 +1,14 @@
+#include <linux/filter.h>
+#include <linux/seccomp.h>
 #include <sched.h>
-#include <sys/resource.h>
+#include <sys/prctl.h>
+#include <sys/syscall.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
+#include <cerrno>
 #include <cfenv>
 #include <csignal>
 #include <ctime>
@@ -175,6 +179,10 @@ void workers_round_as_the_caller_does(void**) {
 }
 
 void a_child_forked_during_a_job_gets_workers_of_its_own(void**) {
+#ifdef __SANITIZE_THREAD__
+  print_message("GCC's ThreadSanitizer can't follow new threads in the child of such a fork\n");
+  skip();
+#endif
   auto pool = std::make_unique<ThreadPool>(3);
   std::atomic<int> inside = 0;
   std::atomic<bool> forked = false;
@@ -201,18 +209,24 @@ void a_child_forked_during_a_job_gets_workers_of_its_own(void**) {
   assert_true(every_thread_works(*pool));
 }
 
+// From here on, this process can start no thread. Resource limits would not bind root.
+bool refuse_new_threads() {
+  sock_filter steps[] = {
+      BPF_STMT(BPF_LD | BPF_W | BPF_ABS, offsetof(seccomp_data, nr)),
+      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_clone, 2, 0),
+      BPF_JUMP(BPF_JMP | BPF_JEQ | BPF_K, SYS_clone3, 1, 0),
+      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ALLOW),
+      BPF_STMT(BPF_RET | BPF_K, SECCOMP_RET_ERRNO | EAGAIN),
+  };
+  const sock_fprog filter{std::size(steps), steps};
+  return prctl(PR_SET_NO_NEW_PRIVS, 1, 0, 0, 0) == 0 &&
+         prctl(PR_SET_SECCOMP, SECCOMP_MODE_FILTER, &filter) == 0;
+}
+
 void threads_that_fail_to_start_are_done_without(void**) {
   assert_true(holds_in_a_child([] {
-    ThreadPool pool(1024);
-    // Room for a few stacks more.
-    rlim_t pages = 0;
-    std::ifstream("/proc/self/statm") >> pages;
-    const rlim_t bytes = pages * sysconf(_SC_PAGESIZE) + (8 << 20);
-    const rlimit limit{bytes, bytes};
-    if (setrlimit(RLIMIT_AS, &limit) != 0) return false;
-    std::atomic<int64_t> tasks = 0;
-    run(pool, 5000, [&](int64_t begin, int64_t end, int) { tasks += end - begin; });
-    return tasks == 5000;
+    ThreadPool pool(4);
+    return refuse_new_threads() && runs_correctly(pool, 1000) && runs_correctly(pool, 2);
   }));
 }
 

@@ -1,5 +1,6 @@
 // Loop trees built by hand: control flow, memory, the quality of the code, and refusals.
 #include <sys/mman.h>
+#include <sys/wait.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -289,13 +290,17 @@ void threads_compile_the_same_images_at_once(void**) {
   assert_true(compile_images({}, host_target(), 3).empty());
 }
 
-void assert_refused(const Tree& tree, const char* reason, const Target& target = host_target()) {
-  std::string message = "no error";
+std::string refusal(const Tree& tree, const Target& target) {
   try {
     compile(tree, target);
   } catch (const Error& error) {
-    if (error.code() == Code::Internal) message = error.what();
+    return error.code() == Code::Internal ? error.what() : "another code";
   }
+  return "no error";
+}
+
+void assert_refused(const Tree& tree, const char* reason, const Target& target = host_target()) {
+  const std::string message = refusal(tree, target);
   if (!contains(message, reason)) fail_msg("expected \"%s\", got: %s", reason, message.c_str());
 }
 
@@ -336,12 +341,20 @@ void a_bad_target_is_an_error(void**) {
   assert_refused(tree, "external symbol", {triple, "x86-64", "+soft-float"});
 }
 
-// Left to itself, LLVM would end the process here.
+// Left to itself, LLVM would end the process here. What it was working on is abandoned, which a
+// leak checker would report: hence the child, which ends without one.
 void a_fatal_error_in_llvm_is_survived(void**) {
-  assert_refused(alternating_sum(0), "64-bit code", x86_target("i386"));
-  int64_t sum = 0;
-  run(compile(alternating_sum(0)), {address(&sum)}, 0, 5);
-  assert_int_equal(sum, 2);
+  constexpr int survived = 42;
+  const pid_t child = fork();
+  if (child == 0) {
+    const bool refused = contains(refusal(alternating_sum(0), x86_target("i386")), "64-bit code");
+    int64_t sum = 0;
+    run(compile(alternating_sum(0)), {address(&sum)}, 0, 5);
+    _exit(refused && sum == 2 ? survived : 1);
+  }
+  int status = 0;
+  assert_int_equal(waitpid(child, &status, 0), child);
+  assert_true(WIFEXITED(status) && WEXITSTATUS(status) == survived);
 }
 
 // This runs first, so that it covers the loading of LLVM.
