@@ -1,0 +1,46 @@
+cmake_minimum_required(VERSION 3.21)
+project(libtg VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "Train, compile and ship a model from one small library")
+
+option(TG_BUILD_TESTS "Build the tests, which need CMocka" OFF)
+set(TG_SANITIZE "" CACHE STRING "The sanitizers to build with, as for -fsanitize")
+
+include(GNUInstallDirs)
+include(cmake/Compiler.cmake)
+include(cmake/Dependencies.cmake)
+
+file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.cpp)
+file(GLOB_RECURSE api_sources CONFIGURE_DEPENDS src/api/*.cpp)
+file(GLOB_RECURSE plugin_sources CONFIGURE_DEPENDS src/device/llvm/*.cpp)
+list(REMOVE_ITEM core_sources ${plugin_sources})
+
+# Compiled once, for the library and for the tests that reach inside it.
+add_library(tg_objects OBJECT ${core_sources})
+target_include_directories(tg_objects PUBLIC src include)
+target_link_libraries(tg_objects PUBLIC tg_sanitizers tg_cjson Threads::Threads ${CMAKE_DL_LIBS})
+tg_precompile_standard_headers(tg_objects)
+set_source_files_properties(${api_sources} PROPERTIES
+  COMPILE_DEFINITIONS "TG_VERSION=\"${PROJECT_VERSION}\""
+  COMPILE_OPTIONS "-include;${PROJECT_SOURCE_DIR}/cmake/exports.h")
+
+add_library(tg SHARED)
+add_library(tg::tg ALIAS tg)
+target_link_libraries(tg PRIVATE tg_objects)
+target_include_directories(tg INTERFACE
+  $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+set_target_properties(tg PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
+tg_set_up_shared_object(tg)
+
+# Never sanitized: LLVM's headers would then poison memory that its library does not unpoison.
+add_library(tg-llvm MODULE ${plugin_sources})
+target_include_directories(tg-llvm PRIVATE src)
+target_link_libraries(tg-llvm PRIVATE tg_llvm_library Threads::Threads)
+tg_set_up_shared_object(tg-llvm)
+add_dependencies(tg tg-llvm)
+
+include(cmake/Install.cmake)
+
+if(TG_BUILD_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

@@ -1,0 +1,39 @@
+# Each test_*.c is a program that sees only tg.h and the shared library. Each test_*.cpp sees the
+# library's insides. tests/ir/test_rules.cpp is the test ir/test_rules, and the program
+# ir_test_rules.
+
+tg_import_library(cmocka cmocka.h libcmocka-dev)
+
+# Far above what a test needs, so that only a hang reaches it.
+set(timeout_seconds 300)
+if(TG_SANITIZE OR CMAKE_BUILD_TYPE STREQUAL Debug)
+  set(timeout_seconds 900)
+endif()
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
+add_library(tg_test_support OBJECT ${support_sources})
+target_include_directories(tg_test_support PUBLIC .)
+target_link_libraries(tg_test_support PUBLIC tg tg_sanitizers tg_cmocka tg_cjson m Threads::Threads)
+
+# The tests with "thread" in their name, which are the ones that ThreadSanitizer runs.
+add_custom_target(thread_tests)
+
+file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
+  test_*.c test_*.cpp)
+foreach(source IN LISTS test_sources)
+  string(REGEX REPLACE "\\.(c|cpp)$" "" name ${source})
+  string(REPLACE "/" "_" program ${name})
+  add_executable(${program} ${source})
+  if(source MATCHES "\\.c$")
+    target_link_libraries(${program} PRIVATE tg_test_support)
+  else()
+    target_include_directories(${program} PRIVATE .)
+    target_link_libraries(${program} PRIVATE tg_objects tg_cmocka)
+    add_dependencies(${program} tg-llvm)
+  endif()
+  add_test(NAME ${name} COMMAND ${program})
+  set_tests_properties(${name} PROPERTIES TIMEOUT ${timeout_seconds})
+  if(name MATCHES thread)
+    add_dependencies(thread_tests ${program})
+  endif()
+endforeach()
