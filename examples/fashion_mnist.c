@@ -1,0 +1,162 @@
+/* Trains a small convolutional network on Fashion-MNIST. scripts/demo builds and runs it, or:
+ *   cc -O2 fashion_mnist.c idx.c console.c $(pkg-config --cflags --libs tg zlib) -lm */
+#include <math.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <tg.h>
+
+#include "console.h"
+#include "idx.h"
+
+enum { BATCH = 128, FEATURES = 64 * 5 * 5 };
+static const double learning_rate = 2e-3;
+
+struct layer {
+  tg_tensor *weight, *bias;
+};
+
+struct model {
+  struct layer conv1, conv2, linear;
+  tg_optimizer *optimizer;
+};
+
+/* An error travels through the handles that are made from it, so few calls need this. */
+static void check(tg_error *error) {
+  if (!error) return;
+  fprintf(stderr, "error: %s\n", tg_error_message(error));
+  exit(1);
+}
+
+/* As in PyTorch, weights and biases start uniform within 1 / sqrt(the inputs of one output). */
+static struct layer new_layer(tg_device *device, const int64_t *shape, size_t ndim, int inputs,
+                              int64_t outputs) {
+  double bound = 1 / sqrt(inputs);
+  tg_tensor *weight = tg_uniform(device, TG_FLOAT32, shape, ndim, -bound, bound);
+  tg_tensor *bias = tg_uniform(device, TG_FLOAT32, &outputs, 1, -bound, bound);
+  return (struct layer){weight, bias};
+}
+
+static struct model new_model(tg_device *device) {
+  struct model m;
+  m.conv1 = new_layer(device, (int64_t[]){32, 1, 3, 3}, 4, 1 * 3 * 3, 32);
+  m.conv2 = new_layer(device, (int64_t[]){64, 32, 3, 3}, 4, 32 * 3 * 3, 64);
+  m.linear = new_layer(device, (int64_t[]){FEATURES, CLASSES}, 2, FEATURES, CLASSES);
+  tg_tensor *parameters[] = {m.conv1.weight, m.conv1.bias,    m.conv2.weight,
+                             m.conv2.bias,   m.linear.weight, m.linear.bias};
+  m.optimizer = tg_adam(parameters, 6, learning_rate, NULL);
+  check(tg_check(m.optimizer));
+  return m;
+}
+
+static tg_tensor *conv_block(struct layer conv, tg_tensor *x) {
+  x = tg_relu(tg_conv2d(x, conv.weight, conv.bias, NULL));
+  return tg_max_pool2d(x, (int64_t[]){2, 2}, 2, NULL);
+}
+
+static tg_tensor *forward(const struct model *m, tg_tensor *images) {
+  tg_tensor *x = tg_div(tg_cast(images, TG_FLOAT32), tg_scalar(tg_device_of(images), 255));
+  x = conv_block(m->conv2, conv_block(m->conv1, x));
+  return tg_linear(tg_flatten(x, 1, -1), m->linear.weight, m->linear.bias);
+}
+
+/* The JIT calls this twice, and from then on replays the kernels that it recorded. */
+static tg_error *train_step(void *user, tg_tensor *const *inputs, size_t n_inputs,
+                            tg_tensor **outputs, size_t n_outputs) {
+  (void)n_inputs, (void)n_outputs;
+  const struct model *m = user;
+  tg_error *error = tg_scope_begin(); /* a callback's scope ends when it returns */
+  tg_tensor *loss = tg_cross_entropy(forward(m, inputs[0]), inputs[1], NULL);
+  if (!error) error = tg_backward(loss);
+  if (!error) error = tg_optimizer_step(m->optimizer);
+  if (!error) error = tg_optimizer_zero_grad(m->optimizer);
+  if (!error) outputs[0] = loss;
+  return error;
+}
+
+/* Makes two tensors, of `count` images from `first` on and of their labels. */
+static void load_batch(tg_device *device, const struct dataset *data, int64_t first, int64_t count,
+                       tg_tensor *batch[2]) {
+  batch[0] = tg_from_data(device, TG_UINT8, (int64_t[]){count, 1, IMAGE_SIDE, IMAGE_SIDE}, 4,
+                          data->images + first * IMAGE_BYTES, count * IMAGE_BYTES);
+  batch[1] = tg_from_data(device, TG_UINT8, &count, 1, data->labels + first, count);
+}
+
+static void swap(uint8_t *items, size_t size, int64_t i, int64_t j) {
+  uint8_t held[IMAGE_BYTES];
+  memcpy(held, items + i * size, size);
+  memmove(items + i * size, items + j * size, size);
+  memcpy(items + j * size, held, size);
+}
+
+static void shuffle(struct dataset *data) {
+  for (int64_t i = data->count - 1; i > 0; --i) {
+    int64_t j = rand() % (i + 1);
+    swap(data->images, IMAGE_BYTES, i, j);
+    swap(data->labels, 1, i, j);
+  }
+}
+
+/* Returns the mean loss. Images past the last full batch wait for the next shuffle. */
+static double train_epoch(tg_device *device, tg_jit *step, struct dataset *data) {
+  int64_t size = data->count < BATCH ? data->count : BATCH;
+  int64_t steps = data->count / size;
+  double total = 0;
+  shuffle(data);
+  for (int64_t i = 0; i < steps; ++i) {
+    tg_tensor *batch[2], *loss;
+    double value;
+    check(tg_scope_begin());
+    load_batch(device, data, i * size, size, batch);
+    check(tg_jit_call(step, batch, 2, &loss, 1));
+    check(tg_item(loss, &value));
+    check(tg_scope_end());
+    total += value;
+    show_progress(i + 1, steps, value);
+  }
+  return total / (double)steps;
+}
+
+static double accuracy(tg_device *device, const struct model *m, const struct dataset *data) {
+  double total = 0;
+  for (int64_t first = 0; first < data->count; first += BATCH) {
+    tg_tensor *batch[2];
+    double correct;
+    check(tg_scope_begin());
+    int64_t left = data->count - first;
+    load_batch(device, data, first, left < BATCH ? left : BATCH, batch);
+    tg_tensor *guesses = tg_argmax(forward(m, batch[0]), 1, false);
+    check(tg_item(tg_sum(tg_eq(guesses, batch[1]), NULL, 0, false), &correct));
+    check(tg_scope_end());
+    total += correct;
+  }
+  return total / (double)data->count;
+}
+
+int main(int argc, char **argv) {
+  struct options options = parse_options(argc, argv);
+  struct dataset train = read_dataset(options.data, "train");
+  struct dataset test = read_dataset(options.data, "t10k");
+
+  check(tg_scope_begin()); /* every handle made from here on is released at the scope's end */
+  tg_context *context = tg_context_new(NULL);
+  tg_device *device = tg_device_get(context, NULL);
+  check(tg_check(device));
+  struct model model = new_model(device);
+  tg_jit *step = tg_jit_new(context, train_step, &model, NULL, NULL);
+
+  for (int epoch = 1; epoch <= options.epochs; ++epoch) {
+    double start = seconds_now();
+    double loss = train_epoch(device, step, &train);
+    printf("epoch %d: loss %.4f, %.1f s, %lld live bytes, %.1f MiB resident\n", epoch, loss,
+           seconds_now() - start, (long long)tg_counter(context, "live_bytes"),
+           resident_mebibytes());
+    fflush(stdout);
+  }
+  printf("test accuracy: %.4f\n", accuracy(device, &model, &test));
+
+  check(tg_scope_end());
+  free_dataset(&train);
+  free_dataset(&test);
+  return 0;
+}
