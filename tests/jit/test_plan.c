@@ -46,8 +46,6 @@ static int64_t scratch_floats(tg_jit* jit, const char* device) {
   return (written_bytes(jit, "arena", device) + written_bytes(jit, "state", device)) / 4;
 }
 
-static tg_tensor* reversed(tg_tensor* x) { return tg_slice(x, 0, -1, INT64_MIN, -1); }
-
 // Each link reads backwards, so a kernel that wrote over its own operand would be caught.
 static tg_tensor* chain(tg_tensor* x, int kernels) {
   for (int i = 0; i < kernels; i++) x = tg_contiguous(plus(reversed(x), 1));

@@ -284,7 +284,7 @@ JIT_FUNCTION(unusual_outputs) {
   out[0] = plus(in[0], 1);
   out[1] = tg_retain(out[0]);
   out[2] = tg_retain(in[0]);
-  out[3] = tg_slice(out[0], 0, -1, INT64_MIN, -1);
+  out[3] = reversed(out[0]);
   out[4] = tg_full(cpu, TG_INT32, SHAPE(2), 7);
   out[5] = part(out[0], 0, 0);
   return NULL;

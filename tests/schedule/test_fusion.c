@@ -2,11 +2,7 @@
 #include "support/testing.h"
 
 // The same values in another buffer, so that no stored result of x's can be reused for it.
-static tg_tensor* copy_of(tg_tensor* x) {
-  int64_t shape[4];
-  for (int axis = 0; axis < tg_ndim(x); axis++) shape[axis] = tg_dim(x, axis);
-  return tensor_of(TG_FLOAT32, shape, (size_t)tg_ndim(x), values_of(x), numel_of(x));
-}
+static tg_tensor* copy_of(tg_tensor* x) { return tensor_like(x, values_of(x)); }
 
 static void assert_fused(tg_tensor* fused, int64_t kernels, tg_tensor* expected) {
   int64_t before = counter("kernels_run");

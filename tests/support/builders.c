@@ -77,6 +77,12 @@ tg_tensor* vector_of(tg_dtype dtype, const double* values, size_t count) {
   return tensor_of(dtype, SHAPE((int64_t)count), values, count);
 }
 
+tg_tensor* tensor_like(tg_tensor* x, const double* values) {
+  int64_t shape[16] = {0};
+  for (int axis = 0; axis < tg_ndim(x); axis++) shape[axis] = size_of(x, axis);
+  return tensor_of(tg_dtype_of(x), shape, (size_t)tg_ndim(x), values, numel_of(x));
+}
+
 static tg_tensor* ramp(const int64_t* shape, size_t ndim, double first, double step) {
   size_t count = element_count(shape, ndim);
   double* values = scratch(count, sizeof *values);
@@ -115,6 +121,7 @@ tg_tensor* sum_all(tg_tensor* x) { return tg_sum(x, ALL_AXES, false); }
 tg_tensor* part(tg_tensor* x, int64_t start, int64_t stop) {
   return tg_slice(x, 0, start, stop, 1);
 }
+tg_tensor* reversed(tg_tensor* x) { return tg_slice(x, 0, -1, INT64_MIN, -1); }
 
 tg_tensor* marked(tg_tensor* x) {
   assert_ok(tg_set_requires_grad(x, true));

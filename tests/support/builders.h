@@ -37,10 +37,12 @@ bool is_float(tg_dtype dtype);
 bool is_unsigned(tg_dtype dtype);
 size_t element_count(const int64_t* shape, size_t ndim);
 
-// These five are realized data, so the compiler knows nothing about their values.
+// These six are realized data, so the compiler knows nothing about their values.
 tg_tensor* tensor_of(tg_dtype dtype, const int64_t* shape, size_t ndim, const double* values,
                      size_t count);
 tg_tensor* vector_of(tg_dtype dtype, const double* values, size_t count);
+// With the dtype and shape of x.
+tg_tensor* tensor_like(tg_tensor* x, const double* values);
 // float32, with every element `value`.
 tg_tensor* filled(const int64_t* shape, size_t ndim, double value);
 // float32: 0, 1, 2, ...
@@ -55,8 +57,9 @@ tg_tensor* integer(int64_t value);
 tg_tensor* plus(tg_tensor* x, double value);
 tg_tensor* times(tg_tensor* x, double value);
 tg_tensor* sum_all(tg_tensor* x);
-// x[start:stop] along the first axis.
+// x[start:stop] and x[::-1] along the first axis.
 tg_tensor* part(tg_tensor* x, int64_t start, int64_t stop);
+tg_tensor* reversed(tg_tensor* x);
 
 // Both return x.
 tg_tensor* marked(tg_tensor* x);
