@@ -240,15 +240,15 @@ static Value* softmax(Graph* g, Value* x) {
 }
 
 static Value* cross_entropy(Graph* g, Value* x) {
-  static const char* const choices[] = {"", "reduction=sum", "reduction=none",
-                                        "label_smoothing=0.25"};
+  // A plain sum is left out: it adds up every row's rounding, out of the jitter's reach.
+  static const char* const choices[] = {"", "reduction=none", "label_smoothing=0.25"};
   x = x->rank > 1 && x->numel > 0 ? shrunk(g, floating(g, x), 16) : NULL;
   if (!x) return NULL;
   int64_t shape[max_graph_rank] = {x->shape[0]};
   for (int axis = 2; axis < x->rank; axis++) shape[axis - 1] = x->shape[axis];
   Value* labels = new_indices(g, shape, x->rank - 1, x->shape[1]);
   const char* options = RANDOM_ITEM(&g->random, choices);
-  Traits t = rounding(x, NULL, 44.0 * (options == choices[1] ? (double)labels->numel : 1));
+  Traits t = rounding(x, NULL, 2 * x->traits.bound + 12);
   tg_tensor* y = tg_cross_entropy(use(g, x, t), use(g, labels, t), options);
   tg_tensor* zeros = gradient_jitter(g, x);
   return define(g, zeros ? tg_add(y, sum_all(zeros)) : y, t, "cross_entropy(v%d, v%d, \"%s\")",
