@@ -334,9 +334,10 @@ tg_tensor *tg_to(tg_tensor *x, tg_device *device);
 tg_tensor *tg_matmul(tg_tensor *a, tg_tensor *b);
 /* x @ weight + bias, for a weight of shape (in, out). `bias` may be NULL. */
 tg_tensor *tg_linear(tg_tensor *x, tg_tensor *weight, tg_tensor *bias);
-/* Convolves x (batch, in, spatial...) with a weight (out, in / groups, kernel...), over one to three
- * spatial axes. `bias` (out) may be NULL. Options: groups=1, and stride=1, dilation=1, padding=0,
- * each one number or one per axis. Padding may also be (before, after) pairs as in tg_pad. */
+/* Convolves x (batch, in, spatial...) with a weight (out, in / groups, kernel...), over one to
+ * three spatial axes. `bias` (out) may be NULL. Options: groups=1, and stride=1, dilation=1,
+ * padding=0, each one number or one per axis. Padding may also be (before, after) pairs as in
+ * tg_pad. */
 tg_tensor *tg_conv2d(tg_tensor *x, tg_tensor *weight, tg_tensor *bias, const char *options);
 /* The largest value in each window over the last `count` axes, one to three. The first largest
  * takes the gradient. Options: stride (the window's size), dilation=1 and padding=0 as in

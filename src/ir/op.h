@@ -97,14 +97,14 @@ constexpr int arity(Op op) {
 
 inline std::string to_string(Op op) {
   constexpr const char* names[] = {
-      "param",    "const",  "var",         "iota",      "neg",        "sqrt",    "floor",
-      "exp",      "log",    "cast",        "bitcast",   "weak",       "add",     "sub",
-      "mul",      "div",    "floor_div",   "mod",       "max",        "min",     "and",
-      "or",       "xor",    "shl",         "shr",       "lt",         "le",      "eq",
-      "ne",       "where",  "mul_add",     "checked",   "reshape",    "permute", "expand",
-      "slice",    "pad",    "strided",     "window",    "fold",       "cat",     "reduce",
-      "contract", "gather", "scatter_add", "update",    "contiguous", "copy",    "detach",
-      "composite", "linear", "axis",       "load",      "loop",       "dot",     "store",
+      "param",     "const",  "var",         "iota",    "neg",        "sqrt",    "floor",
+      "exp",       "log",    "cast",        "bitcast", "weak",       "add",     "sub",
+      "mul",       "div",    "floor_div",   "mod",     "max",        "min",     "and",
+      "or",        "xor",    "shl",         "shr",     "lt",         "le",      "eq",
+      "ne",        "where",  "mul_add",     "checked", "reshape",    "permute", "expand",
+      "slice",     "pad",    "strided",     "window",  "fold",       "cat",     "reduce",
+      "contract",  "gather", "scatter_add", "update",  "contiguous", "copy",    "detach",
+      "composite", "linear", "axis",        "load",    "loop",       "dot",     "store",
       "group"};
   static_assert(std::size(names) == static_cast<size_t>(Op::Group) + 1);
   return names[static_cast<int>(op)];

@@ -229,7 +229,7 @@ Sym max(const Sym& a, const Sym& b) {
 }
 
 Node canonical(const Node& node) {
-  if (node.rank() != 0) return node;
+  if (node.rank() != 0 || node.device() != no_device) return node;
   const auto is_constant = [&](size_t index) { return node.source(index).op() == Op::Const; };
   const auto on_indices = [&] { return std::ranges::all_of(node.sources(), is_index); };
   switch (node.op()) {

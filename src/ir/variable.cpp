@@ -69,6 +69,10 @@ Nodes variables_of(std::span<const Node> roots) {
 
 Nodes variables_of(const Shape& shape) { return variables_of(atoms_of(shape)); }
 
+bool has_free_variables(const Node& body) {
+  return body.has_variables() && !std::ranges::all_of(variables_of(std::span(&body, 1)), is_bound);
+}
+
 int64_t evaluate(const Sym& size, std::span<const int64_t> scalars) {
   int64_t sum = size.constant();
   for (const Sym::Term& term : size.terms()) {

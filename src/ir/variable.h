@@ -22,6 +22,7 @@ inline int64_t bound_value(const Node& variable) { return variable.arg(4); }
 // The distinct variables under the roots, those in shapes included, in order of first use.
 Nodes variables_of(std::span<const Node> roots);
 Nodes variables_of(const Shape& shape);
+bool has_free_variables(const Node& body);
 
 // The value of a size, with each free variable's taken from `scalars` by its id.
 int64_t evaluate(const Sym& size, std::span<const int64_t> scalars);

@@ -1,0 +1,78 @@
+#include "api/boundary.h"
+
+#include "base/lock.h"
+#include "ops/ops.h"
+
+namespace tg::api {
+namespace {
+
+void check_length(size_t count, const char* what) {
+  if (count <= 2 * static_cast<size_t>(ops::max_rank)) return;
+  fail(Code::Shape, "the ", what, " has ", count, " entries, but a tensor has at most ",
+       ops::max_rank, " axes");
+}
+
+}  // namespace
+
+const ObjectPtr& object_of(void* handle, const std::string& wanted) {
+  const ObjectPtr* object = peek(handle);
+  if (object == nullptr) {
+    fail(Code::Argument, "expected ", wanted, ", but got ",
+         handle == nullptr ? "NULL" : "a pointer that is no handle");
+  }
+  if ((*object)->kind == HandleKind::Error) throw PassedError(*object);
+  return *object;
+}
+
+const std::shared_ptr<void>& value_of_kind(void* handle, HandleKind kind) {
+  if (const ObjectPtr* object = peek(handle); object != nullptr && (*object)->kind == kind) {
+    return (*object)->value;
+  }
+  fail(Code::Argument, "expected ", kind, ", but got ", object_of(handle, to_string(kind))->kind);
+}
+
+Tensors tensors_of(tg_tensor* const* handles, size_t count) {
+  const std::span all = array_of(handles, count, "tensors");
+  Tensors tensors;
+  tensors.reserve(count);
+  for (tg_tensor* handle : all) tensors.push_back(get(handle));
+  return tensors;
+}
+
+Ints integers_of(const int64_t* numbers, size_t count, const char* what) {
+  check_length(count, what);
+  const std::span all = array_of(numbers, count, what);
+  return {all.begin(), all.end()};
+}
+
+Shape sizes_of(const int64_t* numbers, size_t count, const char* what) {
+  const Ints all = integers_of(numbers, count, what);
+  return {all.begin(), all.end()};
+}
+
+Shape sizes_of(tg_tensor* const* handles, size_t count, const char* what) {
+  check_length(count, what);
+  Shape sizes;
+  for (tg_tensor* handle : array_of(handles, count, what)) sizes.push_back(size_from(get(handle)));
+  return sizes;
+}
+
+DType dtype_of(tg_dtype dtype) {
+  const auto number = static_cast<int64_t>(dtype);
+  if (number < TG_BOOL || number > TG_FLOAT64) fail(Code::DType, "unknown dtype ", number);
+  const auto known = static_cast<DType>(dtype);
+  if (known == DType::Float16 || known == DType::BFloat16) {
+    fail(Code::Unsupported, known, " is not implemented");
+  }
+  return known;
+}
+
+UserData::~UserData() {
+  if (release_ == nullptr) return;
+  when_unlocked([user = user_, release = release_] {
+    const CallbackScope scope;
+    release(user);
+  });
+}
+
+}  // namespace tg::api

@@ -1,0 +1,130 @@
+// Crossing the C boundary: checked arguments on the way in, handles and errors on the way out.
+#pragma once
+
+#include <algorithm>
+#include <span>
+
+#include "api/objects.h"
+
+namespace tg::api {
+
+// Refuses NULL and what is no handle, and passes a held error on. `wanted` is for the message.
+const ObjectPtr& object_of(void* handle, const std::string& wanted = "a handle");
+const std::shared_ptr<void>& value_of_kind(void* handle, HandleKind kind);
+
+template <class C>
+Shared<C> get(C* handle) {
+  return std::static_pointer_cast<typename Behind<C>::Type>(value_of_kind(handle, Behind<C>::kind));
+}
+
+// For an argument that may be NULL.
+template <class C>
+Shared<C> get_optional(C* handle) {
+  return handle != nullptr ? get(handle) : nullptr;
+}
+
+template <class T>
+std::span<T> array_of(T* items, size_t count, const char* what) {
+  // Far more than any real call has, and few enough to refuse a garbage count quickly.
+  constexpr size_t most_items = size_t{1} << 24;
+  if (items == nullptr && count > 0) fail(Code::Argument, "the ", what, " array is NULL");
+  if (count > most_items)
+    fail(Code::Argument, "the ", what, " array's length, ", count, ", is past 2^24");
+  return {items, count};
+}
+
+template <class T>
+T* not_null(T* pointer, const char* what) {
+  if (pointer == nullptr) fail(Code::Argument, "the ", what, " is NULL");
+  return pointer;
+}
+
+Tensors tensors_of(tg_tensor* const* handles, size_t count);
+// Of no more than two numbers for each axis.
+Ints integers_of(const int64_t* numbers, size_t count, const char* what);
+Shape sizes_of(const int64_t* numbers, size_t count, const char* what = "shape");
+Shape sizes_of(tg_tensor* const* handles, size_t count, const char* what = "shape");
+DType dtype_of(tg_dtype dtype);
+
+// A user's pointer, released exactly once and with no lock held.
+class UserData {
+ public:
+  UserData(void* user, void (*release)(void*)) noexcept : user_(user), release_(release) {}
+  UserData(UserData&& other) noexcept
+      : user_(other.user_), release_(std::exchange(other.release_, nullptr)) {}
+  UserData(const UserData&) = delete;
+  UserData& operator=(const UserData&) = delete;
+  UserData& operator=(UserData&&) = delete;
+  ~UserData();
+
+  void* get() const { return user_; }
+
+ private:
+  void* user_;
+  void (*release_)(void*);
+};
+
+template <class C>
+C* handle_for(Shared<C> value) {
+  return static_cast<C*>(make_handle(object_for<C>(std::move(value))));
+}
+
+// Fills `handles` with what `produce` gives, or on failure with NULL. Until it returns they are
+// untouched, so they may also be its inputs.
+template <class Produce>
+void hand_out(std::span<tg_tensor*> handles, const Produce& produce) {
+  size_t made = 0;
+  try {
+    const Tensors tensors = produce();
+    for (; made < handles.size(); ++made) handles[made] = handle_for<tg_tensor>(tensors[made]);
+  } catch (...) {
+    for (tg_tensor* handle : handles.first(made)) release(handle);
+    std::ranges::fill(handles, nullptr);
+    throw;
+  }
+}
+
+// The body of a function that makes a handle.
+template <class C, class Body>
+C* make(const char* operation, const Body& body) noexcept {
+  try {
+    return handle_for<C>(body());
+  } catch (...) {
+    return static_cast<C*>(handle_for_exception(operation));
+  }
+}
+
+// The body of a function that returns an error, or NULL.
+template <class Body>
+tg_error* attempt(const char* operation, const Body& body) noexcept {
+  try {
+    body();
+    return nullptr;
+  } catch (...) {
+    return static_cast<tg_error*>(handle_for_exception(operation));
+  }
+}
+
+// The body of a function that returns a plain answer, or `otherwise`.
+template <class T, class Body>
+T ask(T otherwise, const Body& body) noexcept {
+  try {
+    return body();
+  } catch (...) {
+    return otherwise;
+  }
+}
+
+// An operation on tensors, none of them NULL: `build` gets a node for each.
+template <class Build, class... Handles>
+tg_tensor* operation(const char* name, const Build& build, Handles*... handles) noexcept {
+  return make<tg_tensor>(name, [&] {
+    return tg::apply(Tensors{get(handles)...}, [&](std::span<const Node> nodes) {
+      return [&]<size_t... I>(std::index_sequence<I...>) {
+        return build(nodes[I]...);
+      }(std::index_sequence_for<Handles...>());
+    });
+  });
+}
+
+}  // namespace tg::api

@@ -1,0 +1,63 @@
+// Contexts and devices.
+#include "api/boundary.h"
+#include "runtime/create.h"
+
+using namespace tg;
+using namespace tg::api;
+
+namespace {
+
+std::shared_ptr<NamedDevice> named(const Device& device) {
+  return std::make_shared<NamedDevice>(NamedDevice{device, device_name(device.index)});
+}
+
+}  // namespace
+
+tg_context* tg_context_new(const char* options) {
+  return make<tg_context>("context_new", [&] { return std::make_shared<Context>(options); });
+}
+
+tg_error* tg_context_set(tg_context* context, const char* options) {
+  return attempt("context_set", [&] { get(context)->set(options); });
+}
+
+tg_error* tg_context_set_log(tg_context* context, void (*log)(void*, const char*), void* user,
+                             void (*release)(void*)) {
+  UserData data(user, release);
+  return attempt("context_set_log", [&] {
+    const ContextPtr known = get(context);
+    if (log == nullptr) return known->set_logger(nullptr);
+    known->set_logger(std::make_shared<Context::Logger>(
+        [log, held = std::make_shared<UserData>(std::move(data))](const std::string& text) {
+          const CallbackScope scope;
+          log(held->get(), text.c_str());
+        }));
+  });
+}
+
+tg_error* tg_context_trim(tg_context* context) {
+  return attempt("context_trim", [&] { get(context)->allocator()->trim(); });
+}
+
+tg_error* tg_seed(tg_context* context, uint64_t seed) {
+  return attempt("seed", [&] { tg::seed(*get(context), seed); });
+}
+
+int64_t tg_counter(tg_context* context, const char* name) {
+  return ask<int64_t>(-1, [&] { return get(context)->counter(not_null(name, "name")); });
+}
+
+tg_device* tg_device_get(tg_context* context, const char* name) {
+  return make<tg_device>("device_get", [&] {
+    const ContextPtr known = get(context);
+    return named({known, name != nullptr ? parse_device(name) : known->settings().default_device});
+  });
+}
+
+const char* tg_device_name(tg_device* device) {
+  return ask<const char*>(nullptr, [&] { return get(device)->name.c_str(); });
+}
+
+tg_device* tg_device_of(tg_tensor* x) {
+  return make<tg_device>("device_of", [&] { return named(get(x)->device()); });
+}

@@ -1,0 +1,93 @@
+// The C++ object behind each kind of handle.
+#pragma once
+
+#include <deque>
+#include <mutex>
+#include <unordered_map>
+
+#include "api/handle.h"
+#include "jit/jit.h"
+#include "runtime/plan.h"
+#include "tg.h"
+#include "train/optimizer.h"
+
+namespace tg::api {
+
+class Dict {
+ public:
+  using Entry = std::pair<std::string, ObjectPtr>;
+
+  // Refuses a dictionary that holds this one, at any depth.
+  void set(const std::string& name, ObjectPtr object);
+  ObjectPtr get(const std::string& name) const;
+  size_t size() const;
+  // Null past the end.
+  const char* name(size_t index) const;
+  std::vector<Entry> entries() const;
+
+ private:
+  mutable std::mutex mutex_;
+  std::deque<Entry> entries_;  // which never moves a name
+  std::unordered_map<std::string_view, size_t> places_;
+};
+
+// Refuses an entry that is no tensor, with `code`.
+NamedTensors tensors_in(const Dict& dict, Code code = Code::Argument);
+std::shared_ptr<Dict> dict_of(const NamedTensors& tensors);
+
+struct NamedDevice {
+  Device device;
+  std::string name;
+};
+
+struct ProgramView {
+  ContextPtr context;
+  KernelVariant variant;
+  std::string name;
+};
+
+struct RuleList {
+  std::mutex mutex;
+  std::vector<Rule> rules;
+
+  std::vector<Rule> copy() {
+    const std::lock_guard lock(mutex);
+    return rules;
+  }
+};
+
+template <class C>
+struct Behind;
+
+template <class T, HandleKind Of>
+struct BehindIs {
+  using Type = T;
+  static constexpr HandleKind kind = Of;
+};
+
+// clang-format off
+template <> struct Behind<tg_blob> : BehindIs<std::string, HandleKind::Blob> {};
+template <> struct Behind<tg_context> : BehindIs<Context, HandleKind::Context> {};
+template <> struct Behind<tg_device> : BehindIs<NamedDevice, HandleKind::Device> {};
+template <> struct Behind<tg_dict> : BehindIs<Dict, HandleKind::Dict> {};
+template <> struct Behind<tg_graph> : BehindIs<Graph, HandleKind::Graph> {};
+template <> struct Behind<tg_jit> : BehindIs<Jit, HandleKind::Jit> {};
+template <> struct Behind<tg_optimizer> : BehindIs<Optimizer, HandleKind::Optimizer> {};
+template <> struct Behind<tg_program> : BehindIs<ProgramView, HandleKind::Program> {};
+template <> struct Behind<tg_rules> : BehindIs<RuleList, HandleKind::Rules> {};
+template <> struct Behind<tg_schedule> : BehindIs<Plan, HandleKind::Schedule> {};
+template <> struct Behind<tg_tensor> : BehindIs<Tensor, HandleKind::Tensor> {};
+template <> struct Behind<tg_token> : BehindIs<Token, HandleKind::Token> {};
+// clang-format on
+
+template <class C>
+using Shared = std::shared_ptr<typename Behind<C>::Type>;
+
+template <class C>
+ObjectPtr object_for(Shared<C> value) {
+  std::atomic<int64_t>* counter = nullptr;
+  if constexpr (std::is_same_v<C, tg_tensor>) counter = &value->context()->live_tensors;
+  return std::make_shared<Object>(Behind<C>::kind, std::move(value), counter);
+}
+
+}  // namespace tg::api

@@ -1,0 +1,89 @@
+// Turns scalar expressions into instructions, each once and as far outside the loops as it can be.
+// An expression that depends on the lane axis becomes a vector.
+#pragma once
+
+#include <array>
+#include <functional>
+#include <span>
+
+#include "codegen/builder.h"
+#include "codegen/codegen.h"
+#include "ir/sym.h"
+#include "ir/traverse.h"
+
+namespace tg {
+
+// The axis ids that code generation keeps for itself.
+constexpr int task_id = 61;
+constexpr int reduce_lane_id = 62;
+constexpr int lane_id = 63;
+
+// An axis taken `lanes` at a time: axis = step * lanes + lane.
+struct VectorLoop {
+  Node step;  // null if there is only one
+  Node lane;
+  Sym extent;
+  bool has_tail = true;
+
+  // `whole` promises that the extent is a multiple of the lanes, which its form may not show.
+  VectorLoop(const Node& axis, int lanes, int id, bool whole = false);
+  int lanes() const { return static_cast<int>(lane.source(0).arg(0)); }
+  Sym position() const { return (step ? Sym(step) * lanes() : 0) + Sym(lane); }
+};
+
+class Emitter {
+ public:
+  using Body = std::function<void()>;
+
+  explicit Emitter(const CodegenOptions& options) : options_(options) {}
+  Builder& code() { return code_; }
+
+  Reg value(const Node& node);
+  Reg value(const Sym& index) { return value(index.node()); }
+  void store(std::span<const Node> stores);
+
+  // Each of these first emits what does not change inside, of the expressions in `uses`.
+  // Runs the kernel's tasks, which are the points of `axes`. Returns their number.
+  Sym for_tasks(std::span<const Node> axes, std::span<const Node> uses, const Body& body);
+  void for_range(const Node& axis, const Sym& begin, const Sym& end, std::span<const Node> uses,
+                 const Body& body, int unroll = 0);
+  // The first axis is the outermost. Short inner loops are unrolled wholly, else `unroll` times.
+  void for_axes(std::span<const Node> axes, std::span<const Node> uses, const Body& body,
+                int unroll = 0);
+  void for_vectors(const VectorLoop& loop, std::span<const Node> uses, const Body& body);
+
+  // Runs `body` with the axis at one position.
+  void at(const Node& axis, const Sym& position, const Body& body);
+  // Runs `body` with vectors along `lane`, of which only those under `mask`, if given, are real.
+  void with_lanes(const Node& lane, Reg mask, const Body& body);
+  void branch(const Node& condition, const Body& then, const Body& otherwise = nullptr);
+
+ private:
+  struct Lanes {
+    Node axis;
+    int count = 1;
+    Reg mask = no_value;
+  };
+
+  void hoist(std::span<const Node> uses);
+  void scoped(const Body& body);
+  void bind(const Node& axis, Reg position, const Body& body);
+  bool is_vector(const Node& node) const;
+  Reg emit(const Node& node);
+  Reg emit_linear(const Node& node);
+  Reg emit_division(const Node& node);
+  Reg emit_checked(const Node& node);
+  Instruction access(Kind kind, const Node& node, DType dtype, bool vector);
+  Reg emit_load(const Node& node);
+  Reg emit_loop(const Node& node);  // in reduction.cpp
+
+  const CodegenOptions& options_;
+  Builder code_;
+  NodeMap<Reg> known_;
+  Nodes learnt_;  // the keys of known_, in order, so that a scope can forget its own
+  uint64_t bound_ = 0;
+  std::array<Reg, 64> positions_ = {};
+  Lanes lanes_;
+};
+
+}  // namespace tg

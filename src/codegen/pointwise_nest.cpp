@@ -1,0 +1,102 @@
+#include <algorithm>
+#include <cmath>
+#include <optional>
+
+#include "base/checked.h"
+#include "codegen/axes.h"
+#include "codegen/emitter.h"
+#include "codegen/nests.h"
+#include "codegen/vectorize.h"
+#include "schedule/expression.h"
+
+namespace tg {
+namespace {
+
+// The elements in a task: enough that finding its place costs little beside them.
+constexpr int64_t task_elements = 4096;
+
+// The elements that one point of the nest stands for, counting those that it reduces.
+double elements_per_point(const Kernel& kernel) {
+  double elements = 1;
+  for (const Node& reduction : reductions_of(kernel)) {
+    elements += points_of(axes_of(reduction)) / points_of(kernel.axes, ~reduction.axes());
+  }
+  return elements;
+}
+
+// Row axes go outermost, and the vector axis innermost among its kind.
+void order_loops(Nest& nest, const Node& vector) {
+  std::ranges::stable_sort(nest.axes, {}, [&](const Node& axis) {
+    return std::pair((nest.row_axes & bit_of(axis)) == 0, axis == vector);
+  });
+}
+
+// Takes the axes that number the tasks out of the nest. A chunk of the vector axis keeps its id.
+Nodes take_task_axes(Nest& nest, const Node& vector, int lanes, double inner, double wanted) {
+  const uint64_t all = bits_of(nest.axes);
+  const auto can_share = [&](const Node& axis) {
+    return (nest.row_axes == 0 || (nest.row_axes & bit_of(axis)) != 0) &&
+           (nest.serial_axes & bit_of(axis)) == 0 && (axis.source(0).axes() & all) == 0;
+  };
+  Nodes candidates;
+  for (const Node& axis : nest.axes) {
+    if (can_share(axis)) {
+      candidates.push_back(axis);
+    } else {
+      inner *= points_of(std::span(&axis, 1));
+    }
+  }
+  Nodes tasks;
+  for (auto axis = candidates.rbegin(); axis != candidates.rend(); ++axis) {
+    const int64_t extent = extent_of(*axis).max();
+    const auto fits = static_cast<int64_t>(std::ceil(wanted / inner));
+    const int64_t chunk = round_up(tasks.empty() ? fits : 1, *axis == vector ? lanes : 1);
+    inner *= static_cast<double>(extent);
+    if (chunk >= extent) continue;
+    Node task = *axis;
+    if (chunk > 1 && !is_entangled(nest, *axis))
+      task = nest.axes[split_axis(nest, *axis, chunk, 0)];
+    std::erase(nest.axes, task);
+    tasks.insert(tasks.begin(), task);
+  }
+  return tasks;
+}
+
+}  // namespace
+
+LoopTree pointwise_nest(Kernel kernel, const CodegenOptions& options) {
+  const double per_point = elements_per_point(kernel);
+  const double work = points_of(kernel.axes) * per_point *
+                      static_cast<double>(topological_order(kernel.stores).size());
+  Nest nest = {std::move(kernel.axes), std::move(kernel.stores), kernel.row_axes,
+               kernel.serial_axes};
+  order_loops(nest, {});
+  tidy_axes(nest, 0);
+  const Node vector = options.vectorize ? choose_vector(nest, options.target) : Node();
+  const int lanes = vector ? choose_lanes(nest, vector, false, options) : 1;
+  order_loops(nest, vector);
+  const auto wanted = static_cast<double>(options.tuning.apply(Knob::TaskSize, task_elements));
+  const Nodes tasks = take_task_axes(nest, vector, lanes, per_point, wanted);
+
+  const auto place = std::ranges::find_if(
+      nest.axes, [&](const Node& axis) { return vector && id_of(axis) == id_of(vector); });
+  const std::span outer(nest.axes.begin(), place);
+  const std::span inner(place == nest.axes.end() ? place : place + 1, nest.axes.end());
+  std::optional<VectorLoop> vectors;
+  if (vector) {
+    vectors.emplace(*place, lanes, lane_id, extent_of(vector) % lanes == 0);
+    nest.roots = substitute(nest.roots, {{*place, vectors->position().node()}});
+  }
+
+  Emitter emitter(options);
+  const auto body = [&] {
+    emitter.for_axes(inner, nest.roots, [&] { emitter.store(nest.roots); });
+  };
+  const Sym count = emitter.for_tasks(tasks, nest.roots, [&] {
+    emitter.for_axes(outer, nest.roots,
+                     [&] { vectors ? emitter.for_vectors(*vectors, nest.roots, body) : body(); });
+  });
+  return {emitter.code().finish(), count, 0, work / std::max(1.0, points_of(tasks))};
+}
+
+}  // namespace tg

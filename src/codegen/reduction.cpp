@@ -1,0 +1,61 @@
+// Emits an Op::Loop: an accumulator, and loops that update it.
+#include "codegen/axes.h"
+#include "codegen/emitter.h"
+#include "codegen/vectorize.h"
+#include "schedule/expression.h"
+
+namespace tg {
+namespace {
+
+// A float32 sum of this many terms of one sign is within 1e-6. Longer ones are kept in float64.
+constexpr double longest_narrow_sum = 16;
+// Only so that a pooling window needs no branches.
+constexpr int window_unroll = 3;
+constexpr size_t small_body = 40;
+
+}  // namespace
+
+Reg Emitter::emit_loop(const Node& node) {
+  const Op op = operation_of(node);
+  Nest nest = {{axes_of(node).begin(), axes_of(node).end()}, {node.source(0)}};
+  hoist(nest.roots);
+  order_by_memory(nest);
+  tidy_axes(nest, first_reduce_id);
+
+  // If the results are not a vector already, the terms can be.
+  std::optional<VectorLoop> vectors;
+  if (!is_vector(node) && options_.vectorize) {
+    if (const Node axis = choose_reduce_vector(nest, options_.target)) {
+      vectors.emplace(axis, choose_lanes(nest, axis, true, options_), reduce_lane_id);
+      std::erase(nest.axes, axis);
+      nest.roots = substitute(nest.roots, {{axis, vectors->position().node()}});
+    }
+  }
+  const int own_lanes = vectors ? vectors->lanes() : 1;
+  const int lanes = is_vector(node) ? lanes_.count : own_lanes;
+  const double steps = vectors && vectors->step ? points_of(std::span(&vectors->step, 1)) : 1;
+  const bool wide = op == Op::Add && node.dtype() == DType::Float32 &&
+                    points_of(nest.axes) * steps + (vectors ? 4 : 0) > longest_narrow_sum;
+  const DType dtype = wide ? DType::Float64 : node.dtype();
+
+  const Reg identity = code_.constant(identity_of(op, dtype), lanes);
+  const Reg total = code_.variable(identity);
+  const auto update = [&] {
+    Reg term = code_.convert(Op::Cast, value(nest.roots[0]), dtype);
+    if (vectors && lanes_.mask != no_value) {
+      term = code_.compute(Op::Where, lanes_.mask, term, identity);
+    }
+    code_.write(total, code_.compute(op, code_.read(total), term));
+  };
+  const auto innermost = [&] { vectors ? for_vectors(*vectors, nest.roots, update) : update(); };
+  const auto unknown = [&](const Node& next) { return !known_.contains(next); };
+  const bool unroll = !vectors && points_of(nest.axes) <= longest_narrow_sum &&
+                      topological_order(nest.roots, unknown).size() <= small_body;
+  for_axes(nest.axes, nest.roots, innermost, unroll ? window_unroll : 0);
+
+  Reg result = code_.read(total);
+  if (vectors) result = code_.add({.kind = Kind::Combine, .op = op, .dtype = dtype, .a = result});
+  return code_.convert(Op::Cast, result, node.dtype());
+}
+
+}  // namespace tg

@@ -1,0 +1,309 @@
+// A task is a block of rows by a block of columns. The axes that only the broadcast operand has are
+// flattened into the rows, and it is read where it lies, so a convolution needs no copy of its
+// windows. Sums go through scratch memory to the epilogue, which is then an ordinary vector loop.
+//
+//   for each task
+//     for each block of the depth        the vector operand's block stays in the L2 cache
+//       for each tile of rows            their stretch of the depth stays in the L1 cache
+//         for each tile of columns
+//           for each step of the depth   rows x vectors multiply-adds, in registers
+#include <algorithm>
+#include <cmath>
+
+#include "base/checked.h"
+#include "codegen/axes.h"
+#include "codegen/emitter.h"
+#include "codegen/nests.h"
+#include "schedule/expression.h"
+
+namespace tg {
+namespace {
+
+constexpr int64_t block_rows = 96;
+// Enough tasks that many threads finish together, if each is still worth handing out.
+constexpr double enough_tasks = 32;
+constexpr double least_task_products = 1 << 18;
+// An operand whose rows are far apart is read a few rows at a time, each a long stream.
+constexpr int64_t streamed_rows = 8;
+constexpr int64_t streamed_bytes = 8192;
+constexpr double far_apart_bytes = 1024;
+constexpr int64_t depth_unroll = 4;
+// Multiply-adds are the cheapest work that a kernel can do.
+constexpr double work_per_product = 0.5;
+
+// Ids above any of the kernel's own.
+enum : uint8_t {
+  RowId = 24,
+  RowTileId,
+  RowBlockId,
+  ColumnTileId,
+  ColumnBlockId,
+  ColumnId,
+  SpareId
+};
+
+class TiledNest {
+ public:
+  TiledNest(const Kernel& kernel, Tile tile, const CodegenOptions& options)
+      : options_(options),
+        emitter_(options),
+        tile_(tile),
+        dot_(reductions_of(kernel).front()),
+        stores_(kernel.stores),
+        column_(kernel.axes.back()),
+        bytes_(size_of(dot_.dtype())),
+        lanes_(options.target.vector_bytes / bytes_),
+        width_(int64_t{lanes_} * tile.vectors),
+        columns_(extent_of(column_)),
+        depth_{{axes_of(dot_).begin(), axes_of(dot_).end()}, {dot_.source(0), dot_.source(1)}} {
+    const std::span others(kernel.axes.begin(), kernel.axes.end() - 1);
+    batch_axes_ = select_axes(others, dot_.source(1).axes() | depth_axes_sizes());
+    row_axes_ = select_axes(others, ~bits_of(batch_axes_));
+    for (const Node& axis : row_axes_) row_shape_.push_back(extent_of(axis));
+    rows_ = numel(row_shape_);
+    tidy_axes(depth_, first_reduce_id);
+    choose_blocks();
+  }
+
+  LoopTree generate() {
+    const Node row_block = make_axis(RowBlockId, ceil_div(rows_, Sym(block_rows_)));
+    const Node column_block = make_axis(ColumnBlockId, ceil_div(columns_, Sym(block_columns_)));
+    first_row_ = Sym(row_block) * block_rows_;
+    first_column_ = Sym(column_block) * block_columns_;
+    Nodes tasks = batch_axes_;
+    tasks.push_back(column_block);
+    tasks.push_back(row_block);
+    const Sym count = emitter_.for_tasks(
+        tasks, {}, [&] { block_axes_.empty() ? single_pass() : accumulate_blocks(); });
+    const int64_t scratch_rows = block_axes_.empty() ? tile_.rows : block_rows_;
+    return {emitter_.code().finish(), count, scratch_rows * block_columns_ * bytes_,
+            task_products() * work_per_product};
+  }
+
+ private:
+  uint64_t depth_axes_sizes() const {
+    uint64_t axes = 0;
+    for (const Node& axis : depth_.axes) axes |= axis.source(0).axes();
+    return axes;
+  }
+
+  double task_products() const {
+    return static_cast<double>(std::min(block_rows_, rows_.max())) *
+           static_cast<double>(std::min(block_columns_, columns_.max())) * points_of(axes_of(dot_));
+  }
+
+  void choose_blocks() {
+    const Target& target = options_.target;
+    const Tuning& tuning = options_.tuning;
+    const Sym address = address_of(depth_.roots[1]);
+    const bool streams = std::ranges::all_of(depth_.axes, [&](const Node& axis) {
+      return rough_stride(address, axis) * bytes_ > far_apart_bytes;
+    });
+    // Half of each cache, since other data passes through it too.
+    const int64_t fits = streams ? streamed_rows * std::min(tile_.rows, 4)
+                                 : target.l1_bytes / 2 / (int64_t{tile_.rows} * bytes_);
+    const int64_t depth =
+        split_depth(tuning.apply(Knob::DepthBlock, std::min<int64_t>(fits, 1024)));
+    const int64_t columns = (streams ? streamed_bytes : target.l2_bytes / 2 / depth) / bytes_;
+    const int64_t most_columns = streamed_bytes / bytes_ / (rows_.max() > tile_.rows ? 4 : 1);
+
+    const auto tiles = [](int64_t size, int64_t tile) { return ceil_div(size, tile); };
+    const int64_t row_tiles = tiles(rows_.max(), tile_.rows);
+    const int64_t column_tiles = tiles(columns_.max(), width_);
+    int64_t row_blocks =
+        tiles(row_tiles, tiles(tuning.apply(Knob::RowBlock, block_rows), tile_.rows));
+    int64_t column_blocks =
+        tiles(column_tiles,
+              tiles(tuning.apply(Knob::ColumnBlock, std::clamp<int64_t>(columns, 1, most_columns)),
+                    width_));
+    while (true) {
+      block_rows_ = tiles(row_tiles, row_blocks) * tile_.rows;
+      block_columns_ = tiles(column_tiles, column_blocks) * width_;
+      const double tasks = points_of(batch_axes_) * static_cast<double>(row_blocks * column_blocks);
+      if (tasks >= (streams ? enough_tasks / 8 : enough_tasks) ||
+          task_products() < 2 * least_task_products) {
+        break;
+      }
+      if (block_columns_ > width_ && (block_columns_ >= block_rows_ || block_rows_ == tile_.rows)) {
+        column_blocks *= 2;
+      } else if (block_rows_ > tile_.rows) {
+        row_blocks *= 2;
+      } else {
+        break;
+      }
+    }
+  }
+
+  // Moves the outer part of the depth to block_axes_, leaving at most `limit`. Returns what is
+  // left.
+  int64_t split_depth(int64_t limit) {
+    int64_t inner = 1;
+    size_t place = depth_.axes.size();
+    while (place > 0 && saturating_mul(inner, extent_of(depth_.axes[place - 1]).max()) <= limit) {
+      inner *= extent_of(depth_.axes[--place]).max();
+    }
+    if (place > 0 && limit / inner > 1) {
+      const Node axis = depth_.axes[place - 1];
+      const int64_t extent = extent_of(axis).max();
+      const int64_t size = ceil_div(extent, ceil_div(extent, limit / inner));
+      place = split_axis(depth_, axis, size, first_reduce_id) + 1;
+      inner *= size;
+    }
+    const auto middle = depth_.axes.begin() + static_cast<ptrdiff_t>(place);
+    block_axes_.assign(depth_.axes.begin(), middle);
+    depth_.axes.erase(depth_.axes.begin(), middle);
+    return std::max<int64_t>(inner, 1);
+  }
+
+  NodeMap<Node> row_position(const Sym& row) const {
+    NodeMap<Node> position;
+    const Shape index = unflatten_index(row, row_shape_);
+    for (size_t i = 0; i < index.size(); ++i) position[row_axes_[i]] = index[i].node();
+    return position;
+  }
+
+  Sym end_row() const { return min(first_row_ + block_rows_, rows_); }
+
+  void for_row_tiles(const std::function<void(const Sym&)>& body) {
+    const Node tile = make_axis(RowTileId, ceil_div(rows_, Sym(tile_.rows)));
+    const Sym first = first_row_ / tile_.rows;
+    emitter_.for_range(tile, first, min(first + block_rows_ / tile_.rows, extent_of(tile)), {},
+                       [&] { body(Sym(tile) * tile_.rows); });
+  }
+
+  void single_pass() {
+    for_row_tiles([&](const Sym& row) {
+      multiply_row(row, 0, false);
+      epilogue(row, min(row + tile_.rows, rows_));
+    });
+  }
+
+  void accumulate_blocks() {
+    const Node place = make_axis(SpareId, block_rows_ * block_columns_ / lanes_);
+    const Node lane = make_axis(lane_id, lanes_);
+    const Nodes clear = {
+        make_store(scratch_buffer, zero_of(dot_.dtype()), {Sym(place) * lanes_ + Sym(lane)})};
+    emitter_.for_axes(std::span(&place, 1), {},
+                      [&] { emitter_.with_lanes(lane, no_value, [&] { emitter_.store(clear); }); });
+    emitter_.for_axes(block_axes_, {}, [&] {
+      for_row_tiles([&](const Sym& row) { multiply_row(row, row - first_row_, true); });
+    });
+    epilogue(first_row_, end_row());
+  }
+
+  // One tile of rows, across the block's columns.
+  void multiply_row(const Sym& row, const Sym& scratch_row, bool accumulate) {
+    Nodes broadcasts;
+    for (int i = 0; i < tile_.rows; ++i) {
+      // Rows past the end repeat the last one, and the epilogue ignores them.
+      const Sym real = rows_ % tile_.rows == 0 || i == 0 ? row + i : min(row + i, rows_ - 1);
+      broadcasts.push_back(substitute(depth_.roots[0], row_position(real)));
+    }
+    const Node tile = make_axis(ColumnTileId, ceil_div(columns_, Sym(width_)));
+    const Sym first = first_column_ / width_;
+    const Sym end = min(first + block_columns_ / width_, extent_of(tile));
+    const Sym corner = scratch_row * block_columns_ + Sym(tile) * width_ - first_column_;
+    const Sym rest = columns_ % width_;
+    const Node whole = rest == 0 ? always() : compute(Op::Lt, {tile, (columns_ / width_).node()});
+    emitter_.for_range(tile, first, end, broadcasts, [&] {
+      emitter_.branch(
+          whole, [&] { multiply_tile(broadcasts, Sym(tile) * width_, width_, corner, accumulate); },
+          [&] { multiply_tile(broadcasts, Sym(tile) * width_, rest, corner, accumulate); });
+    });
+  }
+
+  void multiply_tile(const Nodes& broadcasts, const Sym& column, const Sym& count,
+                     const Sym& corner, bool accumulate) {
+    Builder& code = emitter_.code();
+    const Node lane = make_axis(lane_id, lanes_);
+    const Node& operand = depth_.roots[1];
+    Nodes vectors;
+    for (int64_t offset = 0; offset < count.max(); offset += lanes_) {
+      const Sym position = Sym(lane) + offset;
+      const Sym address = substitute(address_of(operand), {{column_, (column + position).node()}});
+      vectors.push_back(
+          make_load(buffer_of(operand), dot_.dtype(), {address}, inside(position, count)));
+    }
+    Nodes uses = broadcasts;
+    uses.insert(uses.end(), vectors.begin(), vectors.end());
+
+    emitter_.with_lanes(lane, no_value, [&] {
+      std::vector<Reg> sums(broadcasts.size() * vectors.size());
+      for (Reg& sum : sums) sum = code.variable(code.constant({dot_.dtype(), 0}, lanes_));
+      const auto step = [&] {
+        for (const Node& vector : vectors) emitter_.value(vector);
+        auto sum = sums.begin();
+        for (const Node& broadcast : broadcasts) {
+          const Reg left = code.widen(emitter_.value(broadcast), lanes_);
+          for (const Node& vector : vectors) {
+            code.write(*sum,
+                       code.compute(Op::MulAdd, left, emitter_.value(vector), code.read(*sum)));
+            ++sum;
+          }
+        }
+      };
+      emitter_.for_axes(depth_.axes, uses, step,
+                        static_cast<int>(options_.tuning.apply(Knob::Unroll, depth_unroll)));
+      for (size_t i = 0; i < sums.size(); ++i) {
+        const auto offset =
+            static_cast<int64_t>(i / vectors.size() * block_columns_ + i % vectors.size() * lanes_);
+        Instruction access = {.kind = Kind::Load,
+                              .dtype = dot_.dtype(),
+                              .lanes = lanes_,
+                              .a = emitter_.value(corner + offset),
+                              .imm = scratch_buffer};
+        Reg sum = code.read(sums[i]);
+        if (accumulate) sum = code.compute(Op::Add, code.add(access), sum);
+        access.kind = Kind::Store;
+        access.d = sum;
+        code.add(access);
+      }
+    });
+  }
+
+  // For the rows [begin, end), whose sums start at the scratch memory's first row.
+  void epilogue(const Sym& begin, const Sym& end) {
+    const Node row = make_axis(RowId, rows_);
+    const Node column = make_axis(ColumnId, columns_ % block_columns_ == 0
+                                                ? block_columns_
+                                                : min(block_columns_, columns_ - first_column_));
+    const VectorLoop vectors(column, lanes_, lane_id, columns_ % lanes_ == 0);
+    NodeMap<Node> position = row_position(Sym(row));
+    position[column_] = (first_column_ + vectors.position()).node();
+    position[dot_] = make_load(scratch_buffer, dot_.dtype(),
+                               {(Sym(row) - begin) * block_columns_ + vectors.position()});
+    const Nodes stores = substitute(stores_, position);
+    emitter_.for_range(row, begin, end, stores, [&] {
+      emitter_.for_vectors(vectors, stores, [&] { emitter_.store(stores); });
+    });
+  }
+
+  const CodegenOptions& options_;
+  Emitter emitter_;
+  Tile tile_;
+  Node dot_;
+  Nodes stores_;
+  Node column_;
+  int bytes_;
+  int lanes_;
+  int64_t width_;  // of a tile, in columns
+  Sym columns_;
+  Nest depth_;        // the loops of one block of the depth, over the two operands
+  Nodes block_axes_;  // the loops over those blocks
+  Nodes batch_axes_;
+  Nodes row_axes_;
+  Shape row_shape_;
+  Sym rows_;
+  int64_t block_rows_ = 0;
+  int64_t block_columns_ = 0;
+  Sym first_row_;  // of the task's block
+  Sym first_column_;
+};
+
+}  // namespace
+
+LoopTree tiled_nest(const Kernel& kernel, const CodegenOptions& options) {
+  return TiledNest(kernel, kernel.tile.value_or(Tile{1, 1}), options).generate();
+}
+
+}  // namespace tg

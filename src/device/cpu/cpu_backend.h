@@ -1,0 +1,12 @@
+// Kernels on this process's own threads.
+#pragma once
+
+#include <memory>
+
+#include "device/backend.h"
+
+namespace tg {
+
+std::unique_ptr<Backend> make_cpu_backend(int threads);
+
+}  // namespace tg

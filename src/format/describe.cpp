@@ -1,0 +1,134 @@
+#include "format/describe.h"
+
+#include "base/lock.h"
+#include "format/json.h"
+#include "ir/variable.h"
+#include "runtime/lower.h"
+
+namespace tg {
+namespace {
+
+struct NamedNodes {
+  Names names;
+  Nodes nodes;
+};
+
+std::string describe_nodes(const NamedNodes* inputs, const NamedNodes& outputs) {
+  Nodes roots = inputs != nullptr ? inputs->nodes : Nodes();
+  roots.insert(roots.end(), outputs.nodes.begin(), outputs.nodes.end());
+  const JsonDocument document;
+  const Json nodes = document.root().add_array("nodes");
+  NodeMap<int64_t> numbers;
+  for (const Node& node : topological_order(roots)) {
+    const Json entry = nodes.add_object();
+    entry.add_text("op", to_string(node.op()));
+    entry.add_text("dtype", to_string(node.dtype()));
+    const Json shape = entry.add_array("shape");
+    for (const Sym& size : node.shape()) {
+      size.is_constant() ? shape.add_integer(nullptr, size.constant())
+                         : shape.add_text(nullptr, to_string(size));
+    }
+    const Json sources = entry.add_array("sources");
+    for (const Node& source : node.sources()) sources.add_integer(nullptr, numbers.at(source));
+    numbers.emplace(node, std::ssize(numbers));
+  }
+  const auto add_named = [&](const char* key, const NamedNodes& named) {
+    const Json list = document.root().add_array(key);
+    for (size_t i = 0; i < named.nodes.size(); ++i) {
+      const Json entry = list.add_object();
+      entry.add_text("name", named.names[i]);
+      entry.add_integer("node", numbers.at(named.nodes[i]));
+    }
+  };
+  if (inputs != nullptr) add_named("inputs", *inputs);
+  add_named("outputs", outputs);
+  const Json variables = document.root().add_array("variables");
+  for (const Node& variable : variables_of(roots)) {
+    if (variable.name().empty()) continue;  // a plain number that is passed as an argument
+    const Json entry = variables.add_object();
+    entry.add_text("name", variable.name());
+    entry.add_integer("min", variable.range().min);
+    entry.add_integer("max", variable.range().max);
+    if (is_bound(variable)) entry.add_integer("value", bound_value(variable));
+  }
+  return document.text();
+}
+
+Plan::Label label_of(const Plan& plan, const Memory& memory, const ArenaLayout& layout) {
+  const auto index = static_cast<size_t>(memory.index);
+  const auto labelled = [&](const std::map<int, Plan::Label>& labels, std::string_view otherwise) {
+    const auto found = labels.find(memory.index);
+    return found != labels.end() ? found->second : Plan::Label{otherwise, index};
+  };
+  switch (memory.role) {
+    case Role::Input: return labelled(plan.input_labels, "input");
+    case Role::Output: return labelled(plan.output_labels, "output");
+    case Role::Hoisted: return {"state", plan.first_hoisted_index + index};
+    default: return {"arena", layout.arena_of(memory.device)};
+  }
+}
+
+}  // namespace
+
+std::string describe(const TensorPtr& tensor) {
+  const ValuePtr value = tensor->value();
+  const Lock lock(tensor->context()->graph_mutex);
+  Lowering lowering;
+  lowering.add_all(std::span(&value, 1));
+  return describe_nodes(nullptr, {{""}, {lowering.node_of(*value)}});
+}
+
+std::string describe(const Graph& graph) {
+  NamedNodes inputs = {graph.input_names, {}};
+  for (const auto& [type, size] : graph.inputs) {
+    inputs.nodes.push_back(size ? size->node() : type.held_as(std::ssize(inputs.nodes)));
+  }
+  return describe_nodes(&inputs, {graph.output_names, graph.outputs});
+}
+
+std::string describe(const Plan& plan) {
+  const ArenaLayout layout = lay_out_arenas(plan.schedule(), plan.scalars());
+  const JsonDocument document;
+  const Json kernels = document.root().add_array("kernels");
+  for (const Step& step : plan.schedule().steps) {
+    const Json kernel = kernels.add_object();
+    kernel.add_text("name", name_of(step.kernel));
+    kernel.add_text("device", device_name(step.buffers[0].device));
+    const Json reads = kernel.add_array("reads");
+    const Json writes = kernel.add_array("writes");
+    for (size_t i = 0; i < step.buffers.size(); ++i) {
+      const Memory& memory = step.buffers[i];
+      const Plan::Label label = label_of(plan, memory, layout);
+      const Json entry = (i < step.written ? writes : reads).add_object();
+      entry.add_text("memory", label.memory);
+      entry.add_integer("index", static_cast<int64_t>(label.index));
+      entry.add_integer("offset",
+                        memory.role == Role::Temporary ? layout.offsets[memory.index] : 0);
+      entry.add_integer("bytes", evaluate(memory.bytes, plan.scalars()));
+      entry.add_text("device", device_name(memory.device));
+    }
+  }
+  const Json arenas = document.root().add_array("arenas");
+  for (const auto& [device, bytes] : layout.bytes_by_device) {
+    const Json entry = arenas.add_object();
+    entry.add_text("device", device_name(device));
+    entry.add_integer("bytes", bytes);
+  }
+  return document.text();
+}
+
+std::string describe(std::span<const Rule> rules) {
+  const JsonDocument document;
+  const Json list = document.root().add_array("rules");
+  for (const Rule& rule : rules) {
+    const Json entry = list.add_object();
+    entry.add_text("pattern", rule.pattern_text);
+    entry.add_text("replacement", rule.replacement_text);
+    entry.add_text("when", to_string(rule.condition));
+    entry.add_text("file", rule.file);
+    entry.add_integer("line", rule.line);
+  }
+  return document.text();
+}
+
+}  // namespace tg

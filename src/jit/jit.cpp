@@ -1,0 +1,265 @@
+#include "jit/jit.h"
+
+#include <algorithm>
+#include <cstring>
+
+#include "base/error.h"
+#include "base/lock.h"
+#include "base/options.h"
+#include "ir/variable.h"
+#include "jit/capture.h"
+#include "runtime/access.h"
+#include "runtime/create.h"
+
+namespace tg {
+namespace {
+
+// One signature may need a few captures, as when a gradient is there on every second call.
+constexpr ptrdiff_t most_variants = 4;
+
+// The plain call's outputs as a replay would give them: realized, fresh, and with no history.
+void seal(const ContextPtr& context, Tensors& outputs, const Token* token) {
+  const std::vector<Elements> all = elements_of(outputs, token);
+  for (size_t i = 0; i < outputs.size(); ++i) {
+    const Type type = outputs[i]->type();
+    BufferPtr buffer = all[i].buffer;
+    if (const int64_t bytes = bytes_of(type); buffer->borrowed() || buffer->bytes() != bytes) {
+      buffer = context->allocate(bytes);
+      if (bytes > 0) std::memcpy(buffer->data(), all[i].data, bytes);
+    }
+    const Lock lock(context->graph_mutex);
+    outputs[i] = Tensor::make(context, sealed_value(type, buffer, std::span(&all[i].value, 1)));
+  }
+}
+
+void check_output_count(std::optional<size_t> asked, size_t made) {
+  if (asked.value_or(made) == made) return;
+  fail(Code::Jit, "the call has room for ", *asked, " outputs, but the function gives ", made);
+}
+
+}  // namespace
+
+Jit::Jit(ContextPtr context, Callee callee, bool named, const char* options)
+    : context_(std::move(context)), callee_(std::move(callee)), named_(named) {
+  constexpr int64_t most_captures = 1024;
+  constexpr int64_t widest_beam = 64;
+  const Options parsed(options,
+                       {"warmup", "recapture", "reuse_outputs", "strict", "prune", "beam"});
+  warmup_ = parsed.integer("warmup", 1, 0, INT32_MAX);
+  most_signatures_ = parsed.integer("recapture", 0, 0, most_captures);
+  strict_ = parsed.flag("strict", false);
+  options_ = {parsed.flag("reuse_outputs", false), parsed.flag("prune", false),
+              static_cast<int>(parsed.integer("beam", 0, 0, widest_beam))};
+}
+
+Jit::Jit(std::shared_ptr<const Graph> graph, const char* options)
+    : Jit(
+          graph->context,
+          [graph](const NamedTensors& inputs, size_t /*outputs*/) {
+            return NamedTensors{graph->output_names, apply_graph(*graph, inputs.tensors)};
+          },
+          true, options) {
+  graph_ = std::move(graph);
+  input_names_ = graph_->input_names;
+  warmup_ = 0;
+  if (context_->jit_enabled()) record({{}, std::nullopt, nullptr}, signature_of(*graph_));
+}
+
+void Jit::set_dynamic(DynamicAxis axis) {
+  check_variable(axis.name, axis.range);
+  if (axis.range.min < 0) fail(Code::Argument, "the size of an axis can't be ", axis.range.min);
+  const std::lock_guard calling(calling_);
+  const std::lock_guard lock(mutex_);
+  if (graph_ || !replays_.empty()) fail(Code::Jit, "the JIT has captured already");
+  for (const DynamicAxis& other : dynamic_) {
+    if (other.input == axis.input && other.axis == axis.axis) {
+      fail(Code::Argument, "axis ", axis.axis, " of argument ", axis.input, " is dynamic already");
+    }
+    if (other.name == axis.name &&
+        (other.range.min != axis.range.min || other.range.max != axis.range.max)) {
+      fail(Code::Argument, axis.name, " has the range [", other.range.min, ", ", other.range.max,
+           "] already");
+    }
+  }
+  dynamic_.push_back(std::move(axis));
+}
+
+void Jit::reset() {
+  const std::lock_guard calling(calling_);
+  plain_calls_ = 0;
+  Replays dropped;
+  const std::lock_guard lock(mutex_);
+  dropped.swap(replays_);
+  if (!graph_) input_names_.reset();
+}
+
+std::shared_ptr<Replay> Jit::latest() const {
+  const std::lock_guard lock(mutex_);
+  return replays_.empty() ? nullptr : replays_.front();
+}
+
+Tensors Jit::call(const Tensors& arguments, size_t outputs, const Token* token) {
+  return dispatch({arguments, outputs, token}).tensors;
+}
+
+NamedTensors Jit::call(const NamedTensors& arguments, const Token* token) {
+  if (!named_) fail(Code::Argument, "the JIT's function takes arrays: call it with tg_jit_call");
+  Tensors ordered;
+  {
+    const std::lock_guard lock(mutex_);
+    if (!input_names_) input_names_ = arguments.names;
+    ordered = in_order_of(*input_names_, arguments, Code::Jit);
+  }
+  return dispatch({ordered, std::nullopt, token});
+}
+
+NamedTensors Jit::invoke(const Request& request, const Tensors& arguments) {
+  NamedTensors inputs = {{}, arguments};
+  if (named_) {
+    const std::lock_guard lock(mutex_);
+    if (!input_names_) {
+      fail(Code::Argument, "the JIT's function takes names: call it with tg_jit_call_dict");
+    }
+    inputs.names = *input_names_;
+    if (inputs.names.size() != arguments.size()) {
+      fail(Code::Jit, "the call has ", arguments.size(), " arguments, but the inputs are ",
+           join(inputs.names));
+    }
+  }
+  NamedTensors outputs = callee_(inputs, request.outputs.value_or(0));
+  check_output_count(request.outputs, outputs.tensors.size());
+  for (size_t i = 0; i < outputs.tensors.size(); ++i) {
+    if (outputs.tensors[i]->context() == context_) continue;
+    fail(Code::Jit, "output ", i, " belongs to another context than the JIT");
+  }
+  return outputs;
+}
+
+NamedTensors Jit::call_plainly(const Request& request) {
+  const std::lock_guard calling(calling_);
+  NamedTensors outputs;
+  {
+    const CallFrame frame(*context_, nullptr, strict_);
+    outputs = invoke(request, request.arguments);
+  }
+  // The function may have assigned already, so it is too late to cancel.
+  seal(context_, outputs.tensors, nullptr);
+  return outputs;
+}
+
+Signature Jit::signature_for(const Tensors& arguments) const {
+  if (graph_) return signature_of(*graph_, arguments);
+  std::vector<DynamicAxis> dynamic;
+  {
+    const std::lock_guard lock(mutex_);
+    dynamic = dynamic_;
+  }
+  return signature_of(arguments, dynamic);
+}
+
+std::optional<NamedTensors> Jit::try_replay(const std::shared_ptr<Replay>& replay,
+                                            const Request& request, const Signature& signature) {
+  const Recording& recording = replay->recording();
+  if (recording.arguments != signature.arguments) return std::nullopt;
+  check_output_count(request.outputs, recording.returned);
+  NamedTensors outputs;
+  const Verdict verdict = replay->run(request.arguments, signature, request.token, outputs.tensors);
+  if (verdict == Verdict::Stale) return std::nullopt;
+  if (verdict == Verdict::Plain) {
+    if (!strict_) return call_plainly(request);
+    fail(Code::Jit, "an argument is also state of the JIT, or has a history, so the call can't be ",
+         "replayed, which strict=1 refuses");
+  }
+  if (!request.outputs) outputs.names = recording.output_names;
+  const std::lock_guard lock(mutex_);
+  const auto place = std::ranges::find(replays_, replay);
+  if (place != replays_.end()) std::rotate(replays_.begin(), place, place + 1);
+  return outputs;
+}
+
+// Drops the captures used longest ago, or refuses a new signature.
+void Jit::make_room(const Signature& signature) {
+  Replays dropped;
+  const std::lock_guard lock(mutex_);
+  const auto matches = [&](const std::shared_ptr<Replay>& replay) {
+    return replay->recording().arguments == signature.arguments;
+  };
+  if (!replays_.empty() && std::ranges::none_of(replays_, matches) && most_signatures_ == 0 &&
+      !graph_) {
+    refuse_mismatch(replays_.front()->recording().arguments, signature,
+                    input_names_.value_or(Names()));
+  }
+  std::vector<std::vector<ArgumentType>> signatures = {signature.arguments};
+  ptrdiff_t variants = 1;
+  for (std::shared_ptr<Replay>& replay : std::exchange(replays_, {})) {
+    const std::vector<ArgumentType>& own = replay->recording().arguments;
+    if (std::ranges::count(signatures, own) == 0 &&
+        (graph_ || signatures.size() < most_signatures_)) {
+      signatures.push_back(own);
+    }
+    const bool stays =
+        matches(replay) ? ++variants <= most_variants : std::ranges::count(signatures, own) != 0;
+    (stays ? replays_ : dropped).push_back(std::move(replay));
+  }
+}
+
+std::shared_ptr<Replay> Jit::record(const Request& request, const Signature& signature) {
+  make_room(signature);
+  // A graph needs only its arguments' types.
+  Recording recording =
+      capture(context_, signature, graph_ ? Tensors() : request.arguments, strict_,
+              [&](const Tensors& stand_ins) { return invoke(request, stand_ins); });
+  const auto computes = [](const Output& output) { return output.node.op() != Op::Param; };
+  if (!graph_ && std::ranges::none_of(recording.function.outputs, computes) &&
+      recording.results.size() == recording.returned) {
+    fail(Code::Jit, "the function computes nothing, so there is nothing to capture");
+  }
+  Ints variables;
+  for (const Sym& value : signature.values) variables.push_back(evaluate(value, {}));
+  auto replay =
+      std::make_shared<Replay>(context_, std::move(recording), options_, variables, request.token);
+  const std::lock_guard lock(mutex_);
+  replays_.insert(replays_.begin(), replay);
+  return replay;
+}
+
+NamedTensors Jit::dispatch(const Request& request) {
+  stop_if_cancelled(request.token);
+  for (size_t i = 0; i < request.arguments.size(); ++i) {
+    if (request.arguments[i]->context() == context_) continue;
+    fail(Code::Device, "argument ", i, " belongs to another context than the JIT");
+  }
+  // Inside another JIT's function this one is just a part of it.
+  if (const CallFrame* outer = CallFrame::innermost(*context_);
+      outer != nullptr && !outer->paused()) {
+    if (outer->recorder() != nullptr && (strict_ || outer->strict())) {
+      fail(Code::Jit, "a JIT was called inside another JIT's capture, which strict=1 refuses");
+    }
+    return invoke(request, request.arguments);
+  }
+  if (strict_) check_strictly(request.arguments);
+  const Signature signature = signature_for(request.arguments);
+  if (!context_->jit_enabled()) return call_plainly(request);
+
+  if (const std::shared_ptr<Replay> likeliest = latest()) {
+    if (auto outputs = try_replay(likeliest, request, signature)) return std::move(*outputs);
+  }
+  const std::lock_guard calling(calling_);
+  const Replays known = [&] {
+    const std::lock_guard lock(mutex_);
+    return replays_;
+  }();
+  for (const std::shared_ptr<Replay>& replay : known) {
+    if (auto outputs = try_replay(replay, request, signature)) return std::move(*outputs);
+  }
+  if (plain_calls_ < warmup_) {
+    NamedTensors outputs = call_plainly(request);
+    ++plain_calls_;
+    return outputs;
+  }
+  // A capture is stale at once only if the function, or another thread, changed what it had read.
+  std::optional<NamedTensors> outputs = try_replay(record(request, signature), request, signature);
+  return outputs ? std::move(*outputs) : call_plainly(request);
+}
+
+}  // namespace tg

@@ -1,0 +1,65 @@
+// Decides, for each call, whether to run the function, capture it or replay it.
+#pragma once
+
+#include <functional>
+#include <mutex>
+
+#include "jit/replay.h"
+
+namespace tg {
+
+class Jit {
+ public:
+  // Gets the inputs, with their names if it is a function of names, and the number of outputs that
+  // a caller of the array form has room for.
+  using Callee = std::function<NamedTensors(const NamedTensors& inputs, size_t outputs)>;
+
+  Jit(ContextPtr context, Callee callee, bool named, const char* options);
+  // Compiles at once.
+  Jit(std::shared_ptr<const Graph> graph, const char* options);
+
+  const ContextPtr& context() const { return context_; }
+  void set_dynamic(DynamicAxis axis);
+  Tensors call(const Tensors& arguments, size_t outputs, const Token* token);
+  NamedTensors call(const NamedTensors& arguments, const Token* token);
+  void reset();
+  // The capture used last, or null.
+  std::shared_ptr<Replay> latest() const;
+
+ private:
+  using Replays = std::vector<std::shared_ptr<Replay>>;
+  struct Request {
+    const Tensors& arguments;
+    std::optional<size_t> outputs;
+    const Token* token;
+  };
+
+  NamedTensors dispatch(const Request& request);
+  NamedTensors invoke(const Request& request, const Tensors& arguments);
+  NamedTensors call_plainly(const Request& request);
+  Signature signature_for(const Tensors& arguments) const;
+  std::optional<NamedTensors> try_replay(const std::shared_ptr<Replay>& replay,
+                                         const Request& request, const Signature& signature);
+  std::shared_ptr<Replay> record(const Request& request, const Signature& signature);
+  void make_room(const Signature& signature);
+
+  ContextPtr context_;
+  Callee callee_;
+  std::shared_ptr<const Graph> graph_;
+  bool named_;
+  int64_t warmup_ = 1;
+  size_t most_signatures_ = 0;  // 0 refuses a second
+  bool strict_ = false;
+  ReplayOptions options_;
+
+  // Held while the function runs, so that other callers wait for a capture instead of making one.
+  std::recursive_mutex calling_;
+  int64_t plain_calls_ = 0;
+
+  mutable std::mutex mutex_;  // for the rest
+  std::optional<Names> input_names_;
+  std::vector<DynamicAxis> dynamic_;
+  Replays replays_;  // the one used last is first
+};
+
+}  // namespace tg

@@ -1,0 +1,64 @@
+// What a capture yields: a pure function, where its inputs come from, and where its outputs go.
+#pragma once
+
+#include <optional>
+
+#include "runtime/graph.h"
+#include "schedule/schedule.h"
+
+namespace tg {
+
+constexpr int absent = -1;
+
+// Something that the captured function read or wrote.
+struct Place {
+  enum class Kind : uint8_t {
+    Argument,
+    ArgumentGradient,
+    Outside,   // a tensor, or a tensor's gradient, that the function did not make
+    Constant,  // data that the function made
+    Kept,      // a tensor that the function made, and that outlived it
+  };
+  Kind kind = Kind::Argument;
+  size_t argument = 0;
+  SlotPtr outside = nullptr;
+  std::weak_ptr<Slot> kept = {};
+  ValuePtr constant = nullptr;
+
+  int input = absent;  // the function's
+  // What must hold of it for a replay to be right.
+  bool was_read = false;
+  std::optional<Type> type = {};  // nothing for a gradient that was not there
+  std::optional<uint64_t> frozen_version = {};
+  int marks = 0;
+
+  bool written = false;
+  int output = absent;  // the function's; absent for a gradient that was cleared
+};
+
+struct Result {
+  Type type;
+  // The places that a gradient would reach from it.
+  std::vector<int> ancestors;
+};
+
+// The function's scalars are the arguments' variables, then the seed and counter of the first draw,
+// then fixed numbers.
+struct Recording {
+  std::vector<ArgumentType> arguments;
+  Nodes variables;
+  Function function;
+  Ints scalars;
+  std::vector<Place> places;    // the arguments first
+  std::vector<Result> results;  // for each of the function's outputs, the returned ones first
+  Names output_names;
+  size_t returned = 0;
+
+  bool differentiates = false;
+  // For each argument, whether it was marked before the call, and whether it was after.
+  std::vector<std::pair<bool, bool>> marked;
+  int64_t draws = 0;  // from the caller's place in the stream
+  std::optional<RandomState> reseeded;
+};
+
+}  // namespace tg

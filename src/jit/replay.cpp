@@ -1,0 +1,366 @@
+#include "jit/replay.h"
+
+#include <algorithm>
+
+#include "base/lock.h"
+#include "ir/variable.h"
+#include "runtime/access.h"
+#include "runtime/assign.h"
+#include "runtime/realize.h"
+
+namespace tg {
+namespace {
+
+using PlaceKind = Place::Kind;
+
+void mark_steady(Recording& recording) {
+  Function& function = recording.function;
+  for (const Place& place : recording.places) {
+    if (place.input == absent) continue;
+    function.steady_inputs.resize(std::max<size_t>(function.steady_inputs.size(), place.input + 1));
+    function.steady_inputs[place.input] =
+        !place.written && (place.kind == PlaceKind::Outside || place.kind == PlaceKind::Constant);
+  }
+  function.steady_scalars.assign(recording.scalars.size(), true);
+  std::fill_n(function.steady_scalars.begin(), recording.variables.size() + 2, false);
+}
+
+}  // namespace
+
+ValuePtr sealed_value(Type type, BufferPtr buffer, std::span<const ValuePtr> ancestors) {
+  ValuePtr value = data_value(std::move(type), std::move(buffer));
+  if (ancestors.empty() || !is_float(value->type.dtype)) return value;
+  auto lineage = std::make_shared<Lineage>();
+  lineage->through_jit = true;
+  add_ancestry(*lineage, ancestors);
+  value->lineage = std::move(lineage);
+  return value;
+}
+
+class Replay::Call {
+ public:
+  Call(Replay& replay, const Tensors& arguments, const Signature& signature, const Token* token)
+      : replay_(replay),
+        context_(*replay.context_),
+        recording_(replay.recording_),
+        arguments_(arguments),
+        signature_(signature),
+        bound_(recording_.places.size()) {
+    run_.token = token;
+  }
+
+  // Finds each place's slot and memory, and says whether the recording is true of them.
+  Verdict bind() {
+    if (const Verdict verdict = find_slots(); verdict != Verdict::Done) return verdict;
+    std::vector<Elements> elements = elements_of(arguments_, run_.token);
+    Values values;
+    for (size_t i = 0; i < bound_.size(); ++i) {
+      if (i >= elements.size() && recording_.places[i].input != absent)
+        values.push_back(bound_[i].value);
+    }
+    std::vector<BufferPtr> buffers = buffers_of(context_, values, run_.token);
+    auto next = buffers.begin();
+    for (size_t i = 0; i < bound_.size(); ++i) {
+      Bound& bound = bound_[i];
+      const int input = recording_.places[i].input;
+      if (input == absent) continue;
+      if (i < elements.size()) bound.value = std::move(elements[i].value);
+      bound.buffer = std::move(i < elements.size() ? elements[i].buffer : *next++);
+      run_.inputs.resize(std::max<size_t>(run_.inputs.size(), input + 1));
+      run_.inputs[input] = i < elements.size() ? elements[i].data : bound.buffer->data();
+    }
+    const Lock lock(context_.graph_mutex);
+    const auto has_history = [](const Bound& bound) {
+      return bound.value && bound.value->has_history;
+    };
+    return recording_.differentiates && std::ranges::any_of(bound_, has_history) ? Verdict::Plain
+                                                                                 : Verdict::Done;
+  }
+
+  Tensors run() {
+    run_.scalars = recording_.scalars;
+    const size_t variables = recording_.variables.size();
+    for (size_t i = 0; i < variables; ++i) {
+      run_.scalars[i] = evaluate(signature_.values[i], {});
+      values_of_variables_[recording_.variables[i]] = signature_.values[i].node();
+    }
+    const std::shared_ptr<const Hoisted> hoisted = hoist();
+    BusyValues busy(context_);
+    allocate_outputs(busy);
+    if (recording_.draws > 0) {
+      const RandomState state = context_.take_draws(recording_.draws);
+      run_.scalars[variables] = static_cast<int64_t>(state.seed);
+      run_.scalars[variables + 1] = state.counter;
+    }
+    replay_.executable_->run(context_, run_);
+    if (recording_.reseeded) context_.set_random_state(*recording_.reseeded);
+    return commit();
+  }
+
+ private:
+  struct Bound {
+    SlotPtr slot;
+    ValuePtr value;
+    BufferPtr buffer;
+    uint64_t version = 0;
+  };
+
+  // Values whose buffers are being overwritten. Whoever wants to read one waits for the call to
+  // end.
+  class BusyValues {
+   public:
+    explicit BusyValues(Context& context) : context_(context) {}
+    ~BusyValues() {
+      if (values_.empty()) return;
+      const Lock lock(context_.graph_mutex);
+      for (const ValuePtr& value : values_) value->busy = false;
+    }
+    BusyValues(const BusyValues&) = delete;
+    BusyValues& operator=(const BusyValues&) = delete;
+
+    void add(const ValuePtr& value) { values_.emplace_back(value)->busy = true; }
+
+   private:
+    Context& context_;
+    Values values_;
+  };
+
+  SlotPtr slot_of(const Place& place) const {
+    switch (place.kind) {
+      case PlaceKind::Argument: return arguments_[place.argument]->slot();
+      case PlaceKind::ArgumentGradient: return arguments_[place.argument]->gradient_slot();
+      case PlaceKind::Kept: return place.kept.lock();
+      default: return place.outside;
+    }
+  }
+
+  bool still_holds(const Place& place, const Slot& slot) const {
+    if (place.kind == PlaceKind::Argument) {
+      return !recording_.differentiates ||
+             arguments_[place.argument]->marked() == recording_.marked[place.argument].first;
+    }
+    if (!place.was_read) return true;
+    const ValuePtr& value = slot.value();
+    if (value ? place.type != value->type : place.type.has_value()) return false;
+    return place.frozen_version.value_or(slot.version) == slot.version &&
+           (!recording_.differentiates || place.marks == slot.marks);
+  }
+
+  Verdict find_slots() {
+    const Lock lock(context_.graph_mutex);
+    for (size_t i = 0; i < bound_.size(); ++i) {
+      const Place& place = recording_.places[i];
+      Bound& bound = bound_[i];
+      bound.slot = slot_of(place);
+      bound.value = place.constant;
+      if (!bound.slot || place.kind == PlaceKind::Kept) continue;
+      if (!still_holds(place, *bound.slot)) return Verdict::Stale;
+      bound.version = bound.slot->version;
+      if (place.kind != PlaceKind::Argument && place.was_read) bound.value = bound.slot->value();
+      if (place.kind == PlaceKind::Argument && place.written) check_writable(*arguments_[i]);
+    }
+    return has_harmful_alias() ? Verdict::Plain : Verdict::Done;
+  }
+
+  // The capture took its places to be different tensors. That matters if one is written, or if a
+  // gradient should have come through both.
+  bool has_harmful_alias() const {
+    if (!replay_.writes_ && !recording_.differentiates) return false;
+    for (size_t i = 0; i < bound_.size(); ++i) {
+      const Place& place = recording_.places[i];
+      if (place.kind != PlaceKind::Argument && place.kind != PlaceKind::ArgumentGradient) continue;
+      for (size_t j = 0; j < bound_.size(); ++j) {
+        const Place& other = recording_.places[j];
+        if (j == i || bound_[j].slot != bound_[i].slot || other.kind == PlaceKind::Kept) continue;
+        if (place.written || other.written || recording_.differentiates) return true;
+      }
+    }
+    return false;
+  }
+
+  std::shared_ptr<const Hoisted> hoist() {
+    const Schedule& schedule = replay_.executable_->schedule();
+    if (schedule.prologue.empty()) return nullptr;
+    std::vector<uint64_t> versions;
+    for (const Step& step : schedule.prologue) {
+      for (const Memory& memory : step.buffers) {
+        if (memory.role != Role::Input) continue;
+        const auto place = std::ranges::find(recording_.places, memory.index, &Place::input);
+        versions.push_back(bound_[place - recording_.places.begin()].version);
+      }
+    }
+    const std::lock_guard lock(replay_.mutex_);
+    const bool fresh = replay_.hoisted_ && replay_.hoisted_->versions == versions;
+    // New buffers, since other threads may still be replaying with the old ones.
+    Hoisted next = {std::move(versions), {}};
+    for (size_t i = 0; i < schedule.hoisted.size(); ++i) {
+      if (!fresh)
+        next.buffers.push_back(
+            context_.allocate(evaluate(schedule.hoisted[i].bytes, run_.scalars)));
+      run_.hoisted.push_back((fresh ? *replay_.hoisted_ : next).buffers[i]->data());
+    }
+    if (!fresh) {
+      replay_.executable_->run_prologue(context_, run_);
+      replay_.hoisted_ = std::make_shared<const Hoisted>(std::move(next));
+    }
+    return replay_.hoisted_;
+  }
+
+  Type type_of(size_t output) const {
+    Type type = recording_.results[output].type;
+    if (!values_of_variables_.empty()) type.shape = substitute(type.shape, values_of_variables_);
+    return type;
+  }
+
+  // Whether only the slot and this call hold the place's value, and the value's memory.
+  bool can_overwrite(size_t index) const {
+    const Bound& bound = bound_[index];
+    if (index < arguments_.size() && arguments_[index]->is_view()) return false;
+    return bound.value == bound.slot->value() && bound.value.use_count() == 2 &&
+           (bound.slot->home || bound.buffer.use_count() == 2);
+  }
+
+  void allocate_outputs(BusyValues& busy) {
+    const Schedule& schedule = replay_.executable_->schedule();
+    outputs_.resize(recording_.results.size());
+    if (replay_.writes_) {
+      const Lock lock(context_.graph_mutex);
+      for (size_t i = 0; i < bound_.size(); ++i) {
+        const int output = recording_.places[i].output;
+        if (output == absent || !schedule.outputs[output].in_place || !can_overwrite(i)) continue;
+        outputs_[output] = bound_[i].buffer;
+        busy.add(bound_[i].value);
+      }
+      for (size_t i = 0; i < replay_.last_outputs_.size(); ++i) {
+        const SlotPtr slot = replay_.last_outputs_[i].lock();
+        if (!slot || slot->value()->type != type_of(i)) continue;
+        const ValuePtr& last = slot->value();
+        if (last.use_count() > 1 || last->buffer.use_count() != 1) continue;
+        outputs_[i] = last->buffer;
+        busy.add(last);
+      }
+    }
+    for (size_t i = 0; i < outputs_.size(); ++i) {
+      types_.push_back(type_of(i));
+      if (!outputs_[i]) outputs_[i] = context_.allocate(bytes_of(types_[i]));
+      run_.outputs.push_back(outputs_[i]->data());
+    }
+  }
+
+  TensorPtr returned_tensor(size_t index, ValuePtr value) {
+    if (!replay_.options_.reuse_outputs) return Tensor::make(replay_.context_, std::move(value));
+    const int device = value->type.device;
+    SlotPtr slot = replay_.last_outputs_[index].lock();
+    if (slot && slot->value()->type == value->type) {
+      slot->set(std::move(value));
+      return std::make_shared<Tensor>(std::move(slot), device);
+    }
+    TensorPtr tensor = Tensor::make(replay_.context_, std::move(value));
+    replay_.last_outputs_[index] = tensor->slot();
+    return tensor;
+  }
+
+  void write(size_t index, ValuePtr value) {
+    Bound& bound = bound_[index];
+    if (!bound.slot) return;
+    if (index < arguments_.size() && arguments_[index]->is_view()) {
+      bound.value.reset();
+      bound.buffer.reset();
+      return assign(arguments_[index], std::move(value));
+    }
+    const std::weak_ptr<Value> old = read_slot(bound.slot);
+    bound.value.reset();
+    write_slot(bound.slot, value);
+    move_home(*bound.slot, old, *value);
+  }
+
+  Tensors commit() {
+    Values values;
+    Tensors returned;
+    {
+      const Lock lock(context_.graph_mutex);
+      Values ancestors;
+      for (size_t i = 0; i < outputs_.size(); ++i) {
+        ancestors.clear();
+        for (const int place : recording_.results[i].ancestors)
+          ancestors.push_back(bound_[place].value);
+        values.push_back(sealed_value(std::move(types_[i]), std::move(outputs_[i]), ancestors));
+      }
+    }
+    for (size_t i = 0; i < bound_.size(); ++i) {
+      const Place& place = recording_.places[i];
+      if (place.written) write(i, place.output == absent ? nullptr : values[place.output]);
+    }
+    for (size_t i = 0; i < arguments_.size(); ++i) {
+      const auto [before, after] = recording_.marked[i];
+      if (before != after) arguments_[i]->mark(after);
+    }
+    const Lock lock(context_.graph_mutex);
+    for (size_t i = 0; i < recording_.returned; ++i) {
+      returned.push_back(returned_tensor(i, std::move(values[i])));
+    }
+    return returned;
+  }
+
+  Replay& replay_;
+  Context& context_;
+  const Recording& recording_;
+  const Tensors& arguments_;
+  const Signature& signature_;
+  std::vector<Bound> bound_;  // for each place
+  NodeMap<Node> values_of_variables_;
+  std::vector<Type> types_;
+  std::vector<BufferPtr> outputs_;
+  Arguments run_;
+};
+
+Replay::Replay(ContextPtr context, Recording recording, ReplayOptions options,
+               const Ints& variables, const Token* token)
+    : context_(std::move(context)),
+      recording_(std::move(recording)),
+      options_(options),
+      writes_(options.reuse_outputs || std::ranges::any_of(recording_.places, &Place::written)),
+      last_outputs_(options.reuse_outputs ? recording_.returned : 0) {
+  if (options.prune) mark_steady(recording_);
+  if (options.beam == 0) {
+    executable_ = executable_for(*context_, recording_.function);
+    executable_->compile(*context_);
+    return;
+  }
+  executable_ = std::make_shared<Executable>(*context_, recording_.function);
+  Ints scalars = greatest_scalars();
+  std::ranges::copy(variables, scalars.begin());
+  executable_->tune(*context_, scalars, options.beam, token);
+}
+
+Ints Replay::greatest_scalars() const {
+  Ints scalars = recording_.scalars;
+  for (const Node& variable : recording_.variables) {
+    scalars[variable_id(variable)] = variable.range().max;
+  }
+  return scalars;
+}
+
+std::shared_ptr<Plan> Replay::plan() const {
+  auto plan = std::make_shared<Plan>(context_, executable_, greatest_scalars());
+  for (size_t i = 0; i < recording_.places.size(); ++i) {
+    const Place& place = recording_.places[i];
+    const Plan::Label label = {place.kind == PlaceKind::Argument ? "input" : "state", i};
+    if (place.input != absent) plan->input_labels[place.input] = label;
+    if (place.output != absent) plan->output_labels[place.output] = label;
+  }
+  plan->first_hoisted_index = recording_.places.size();
+  return plan;
+}
+
+Verdict Replay::run(const Tensors& arguments, const Signature& signature, const Token* token,
+                    Tensors& outputs) {
+  std::optional<Lock> turn;
+  if (writes_) turn.emplace(context_->run_mutex);
+  Call call(*this, arguments, signature, token);
+  const Verdict verdict = call.bind();
+  if (verdict == Verdict::Done) outputs = call.run();
+  return verdict;
+}
+
+}  // namespace tg

@@ -1,0 +1,63 @@
+// A compiled recording, and one call of it.
+#pragma once
+
+#include <mutex>
+
+#include "jit/recording.h"
+#include "jit/signature.h"
+#include "runtime/plan.h"
+
+namespace tg {
+
+struct ReplayOptions {
+  bool reuse_outputs = false;
+  bool prune = false;
+  int beam = 0;
+};
+
+enum class Verdict : uint8_t {
+  Done,
+  Stale,  // the function would do something else now, so it must be captured again
+  Plain,  // only calling the function gives the right answer for these arguments
+};
+
+class Replay {
+ public:
+  // `variables` are the values at which to tune.
+  Replay(ContextPtr context, Recording recording, ReplayOptions options, const Ints& variables,
+         const Token* token);
+
+  const Recording& recording() const { return recording_; }
+  size_t kernel_count() const { return executable_->schedule().steps.size(); }
+  // With each variable at its greatest.
+  std::shared_ptr<Plan> plan() const;
+
+  // Fills `outputs` if the verdict is Done. Otherwise, and on failure, nothing has changed.
+  Verdict run(const Tensors& arguments, const Signature& signature, const Token* token,
+              Tensors& outputs);
+
+ private:
+  class Call;
+  Ints greatest_scalars() const;
+
+  // The prologue's results, and the versions of what it read.
+  struct Hoisted {
+    std::vector<uint64_t> versions;
+    std::vector<BufferPtr> buffers;
+  };
+
+  ContextPtr context_;
+  Recording recording_;
+  ReplayOptions options_;
+  std::shared_ptr<Executable> executable_;
+  bool writes_ = false;  // so calls take turns
+
+  std::mutex mutex_;
+  std::shared_ptr<const Hoisted> hoisted_;
+  std::vector<std::weak_ptr<Slot>> last_outputs_;  // under the context's run_mutex
+};
+
+// A JIT's output, which has no history but knows what it came from.
+ValuePtr sealed_value(Type type, BufferPtr buffer, std::span<const ValuePtr> ancestors);
+
+}  // namespace tg

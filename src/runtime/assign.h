@@ -1,0 +1,25 @@
+// Assignment: a new value in a tensor's slot. Writing in place is how that is sometimes done.
+#pragma once
+
+#include <utility>
+
+#include "runtime/tensor.h"
+
+namespace tg {
+
+// Lazy, unless the target is over a user's memory.
+void assign(const TensorPtr& target, ValuePtr value);
+
+// Assigns and realizes them together. If that fails, the targets keep their old values. Each value
+// must depend on its target's, or the target be over a user's memory.
+using Assignments = std::vector<std::pair<TensorPtr, ValuePtr>>;
+void assign_now(Assignments assignments);
+
+// Copies the realized `value` into a slot's home, unless it is there. If anything still holds
+// `old`, whose memory that was, it gets a copy. Call it with the context's run_mutex held.
+void move_home(const Slot& slot, const std::weak_ptr<Value>& old, Value& value);
+
+// Refuses a target that can't be written.
+void check_writable(const Tensor& target);
+
+}  // namespace tg

@@ -1,0 +1,138 @@
+#include "runtime/context.h"
+
+#include <algorithm>
+#include <charconv>
+#include <cstdio>
+
+#include "base/error.h"
+#include "base/lock.h"
+#include "base/options.h"
+#include "base/thread_pool.h"
+#include "device/cpu/cpu_backend.h"
+
+namespace tg {
+namespace {
+
+constexpr int cpu_devices = 64;
+constexpr int most_threads = 1024;
+constexpr int64_t most_cached = 1 << 24;
+
+Options context_options(const char* text) {
+  Options options(text, {"threads", "device", "debug", "jit", "compiler", "cache", "memory_limit",
+                         "allocator_cache", "kernel_cache", "schedule_cache", "interpret",
+                         "simplify", "fuse", "vectorize"});
+  options.default_from_environment("threads", "TG_THREADS");
+  options.default_from_environment("device", "TG_DEVICE");
+  options.default_from_environment("debug", "TG_DEBUG");
+  return options;
+}
+
+Settings settings_from(const Options& options) {
+  // Kernels are cached in memory only, so either value of this is honoured.
+  options.flag("cache", true);
+  const int cpus = std::min(available_cpus(), most_threads);
+  return {
+      .threads = static_cast<int>(options.integer("threads", cpus, 1, most_threads)),
+      .default_device = parse_device(options.text("device", "CPU")),
+      .compiler = options.flag("compiler", true),
+      .interpret = options.flag("interpret", false),
+      .optimisations = {options.flag("simplify", true), options.flag("fuse", true),
+                        options.flag("vectorize", true)},
+      .kernel_cache = static_cast<size_t>(options.integer("kernel_cache", 4096, 0, most_cached)),
+      .schedule_cache =
+          static_cast<size_t>(options.integer("schedule_cache", 512, 0, most_cached))};
+}
+
+}  // namespace
+
+int parse_device(std::string_view name) {
+  if (name == "CPU:0") return 0;
+  for (int device = 0; device < cpu_devices; ++device) {
+    if (name == device_name(device)) return device;
+  }
+  constexpr size_t longest_shown = 64;
+  fail(Code::Device, "unknown device \"", name.substr(0, longest_shown),
+       "\": the devices are CPU, and CPU:1 to CPU:", cpu_devices - 1);
+}
+
+std::string device_name(int device) { return device == 0 ? "CPU" : concat("CPU:", device); }
+
+Context::Context(const char* options) : Context(context_options(options)) {}
+
+Context::Context(const Options& options)
+    : settings_(settings_from(options)),
+      cpu_(make_cpu_backend(settings_.threads)),
+      programs_(settings_.kernel_cache),
+      executables_(settings_.schedule_cache) {
+  apply(options);
+}
+
+void Context::set(const char* options) {
+  apply(Options(options, {"debug", "jit", "memory_limit", "allocator_cache"}));
+}
+
+void Context::apply(const Options& options) {
+  const std::lock_guard lock(mutex_);
+  // All are read first, so that a bad one changes nothing.
+  const int64_t debug = options.integer("debug", debug_, 0, 9);
+  const bool jit = options.flag("jit", jit_);
+  const int64_t limit = options.bytes("memory_limit", memory_limit_);
+  allocator_cache_ = options.bytes("allocator_cache", allocator_cache_);
+  memory_limit_ = limit;
+  debug_ = static_cast<int>(debug);
+  jit_ = jit;
+  allocator_->set_limits(memory_limit_, allocator_cache_);
+}
+
+int64_t Context::counter(std::string_view name) const {
+  const MemoryUse memory = allocator_->use();
+  const std::pair<std::string_view, int64_t> counters[] = {
+      {"kernels_run", kernels_run},
+      {"kernels_compiled", kernels_compiled},
+      {"beam_searches", beam_searches},
+      {"live_tensors", live_tensors},
+      {"live_buffers", memory.live_buffers},
+      {"live_bytes", memory.live_bytes},
+      {"peak_bytes", memory.peak_bytes},
+      {"cached_bytes", memory.cached_bytes},
+      {"allocations", memory.allocations},
+      {"cached_kernels", programs_.size()},
+      {"cached_schedules", executables_.size()},
+      {"threads", settings_.threads}};
+  for (const auto& [known, value] : counters) {
+    if (known == name) return value;
+  }
+  return -1;
+}
+
+void Context::log(std::string text) {
+  if (!text.ends_with('\n')) text += '\n';
+  std::shared_ptr<const Logger> logger;
+  {
+    const std::lock_guard lock(mutex_);
+    logger = logger_;
+  }
+  if (logger) return when_unlocked([logger, text = std::move(text)] { (*logger)(text); });
+  static_cast<void>(std::fputs(text.c_str(), stderr));
+}
+
+void Context::set_logger(std::shared_ptr<const Logger> logger) {
+  const std::lock_guard lock(mutex_);
+  logger_.swap(logger);
+}
+
+RandomState Context::take_draws(int64_t draws) {
+  const std::lock_guard lock(mutex_);
+  return std::exchange(random_, {random_.seed, random_.counter + draws});
+}
+
+void Context::set_random_state(RandomState state) {
+  const std::lock_guard lock(mutex_);
+  random_ = state;
+}
+
+void stop_if_cancelled(const Token* token) {
+  if (token != nullptr && token->cancelled) fail(Code::Cancelled, "the call was cancelled");
+}
+
+}  // namespace tg

@@ -1,0 +1,208 @@
+#include "runtime/executable.h"
+
+#include <algorithm>
+#include <chrono>
+#include <unordered_map>
+
+#include "base/checked.h"
+#include "ir/interpreter.h"
+#include "ir/print.h"
+#include "ir/sym.h"
+#include "ir/variable.h"
+#include "ir/verify.h"
+#include "runtime/search.h"
+
+namespace tg {
+namespace {
+
+Nodes roots_of(const Function& function) {
+  Nodes roots;
+  for (const Output& output : function.outputs) roots.push_back(output.node);
+  return roots;
+}
+
+void log_schedule(Context& context, const Schedule& schedule) {
+  std::string text = concat("schedule of ", schedule.steps.size(), " kernels\n");
+  for (const Step& step : schedule.steps) {
+    constexpr const char* roles[] = {"input", "output", "slot", "hoisted"};
+    std::vector<std::string> names;
+    for (const Memory& memory : step.buffers) {
+      names.push_back(concat(roles[static_cast<int>(memory.role)], memory.index));
+    }
+    const std::span<const std::string> all = names;
+    text += concat("  ", name_of(step.kernel), ": ", join(all.first(step.written)), " <- ",
+                   join(all.subspan(step.written)), "\n");
+    if (context.logs(Debug::Graphs)) text += print_kernel(step.kernel);
+  }
+  context.log(std::move(text));
+}
+
+// The arenas and scratch memory of one run, and the steps run in them.
+class Run {
+ public:
+  Run(Context& context, const Schedule& schedule, const Arguments& arguments,
+      std::span<const ProgramPtr> programs)
+      : context_(context), arguments_(arguments) {
+    if (!schedule.slots.empty()) {
+      layout_ = lay_out_arenas(schedule, arguments.scalars);
+      for (const auto& [device, bytes] : layout_.bytes_by_device) {
+        arenas_.push_back(context.allocate(bytes));
+      }
+    }
+    int64_t scratch = 0;
+    for (const ProgramPtr& program : programs) scratch = std::max(scratch, program->scratch_bytes);
+    if (scratch > 0) scratch_ = context.allocate(scratch * context.settings().threads);
+  }
+
+  void step(const Step& step, const Program& program) {
+    args_.clear();
+    for (const Memory& memory : step.buffers) {
+      args_.push_back(reinterpret_cast<intptr_t>(address_of(memory)));
+    }
+    for (const int64_t scalar : step.scalars) args_.push_back(arguments_.scalars[scalar]);
+    if (step.copies && args_[0] == args_[1]) return;
+    // Once an input has been overwritten there is no way back.
+    if (arguments_.token != nullptr && !committed_) {
+      stop_if_cancelled(arguments_.token);
+      committed_ = overwrites_input(step);
+    }
+    const bool timed = context_.logs(Debug::Kernels);
+    const auto start = timed ? Clock::now() : Clock::time_point();
+    const bool in_range = program.run(context_.backend(step.buffers[0].device), args_,
+                                      scratch_ ? scratch_->data() : nullptr);
+    context_.kernels_run.fetch_add(1, std::memory_order_relaxed);
+    if (timed) log_time(step, program, Clock::now() - start);
+    if (!in_range) fail(Code::Argument, "an index is out of range");
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
+
+  std::byte* address_of(const Memory& memory) const {
+    switch (memory.role) {
+      case Role::Input: return arguments_.inputs[memory.index];
+      case Role::Output: return arguments_.outputs[memory.index];
+      case Role::Hoisted: return arguments_.hoisted[memory.index];
+      default: break;
+    }
+    return arenas_[layout_.arena_of(memory.device)]->data() + layout_.offsets[memory.index];
+  }
+
+  bool overwrites_input(const Step& step) const {
+    return std::ranges::any_of(
+        std::span(step.buffers).first(step.written), [&](const Memory& memory) {
+          return memory.role == Role::Output &&
+                 std::ranges::count(arguments_.inputs, address_of(memory)) != 0;
+        });
+  }
+
+  void log_time(const Step& step, const Program& program,
+                std::chrono::duration<double, std::nano> taken) const {
+    constexpr size_t name_width = 36;
+    double bytes = 0;
+    for (const Memory& memory : step.buffers) {
+      bytes += static_cast<double>(evaluate(memory.bytes, arguments_.scalars));
+    }
+    const double nanoseconds = std::max(taken.count(), 1.0);
+    std::string name = concat(device_name(step.buffers[0].device), " ", program.name);
+    name.resize(std::max(name.size(), name_width), ' ');
+    context_.log(concat(name, fixed(nanoseconds / 1000, 1, 11), " us",
+                        fixed(count_operations(step.kernel, args_) / nanoseconds, 1, 8), " GFLOP/s",
+                        fixed(bytes / nanoseconds, 1, 8), " GB/s"));
+  }
+
+  Context& context_;
+  const Arguments& arguments_;
+  ArenaLayout layout_;
+  std::vector<BufferPtr> arenas_;
+  BufferPtr scratch_;
+  Ints args_;
+  bool committed_ = false;
+};
+
+}  // namespace
+
+size_t ArenaLayout::arena_of(int device) const {
+  return std::ranges::find(bytes_by_device, device, &std::pair<int, int64_t>::first) -
+         bytes_by_device.begin();
+}
+
+ArenaLayout lay_out_arenas(const Schedule& schedule, std::span<const int64_t> scalars) {
+  ArenaLayout layout;
+  for (const ArenaSlot& slot : schedule.slots) {
+    const size_t arena = layout.arena_of(slot.device);
+    if (arena == layout.bytes_by_device.size()) layout.bytes_by_device.emplace_back(slot.device, 0);
+    int64_t& bytes = layout.bytes_by_device[arena].second;
+    layout.offsets.push_back(bytes);
+    bytes = checked_add(bytes, round_up(evaluate(slot.bytes, scalars), buffer_alignment));
+  }
+  return layout;
+}
+
+Executable::Executable(Context& context, Function function) : function_(std::move(function)) {
+  const Nodes roots = roots_of(function_);
+  if (context.logs(Debug::Graphs)) context.log("graph\n" + print_graph(roots));
+  verify(roots);
+  if (context.settings().interpret) {
+    for (const Output& output : function_.outputs) {
+      schedule_.outputs.push_back(
+          {row_major_strides(output.node.shape()), output.donor != no_donor});
+    }
+    return;
+  }
+  const int device = function_.outputs.empty() ? 0 : function_.outputs[0].device;
+  schedule_ =
+      make_schedule(function_, context.backend(device).target(), context.settings().optimisations);
+  tunings_.resize(schedule_.steps.size());
+  if (context.logs(Debug::Schedules)) log_schedule(context, schedule_);
+}
+
+void Executable::compile(Context& context) {
+  if (compiled_.load(std::memory_order_acquire)) return;
+  const std::lock_guard lock(compiling_);
+  if (compiled_) return;
+  prologue_ = programs_for(context, schedule_.prologue);
+  programs_ = programs_for(context, schedule_.steps);
+  compiled_ = true;
+}
+
+void Executable::tune(Context& context, std::span<const int64_t> scalars, int width,
+                      const Token* token) {
+  compile(context);
+  std::unordered_map<Kernel, Tuned> searched;
+  for (size_t i = 0; i < programs_.size(); ++i) {
+    const Step& step = schedule_.steps[i];
+    Tuned& tuned = searched[step.kernel];
+    if (!tuned.program) tuned = beam_search(context, step, programs_[i], scalars, width, token);
+    programs_[i] = tuned.program;
+    tunings_[i] = tuned.tuning;
+  }
+}
+
+void Executable::run(Context& context, const Arguments& arguments) {
+  stop_if_cancelled(arguments.token);
+  if (context.settings().interpret) {
+    const std::vector<const void*> inputs(arguments.inputs.begin(), arguments.inputs.end());
+    const std::vector<void*> outputs(arguments.outputs.begin(), arguments.outputs.end());
+    return interpret(roots_of(function_), inputs, arguments.scalars, outputs);
+  }
+  compile(context);
+  Run run(context, schedule_, arguments, programs_);
+  for (size_t i = 0; i < programs_.size(); ++i) run.step(schedule_.steps[i], *programs_[i]);
+}
+
+void Executable::run_prologue(Context& context, const Arguments& arguments) {
+  compile(context);
+  Run run(context, schedule_, arguments, prologue_);
+  for (size_t i = 0; i < prologue_.size(); ++i) run.step(schedule_.prologue[i], *prologue_[i]);
+}
+
+std::shared_ptr<Executable> executable_for(Context& context, Function function) {
+  std::shared_ptr<Executable> executable = context.executables().find(function);
+  if (executable) return executable;
+  executable = std::make_shared<Executable>(context, std::move(function));
+  context.executables().insert(executable->function(), executable);
+  return executable;
+}
+
+}  // namespace tg

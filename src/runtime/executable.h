@@ -1,0 +1,63 @@
+// A function, scheduled and compiled. It holds no memory, so many threads can run it at once.
+#pragma once
+
+#include <atomic>
+#include <mutex>
+#include <span>
+
+#include "runtime/program.h"
+
+namespace tg {
+
+// The memory and scalars of one run.
+struct Arguments {
+  std::vector<std::byte*> inputs;
+  std::vector<std::byte*> outputs;
+  std::vector<std::byte*> hoisted;
+  Ints scalars;
+  const Token* token = nullptr;
+};
+
+// Where the slots of a schedule lie, each within its device's arena.
+struct ArenaLayout {
+  Ints offsets;
+  std::vector<std::pair<int, int64_t>> bytes_by_device;
+
+  // The device's place in that list, or the list's size.
+  size_t arena_of(int device) const;
+};
+
+ArenaLayout lay_out_arenas(const Schedule& schedule, std::span<const int64_t> scalars);
+
+class Executable {
+ public:
+  Executable(Context& context, Function function);
+
+  const Function& function() const { return function_; }
+  const Schedule& schedule() const { return schedule_; }
+  const Tuning& tuning(size_t step) const { return tunings_[step]; }
+
+  // Running compiles too, if this has not been called.
+  void compile(Context& context);
+  // Only before the executable is shared.
+  void tune(Context& context, std::span<const int64_t> scalars, int width, const Token* token);
+
+  // An output may be its donor's memory if the schedule says so. If a run fails, no input has
+  // changed.
+  void run(Context& context, const Arguments& arguments);
+  void run_prologue(Context& context, const Arguments& arguments);
+
+ private:
+  Function function_;
+  Schedule schedule_;
+  std::vector<Tuning> tunings_;
+  std::mutex compiling_;
+  std::atomic<bool> compiled_ = false;
+  std::vector<ProgramPtr> prologue_;
+  std::vector<ProgramPtr> programs_;
+};
+
+// From the context's cache, if it has one for this function.
+std::shared_ptr<Executable> executable_for(Context& context, Function function);
+
+}  // namespace tg

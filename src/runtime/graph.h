@@ -1,0 +1,52 @@
+// A pure function from named inputs to named outputs.
+#pragma once
+
+#include <span>
+#include <string>
+
+#include "base/error.h"
+#include "ir/rules.h"
+#include "ir/traverse.h"
+#include "runtime/tensor.h"
+
+namespace tg {
+
+using Names = std::vector<std::string>;
+
+struct NamedTensors {
+  Names names;
+  Tensors tensors;
+};
+
+// The tensors in the order of `names`. Refuses, with `code`, a name that is missing or unknown.
+Tensors in_order_of(const Names& names, const NamedTensors& given, Code code);
+
+// What is known of an argument without its elements.
+struct ArgumentType {
+  Type type;
+  std::optional<Sym> size;  // for a variable
+  friend bool operator==(const ArgumentType&, const ArgumentType&) = default;
+};
+
+struct Graph {
+  ContextPtr context;
+  Names input_names;
+  std::vector<ArgumentType> inputs;
+  // The variables of the inputs. They are bound, but the values that they carry mean nothing here.
+  Nodes variables;
+  // The tensors inside. In the outputs, their Params are numbered after the inputs'.
+  Values constants;
+  Names output_names;
+  Nodes outputs;
+  std::vector<int> output_devices;
+};
+
+Graph make_graph(const NamedTensors& inputs, const NamedTensors& outputs);
+
+// What each of the graph's variables is for these arguments. Refuses arguments that do not fit.
+NodeMap<Node> match_variables(const Graph& graph, const Tensors& arguments);
+
+Tensors apply_graph(const Graph& graph, const Tensors& arguments);
+Graph rewrite_graph(Graph graph, std::span<const Rule> rules);
+
+}  // namespace tg

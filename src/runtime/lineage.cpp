@@ -1,0 +1,63 @@
+#include "runtime/lineage.h"
+
+#include <algorithm>
+#include <atomic>
+
+#include "runtime/tensor.h"
+#include "runtime/value.h"
+
+namespace tg {
+namespace {
+
+// Bounds the cost of a loop that realizes each step from the one before.
+constexpr size_t most_serials = 64;
+
+void insert(Lineage& lineage, uint64_t serial) {
+  if (lineage.many) return;
+  const auto place = std::ranges::lower_bound(lineage.serials, serial);
+  if (place == lineage.serials.end() || *place != serial) lineage.serials.insert(place, serial);
+  if (lineage.serials.size() <= most_serials) return;
+  lineage.many = true;
+  lineage.serials = {};
+}
+
+}  // namespace
+
+uint64_t next_serial() {
+  static std::atomic<uint64_t> last = 0;
+  return last.fetch_add(1, std::memory_order_relaxed) + 1;
+}
+
+void Lineage::add(Value& ancestor) {
+  ancestor.fed_a_cut = true;
+  marked |= is_marked(ancestor);
+  insert(*this, ancestor.serial);
+}
+
+void Lineage::add(const Lineage& other) {
+  many |= other.many;
+  marked |= other.marked;
+  through_jit |= other.through_jit;
+  for (const uint64_t serial : other.serials) insert(*this, serial);
+}
+
+bool may_descend_from(const Value& value, const Value& ancestor) {
+  if (!value.lineage || !ancestor.fed_a_cut || ancestor.serial >= value.serial) return false;
+  return value.lineage->many || std::ranges::binary_search(value.lineage->serials, ancestor.serial);
+}
+
+void add_ancestry(Lineage& lineage, std::span<const ValuePtr> roots) {
+  const auto add = [&](Value& value) {
+    if (!is_float(value.type.dtype)) return;
+    lineage.add(value);
+    if (value.lineage) lineage.add(*value.lineage);
+  };
+  // A replay's arguments seldom have inputs, and need no walk.
+  if (std::ranges::all_of(roots, [](const ValuePtr& root) { return root->inputs.empty(); })) {
+    for (const ValuePtr& root : roots) add(*root);
+    return;
+  }
+  for (const ValuePtr* value : values_in_order(roots, &Value::passes_gradient)) add(**value);
+}
+
+}  // namespace tg

@@ -1,0 +1,36 @@
+// What a value was computed from, remembered cheaply once its history is gone. It lets a gradient
+// that would have needed that history be an error instead of a wrong number.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <span>
+#include <vector>
+
+namespace tg {
+
+struct Value;
+
+// Rises with each call, in any thread.
+uint64_t next_serial();
+
+struct Lineage {
+  std::vector<uint64_t> serials;  // sorted
+  // There were too many to list. Then any older value that has fed a cut may be among them.
+  bool many = false;
+  bool marked = false;  // one of them was a marked tensor
+  bool through_jit = false;
+
+  void add(Value& ancestor);
+  void add(const Lineage& other);
+};
+
+using LineagePtr = std::shared_ptr<const Lineage>;
+
+// Whether `ancestor` may be in the lineage of `value`.
+bool may_descend_from(const Value& value, const Value& ancestor);
+
+// Adds the roots, and all that their histories and lineages hold.
+void add_ancestry(Lineage& lineage, std::span<const std::shared_ptr<Value>> roots);
+
+}  // namespace tg

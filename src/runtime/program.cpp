@@ -1,0 +1,85 @@
+#include "runtime/program.h"
+
+#include <unordered_map>
+
+#include "base/checked.h"
+#include "ir/variable.h"
+
+namespace tg {
+namespace {
+
+void require_compiler(const Context& context) {
+  if (!context.settings().compiler) {
+    fail(Code::Unsupported, "a kernel must be compiled, but the context has compiler=off");
+  }
+}
+
+}  // namespace
+
+bool Program::run(Backend& backend, std::span<const int64_t> args, std::byte* scratch) const {
+  const int64_t count = evaluate(tasks, args);
+  return count <= 0 || backend.run(*code, {args.data(), count, scratch, scratch_bytes,
+                                           static_cast<double>(count) * work_per_task});
+}
+
+LoopTree loop_tree_of(Context& context, const KernelVariant& variant) {
+  return generate(variant.kernel, {context.backend(variant.device).target(),
+                                   context.settings().optimisations.vectorize, variant.tuning});
+}
+
+std::string listing_of(Context& context, const KernelVariant& variant, bool assembly) {
+  require_compiler(context);
+  return context.backend(variant.device).listing(loop_tree_of(context, variant), assembly);
+}
+
+std::vector<ProgramPtr> compile_variants(Context& context,
+                                         std::span<const KernelVariant> variants) {
+  if (variants.empty()) return {};
+  require_compiler(context);
+  std::vector<LoopTree> trees;
+  std::vector<const LoopTree*> pointers;
+  trees.reserve(variants.size());
+  for (const KernelVariant& variant : variants) {
+    pointers.push_back(&trees.emplace_back(loop_tree_of(context, variant)));
+    if (context.logs(Debug::LoopTrees)) {
+      context.log(concat("loop tree of ", name_of(variant.kernel), "\n",
+                         print_loop_tree(trees.back().instructions)));
+    }
+    if (context.logs(Debug::Code)) {
+      context.log(listing_of(context, variant, false) + listing_of(context, variant, true));
+    }
+  }
+  std::vector<std::unique_ptr<MachineCode>> code =
+      context.backend(variants[0].device).compile(pointers);
+  context.kernels_compiled += std::ssize(variants);
+  std::vector<ProgramPtr> programs;
+  for (size_t i = 0; i < trees.size(); ++i) {
+    programs.push_back(
+        std::make_shared<Program>(Program{name_of(variants[i].kernel), trees[i].tasks,
+                                          round_up(trees[i].scratch_bytes, buffer_alignment),
+                                          trees[i].work_per_task, std::move(code[i])}));
+  }
+  return programs;
+}
+
+std::vector<ProgramPtr> programs_for(Context& context, std::span<const Step> steps) {
+  std::vector<ProgramPtr> programs;
+  std::vector<KernelVariant> missing;
+  std::unordered_map<Kernel, size_t> places;
+  for (const Step& step : steps) {
+    programs.push_back(context.programs().find(step.kernel));
+    if (!programs.back() && places.try_emplace(step.kernel, missing.size()).second) {
+      missing.push_back({step.kernel, step.buffers[0].device});
+    }
+  }
+  const std::vector<ProgramPtr> compiled = compile_variants(context, missing);
+  for (size_t i = 0; i < missing.size(); ++i) {
+    context.programs().insert(missing[i].kernel, compiled[i]);
+  }
+  for (size_t i = 0; i < steps.size(); ++i) {
+    if (!programs[i]) programs[i] = compiled[places.at(steps[i].kernel)];
+  }
+  return programs;
+}
+
+}  // namespace tg

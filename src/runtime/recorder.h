@@ -1,0 +1,68 @@
+// The seam through which a JIT's capture sees what its function does to tensors.
+#pragma once
+
+#include <memory>
+
+#include "runtime/context.h"
+#include "runtime/value.h"
+
+namespace tg {
+
+struct Slot;
+using SlotPtr = std::shared_ptr<Slot>;
+
+class Recorder {
+ public:
+  virtual ~Recorder() = default;
+
+  virtual void created(const SlotPtr& slot) = 0;
+  // Whether the slot was made by the function, or stands for one of its arguments.
+  virtual bool owns(const Slot& slot) const = 0;
+  // A slot's value as the function sees it, which may be null. Takes locks of its own.
+  virtual ValuePtr read(const SlotPtr& slot) = 0;
+  // The same, but null if the function has not touched the slot.
+  virtual ValuePtr peek(const Slot& slot) const = 0;
+  virtual void write(const SlotPtr& slot, ValuePtr value) = 0;
+
+  virtual void realize(const Values& values) = 0;
+  // The function is about to use the value on the host. Refuses if a replay could change it.
+  virtual void freeze(const ValuePtr& value) = 0;
+  // The same for a size, whose variables may change.
+  virtual void freeze_size(const ValuePtr& value) = 0;
+  // A gradient has reached a placeholder. Returns the value that it stands for now, if any.
+  virtual ValuePtr differentiate(const Value& placeholder) = 0;
+
+  // The seed and the counter of the next draw.
+  virtual Values draw(int device) = 0;
+  virtual void seed(uint64_t seed) = 0;
+};
+
+// Marks this thread as inside a JIT's function, for as long as it lives.
+class CallFrame {
+ public:
+  // `recorder` is null in a plain call.
+  CallFrame(const Context& context, Recorder* recorder, bool strict);
+  ~CallFrame();
+  CallFrame(const CallFrame&) = delete;
+  CallFrame& operator=(const CallFrame&) = delete;
+
+  // This thread's innermost frame for the context, or null.
+  static CallFrame* innermost(const Context& context);
+
+  Recorder* recorder() const { return paused_ ? nullptr : recorder_; }
+  bool strict() const { return strict_; }
+  bool paused() const { return paused_; }
+  void pause(bool paused) { paused_ = paused; }
+
+ private:
+  const Context& context_;
+  Recorder* recorder_;
+  bool strict_;
+  bool paused_ = false;
+  CallFrame* outer_;
+};
+
+// The capture that this thread is recording in the context, or null.
+Recorder* active_recorder(const Context& context);
+
+}  // namespace tg

@@ -1,0 +1,209 @@
+#include "runtime/tensor.h"
+
+#include <ranges>
+
+#include "base/error.h"
+#include "base/lock.h"
+
+namespace tg {
+namespace {
+
+SlotPtr make_slot(const ContextPtr& context, ValuePtr value) {
+  const bool borrowed = value->buffer && value->buffer->borrowed();
+  auto slot = std::make_shared<Slot>(context, false, borrowed ? value->buffer : nullptr);
+  slot->set(std::move(value));
+  // A user's memory is outside any capture, wherever it was wrapped.
+  Recorder* recorder = active_recorder(*context);
+  if (recorder != nullptr && !borrowed) recorder->created(slot);
+  return slot;
+}
+
+}  // namespace
+
+void Slot::set(ValuePtr value) {
+  if (holds_gradient) context->live_tensors += (value ? 1 : 0) - (value_ ? 1 : 0);
+  value_ = std::move(value);
+  ++version;
+}
+
+ValuePtr read_slot(const SlotPtr& slot) {
+  if (Recorder* recorder = active_recorder(*slot->context)) return recorder->read(slot);
+  const Lock lock(slot->context->graph_mutex);
+  return slot->value();
+}
+
+void write_slot(const SlotPtr& slot, ValuePtr value) {
+  const Lock lock(slot->context->graph_mutex);
+  if (Recorder* recorder = active_recorder(*slot->context)) {
+    return recorder->write(slot, std::move(value));
+  }
+  slot->set(std::move(value));
+}
+
+TensorPtr Tensor::make(const ContextPtr& context, ValuePtr value) {
+  const int device = value->type.device;
+  return std::make_shared<Tensor>(make_slot(context, std::move(value)), device);
+}
+
+TensorPtr Tensor::make_view(const TensorPtr& parent, Node view, Layout layout) {
+  auto tensor = std::make_shared<Tensor>(parent->slot_, parent->device_);
+  tensor->parent_ = parent;
+  tensor->base_shape_ = parent->is_view() ? parent->base_shape_ : parent->type().shape;
+  tensor->view_ = std::move(view);
+  tensor->layout_ = std::move(layout);
+  return tensor;
+}
+
+Tensor::~Tensor() {
+  if (marked_) {
+    const Lock lock(context()->graph_mutex);
+    --slot_->marks;
+  }
+  if (parent_) release_in_turn(std::move(parent_));
+}
+
+Type Tensor::type() const {
+  if (is_view()) return {view_.dtype(), view_.shape(), device_};
+  const Lock lock(context()->graph_mutex);
+  return slot_->value()->type;
+}
+
+ValuePtr Tensor::value() {
+  const ValuePtr base = read_slot(slot_);
+  const Lock lock(context()->graph_mutex);
+  check_base(*base);
+  // Views of views are rebuilt from the nearest one that is up to date.
+  std::vector<Tensor*> stale;
+  ValuePtr value;
+  Tensor* tensor = this;
+  for (; tensor->is_view(); tensor = tensor->parent_.get()) {
+    if (tensor->cached_for_ == base->serial && (value = tensor->cached_.lock())) break;
+    stale.push_back(tensor);
+  }
+  if (!value) value = base;
+  if (tensor->marked_) value->marked_by = tensor->weak_from_this();
+  for (Tensor* view : std::views::reverse(stale)) {
+    value = derived_value(view->view_, {value}, device_);
+    value->view = true;
+    if (view->marked_) value->marked_by = view->weak_from_this();
+    view->cached_ = value;
+    view->cached_for_ = base->serial;
+    view->remembered_.reset();
+  }
+  return value;
+}
+
+// A replay may give a tensor that its caller kept another size along a dynamic axis.
+void Tensor::check_base(const Value& base) const {
+  if (!is_view() || base.type.shape == base_shape_) return;
+  fail(Code::Jit, "the tensor is a view of one whose shape a JIT has changed from ", base_shape_,
+       " to ", base.type.shape);
+}
+
+Layout Tensor::layout() const {
+  const Lock lock(context()->graph_mutex);
+  check_base(*slot_->value());
+  return is_view() ? layout_ : Layout::row_major(slot_->value()->type.shape);
+}
+
+bool Tensor::holds(const Value& value) const {
+  const auto is_over = [&](const ValuePtr& base) {
+    if (!base) return false;
+    return is_view() ? cached_for_ == base->serial && cached_.lock().get() == &value
+                     : base.get() == &value;
+  };
+  const Recorder* recorder = active_recorder(*context());
+  return is_over(slot_->value()) || (recorder != nullptr && is_over(recorder->peek(*slot_)));
+}
+
+void Tensor::remember(ValuePtr value) {
+  const Lock lock(context()->graph_mutex);
+  if (cached_.lock() == value) remembered_ = std::move(value);
+}
+
+bool Tensor::marked() const {
+  const Lock lock(context()->graph_mutex);
+  return marked_;
+}
+
+void Tensor::mark(bool on) {
+  const DType dtype = type().dtype;
+  if (on && !is_float(dtype)) {
+    fail(Code::DType, "only a float tensor can have a gradient, not one of ",
+         type().visible_dtype());
+  }
+  {
+    const Lock lock(context()->graph_mutex);
+    slot_->marks += (on ? 1 : 0) - (marked_ ? 1 : 0);
+    marked_ = on;
+  }
+  value();  // which tells the present value, and so what has been computed from it already
+}
+
+const SlotPtr& Tensor::gradient_slot() {
+  const Lock lock(context()->graph_mutex);
+  if (!gradient_) {
+    gradient_ = std::make_shared<Slot>(context(), true);
+    Recorder* recorder = active_recorder(*context());
+    if (recorder != nullptr && recorder->owns(*slot_)) recorder->created(gradient_);
+  }
+  return gradient_;
+}
+
+bool is_marked(const Value& value) {
+  const TensorPtr owner = value.marked_by.lock();
+  return owner && owner->marked() && owner->holds(value);
+}
+
+Device common_device(const Tensors& operands) {
+  const Tensor* first = nullptr;
+  for (const TensorPtr& operand : operands) {
+    if (!operand) continue;
+    if (first == nullptr) first = operand.get();
+    if (operand->context() != first->context()) {
+      fail(Code::Device, "the tensors belong to different contexts");
+    }
+    if (operand->device_index() != first->device_index()) {
+      fail(Code::Device, "the tensors are on different devices, ",
+           device_name(first->device_index()), " and ", device_name(operand->device_index()),
+           ": copy one with tg_to");
+    }
+  }
+  if (first == nullptr) fail(Code::Argument, "no tensors were given");
+  return first->device();
+}
+
+TensorPtr apply(const Tensors& operands, const Builder& build) {
+  const Device device = common_device(operands);
+  Values inputs;
+  inputs.reserve(operands.size());
+  for (const TensorPtr& operand : operands) inputs.push_back(operand ? operand->value() : nullptr);
+  return Tensor::make(device.context, compute_value(inputs, device.index, build));
+}
+
+TensorPtr apply_view(const TensorPtr& x, const Builder& build) {
+  const Node parent = x->type().seen_as(0);
+  Node view = build(std::span(&parent, 1));
+  std::optional<Layout> layout = layout_after(view, x->layout());
+  if (!layout) return apply({x}, build);
+  return Tensor::make_view(x, std::move(view), std::move(*layout));
+}
+
+Sym size_from(const TensorPtr& tensor) {
+  const ValuePtr value = tensor->value();
+  Recorder* recorder = active_recorder(*tensor->context());
+  if (!is_integer(value->type.dtype) || !value->type.shape.empty()) {
+    fail(is_integer(value->type.dtype) ? Code::Shape : Code::DType,
+         "a size must be an integer scalar, not ", value->type);
+  }
+  if (!value->size) {
+    fail(recorder != nullptr && value->traced ? Code::Jit : Code::Argument,
+         "a size must come from tg_scalar_int, tg_variable or tg_dim_sym, and one that is a JIT's "
+         "argument must be a variable");
+  }
+  // A size that came from a tensor outside the capture is built into it.
+  if (recorder != nullptr) recorder->freeze_size(value);
+  return *value->size;
+}
+
+}  // namespace tg

@@ -1,0 +1,105 @@
+// A tensor is a mutable slot that holds an immutable value, or a view of such a tensor.
+#pragma once
+
+#include <memory>
+#include <optional>
+
+#include "runtime/context.h"
+#include "runtime/layout.h"
+#include "runtime/recorder.h"
+#include "runtime/value.h"
+
+namespace tg {
+
+// Guarded by the context's graph_mutex.
+struct Slot {
+  Slot(ContextPtr owner, bool for_gradient, BufferPtr borrowed = nullptr)
+      : context(std::move(owner)), holds_gradient(for_gradient), home(std::move(borrowed)) {}
+  ~Slot() { set(nullptr); }
+  Slot(const Slot&) = delete;
+  Slot& operator=(const Slot&) = delete;
+
+  const ValuePtr& value() const { return value_; }
+  void set(ValuePtr value);
+
+  const ContextPtr context;
+  const bool holds_gradient;  // and so may be empty
+  const BufferPtr home;       // a user's memory, where every value of the slot must lie
+  const uint64_t serial = next_serial();
+  uint64_t version = 0;  // rises whenever its contents change
+  int marks = 0;         // the marked tensors over it
+
+ private:
+  ValuePtr value_;
+};
+
+// These two go through the capture, if this thread is recording one.
+ValuePtr read_slot(const SlotPtr& slot);
+void write_slot(const SlotPtr& slot, ValuePtr value);
+
+using TensorPtr = std::shared_ptr<Tensor>;
+using Tensors = std::vector<TensorPtr>;
+
+class Tensor : public std::enable_shared_from_this<Tensor> {
+ public:
+  static TensorPtr make(const ContextPtr& context, ValuePtr value);
+  // `view` is a graph over one Param, the parent, and `layout` says what it does.
+  static TensorPtr make_view(const TensorPtr& parent, Node view, Layout layout);
+
+  Tensor(SlotPtr slot, int device) : slot_(std::move(slot)), device_(device) {}
+  ~Tensor();
+  Tensor(const Tensor&) = delete;
+  Tensor& operator=(const Tensor&) = delete;
+
+  const ContextPtr& context() const { return slot_->context; }
+  Device device() const { return {context(), device_}; }
+  int device_index() const { return device_; }
+  const SlotPtr& slot() const { return slot_; }
+  bool is_view() const { return parent_ != nullptr; }
+  Type type() const;
+  Layout layout() const;
+
+  // Its contents now. A view gives the same value for as long as its base's stays the same.
+  ValuePtr value();
+  // Whether `value` is that, without making one.
+  bool holds(const Value& value) const;
+  // Keeps a view's value alive, once it is worth keeping.
+  void remember(ValuePtr value);
+
+  bool marked() const;
+  void mark(bool on);
+  // Empty unless the tensor holds a gradient.
+  const SlotPtr& gradient_slot();
+
+ private:
+  void check_base(const Value& base) const;
+
+  const SlotPtr slot_;
+  const int device_;
+  bool marked_ = false;
+  SlotPtr gradient_;
+
+  TensorPtr parent_;
+  Node view_;
+  Layout layout_;
+  Shape base_shape_;
+  std::weak_ptr<Value> cached_;
+  uint64_t cached_for_ = 0;  // the serial of the base's value
+  ValuePtr remembered_;
+};
+
+// Whether the value is a marked tensor's present one.
+bool is_marked(const Value& value);
+
+// Refuses operands that are not all on one device. Null ones are passed over.
+Device common_device(const Tensors& operands);
+
+// A lazy operation's result. `build` gets a null Node for a null operand.
+TensorPtr apply(const Tensors& operands, const Builder& build);
+// The same for a movement: a view of x where strides can express it.
+TensorPtr apply_view(const TensorPtr& x, const Builder& build);
+
+// An integer scalar tensor as a size.
+Sym size_from(const TensorPtr& tensor);
+
+}  // namespace tg

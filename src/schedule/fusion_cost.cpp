@@ -1,0 +1,83 @@
+#include "schedule/fusion_cost.h"
+
+#include <algorithm>
+
+#include "schedule/expression.h"
+
+namespace tg {
+namespace {
+
+constexpr double load_cost = 4;
+constexpr double store_cost = 8;
+// Starting one more kernel, for all its elements together.
+constexpr double launch_cost = 2000;
+// A reduction must not be repeated, so what follows it is stored at the first fork.
+constexpr double reduction_cost = 1e4;
+// What is worth doing again to keep a softmax or a normalisation in one pass over memory.
+constexpr double row_budget = 64;
+
+double own_cost(const Node& node) {
+  switch (node.op()) {
+    case Op::Exp:
+    case Op::Log: return 14;
+    case Op::Div:
+    case Op::Sqrt: return 5;
+    case Op::FloorDiv:
+    case Op::Mod:
+    case Op::Gather: return 30;
+    default: return is_view(node) ? 0 : 1;
+  }
+}
+
+}  // namespace
+
+bool is_view(const Node& node) {
+  switch (node.op()) {
+    case Op::Reshape:
+    case Op::Permute:
+    case Op::Expand:
+    case Op::Slice:
+    case Op::Strided:
+    case Op::Window: return true;
+    default: return false;
+  }
+}
+
+FusionCost::FusionCost(std::span<const Node> order) {
+  NodeMap<int> users;
+  for (const Node& node : order) {
+    for (const Node& source : node.sources()) ++users[source];
+  }
+  const auto inlined = [&](const Node& source) {
+    const double cost = costs_.at(source);
+    // A shared source is stored if it is dear, and is then only loaded.
+    return users[source] > 1 ? std::min(cost, 2 * load_cost) : cost;
+  };
+  for (const Node& node : order) {
+    double cost = own_cost(node);
+    switch (node.op()) {
+      case Op::Param:
+      case Op::Contiguous:
+      case Op::Copy:
+      case Op::Update:
+      case Op::ScatterAdd: cost = load_cost; break;
+      case Op::Reduce:
+      case Op::Contract: cost = reduction_cost; break;
+      case Op::Const:
+      case Op::Expand: cost = 0; break;  // what is broadcast is small, and decides for itself
+      default:
+        for (const Node& source : node.sources()) cost += inlined(source);
+    }
+    costs_[node] = cost;
+  }
+}
+
+bool FusionCost::worth_storing(const Node& node, double evaluations, bool cached) const {
+  const double elements = std::max(1.0, elements_of(node.shape()));
+  const double repeats = evaluations / elements;
+  const double extra = costs_.at(node) * (repeats - 1);
+  if (cached && extra <= row_budget) return false;
+  return extra > store_cost + load_cost * repeats + launch_cost / elements;
+}
+
+}  // namespace tg

@@ -1,0 +1,27 @@
+// Weighs storing a node against computing it wherever it is needed.
+#pragma once
+
+#include <span>
+
+#include "ir/traverse.h"
+
+namespace tg {
+
+// Whether the node only chooses which element of its source to read.
+bool is_view(const Node& node);
+
+// Costs are per element, in units of one cheap vector operation.
+class FusionCost {
+ public:
+  // `order` has sources first.
+  explicit FusionCost(std::span<const Node> order);
+
+  // `evaluations` is how many elements would be computed in all. `cached` says that the repeats are
+  // within one row of one kernel, so that they read nothing from memory again.
+  bool worth_storing(const Node& node, double evaluations, bool cached) const;
+
+ private:
+  NodeMap<double> costs_;  // with everything that would be inlined into it
+};
+
+}  // namespace tg

@@ -1,0 +1,200 @@
+// Layouts flow forward. A contraction puts its vector axis innermost, and any other stage follows
+// its largest input, so channels stay innermost along a chain of convolutions and poolings.
+#include <algorithm>
+
+#include "ir/traverse.h"
+#include "schedule/expression.h"
+#include "schedule/passes.h"
+#include "schedule/tiling.h"
+
+namespace tg {
+namespace {
+
+class LayoutChooser {
+ public:
+  LayoutChooser(Pipeline& pipeline, const Target& target, bool vectorize)
+      : pipeline_(pipeline), target_(target), vectorize_(vectorize) {}
+
+  void run() {
+    for (BufferPlan& buffer : pipeline_.buffers) {
+      if (buffer.shape.size() <= 1) buffer.strides = row_major_strides(buffer.shape);
+    }
+    uses_.resize(pipeline_.buffers.size());
+    producers_.resize(pipeline_.buffers.size());
+    for (const Stage& stage : pipeline_.stages) {
+      for (const Node& load : loads_in(stage.kernel.stores)) ++uses_[buffer_of(load)];
+    }
+    for (Stage& stage : std::exchange(pipeline_.stages, {})) place(std::move(stage));
+    remove_dead_stores(pipeline_);
+  }
+
+ private:
+  bool is_settled(int buffer) const {
+    return pipeline_.buffers[buffer].strides.size() == pipeline_.buffers[buffer].shape.size();
+  }
+
+  Sym address(const Node& access) const {
+    const Shape& strides = pipeline_.buffers[buffer_of(access)].strides;
+    Sym sum = 0;
+    for (size_t i = 0; i < strides.size(); ++i) sum = sum + Sym(access.source(i + 1)) * strides[i];
+    return sum;
+  }
+
+  Nodes with_addresses(const Nodes& roots) const {
+    return transform(roots, [&](const Node& node) {
+      if (node.op() != Op::Load) return node;
+      return make_load(buffer_of(node), node.dtype(), {address(node)}, node.source(0));
+    });
+  }
+
+  void place(Stage stage) {
+    Kernel& kernel = stage.kernel;
+    const Nodes logical = reductions_of(kernel);
+    const auto dot = std::ranges::find(logical, Op::Dot, &Node::op);
+    kernel.stores = with_addresses(kernel.stores);
+    if (dot != logical.end()) tile(stage, *dot);
+    if (!kernel.tile) follow_largest_input(kernel);
+    if (logical.empty() && !stage.apart && kernel.stores.size() == 1) {
+      producers_[buffer_of(kernel.stores[0])] = kernel.stores[0];
+    }
+    for (Node& store : kernel.stores) {
+      if (!is_settled(buffer_of(store))) settle(store, kernel.axes);
+      store = make_store(buffer_of(store), store.source(0), {address(store)}, accumulates(store));
+    }
+    pipeline_.stages.push_back(std::move(stage));
+  }
+
+  // A store to a buffer of free layout has an axis, or 0, for each index.
+  void settle(const Node& store, const Nodes& order) {
+    BufferPlan& buffer = pipeline_.buffers[buffer_of(store)];
+    buffer.strides.assign(buffer.shape.size(), 0);
+    Sym stride = 1;
+    for (auto axis = order.rbegin(); axis != order.rend(); ++axis) {
+      for (size_t i = 0; i < buffer.shape.size(); ++i) {
+        if (store.source(i + 1) == *axis) buffer.strides[i] = stride;
+      }
+      stride = stride * extent_of(*axis);
+    }
+  }
+
+  void follow_largest_input(Kernel& kernel) const {
+    const uint64_t every_axis = bits_of(kernel.axes);
+    double largest = 0;
+    Sym leader;
+    for (const Node& load : loads_in(kernel.stores)) {
+      const BufferPlan& buffer = pipeline_.buffers[buffer_of(load)];
+      const double bytes = elements_of(buffer.shape) * size_of(buffer.dtype);
+      if ((address_of(load).axes() & every_axis) != every_axis || bytes <= largest) continue;
+      largest = bytes;
+      leader = address_of(load);
+    }
+    sort_by_stride(kernel.axes, leader);
+  }
+
+  void tile(Stage& stage, const Node& logical) {
+    Kernel& kernel = stage.kernel;
+    const Node dot = with_addresses({logical})[0];
+    Shape fixed;
+    for (const Node& store : kernel.stores) {
+      if (is_settled(buffer_of(store))) fixed.push_back(address(store));
+    }
+    for (const Node& load : loads_in(kernel.stores)) {
+      if (load != dot.source(0) && load != dot.source(1)) fixed.push_back(address_of(load));
+    }
+    const std::optional<Tiling> tiling =
+        vectorize_ ? choose_tiling(dot, kernel.axes, fixed, target_) : std::nullopt;
+    Nodes summed(axes_of(dot).begin(), axes_of(dot).end());
+    if (!tiling) {
+      const Node product = compute(Op::Mul, {dot.source(0), dot.source(1)});
+      kernel.stores = substitute(kernel.stores, {{dot, make_loop(Op::Add, product, summed)}});
+      return;
+    }
+    const Node& broadcast = dot.source(1 - tiling->vector_operand);
+    Node vectors = dot.source(tiling->vector_operand);
+    std::erase(kernel.axes, tiling->vector_axis);
+    sort_by_stride(kernel.axes, address_of(broadcast));
+    sort_by_stride(summed, address_of(broadcast));
+    if (tiling->packs) {
+      vectors = pack(stage, *tiling, summed, vectors, logical.source(tiling->vector_operand));
+    }
+    kernel.axes.push_back(tiling->vector_axis);
+    kernel.tile = tiling->tile;
+    kernel.stores = substitute(kernel.stores, {{dot, make_dot(broadcast, vectors, summed)}});
+  }
+
+  // What `load` reads, computed afresh if nothing else needs it stored.
+  Node unstored(const Node& load, const Node& logical, double points) const {
+    const int buffer = buffer_of(load);
+    const BufferPlan& plan = pipeline_.buffers[buffer];
+    const Node& store = producers_[buffer];
+    if (!store || uses_[buffer] != 1 || plan.role != Role::Temporary ||
+        points > elements_of(plan.shape)) {
+      return load;
+    }
+    NodeMap<Node> position;
+    for (size_t i = 1; i < store.sources().size(); ++i) {
+      if (store.source(i).op() == Op::Const) continue;
+      if (store.source(i).op() != Op::Axis) return load;
+      position[store.source(i)] = logical.source(i);
+    }
+    return substitute(store.source(0), position);
+  }
+
+  // Adds a stage that copies the operand into panels, and returns the load that reads them.
+  Node pack(const Stage& user, const Tiling& tiling, const Nodes& summed, const Node& load,
+            const Node& logical) {
+    const int64_t width =
+        int64_t{tiling.tile.vectors} * target_.vector_bytes / size_of(load.dtype());
+    const Sym columns = extent_of(tiling.vector_axis);
+    const Sym column(tiling.vector_axis);
+    Nodes axes;
+    NodeMap<Node> renamed;
+    Shape shape;
+    Shape written;
+    Shape read;
+    const auto add = [&](const Sym& size, const Sym& extent, const Sym& reader) {
+      if (extent != 1) axes.push_back(make_axis(static_cast<int>(axes.size()), extent));
+      shape.push_back(size);
+      written.push_back(extent != 1 ? Sym(axes.back()) : 0);
+      read.push_back(reader);
+      return written.back();
+    };
+    const auto copy_axes = [&](const Nodes& from) {
+      for (const Node& axis : select_axes(from, load.axes())) {
+        renamed[axis] = add(extent_of(axis), extent_of(axis), Sym(axis)).node();
+      }
+    };
+    copy_axes(user.kernel.axes);
+    const Sym panels = ceil_div(columns, Sym(width));
+    const Sym first = add(panels, panels, column / width) * width;
+    copy_axes(summed);
+    const Sym lane = add(width, min(width, columns - first), column % width);
+    renamed[tiling.vector_axis] = (first + lane).node();
+
+    const int buffer = pipeline_.add(
+        {.dtype = load.dtype(), .device = user.device, .shape = {numel(shape)}, .strides = {1}});
+    const double points = points_of(user.kernel.axes, load.axes()) *
+                          points_of(summed, load.axes()) * static_cast<double>(columns.max());
+    const Node value = substitute(unstored(load, logical, points), renamed);
+    pipeline_.stages.push_back(
+        {.kernel = {.axes = std::move(axes),
+                    .stores = {make_store(buffer, value, {flatten_index(written, shape)})},
+                    .tile = {}},
+         .device = user.device});
+    return make_load(buffer, load.dtype(), {flatten_index(read, shape)});
+  }
+
+  Pipeline& pipeline_;
+  const Target& target_;
+  bool vectorize_;
+  std::vector<int> uses_;  // the loads of each buffer
+  Nodes producers_;        // the store of each buffer that an elementwise stage writes alone
+};
+
+}  // namespace
+
+void choose_layouts(Pipeline& pipeline, const Target& target, bool vectorize) {
+  LayoutChooser(pipeline, target, vectorize).run();
+}
+
+}  // namespace tg

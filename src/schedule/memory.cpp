@@ -1,0 +1,147 @@
+#include <algorithm>
+#include <map>
+
+#include "ir/traverse.h"
+#include "ir/variable.h"
+#include "schedule/expression.h"
+#include "schedule/passes.h"
+
+namespace tg {
+namespace {
+
+Nodes variables_in(const Kernel& kernel) {
+  Nodes roots = kernel.stores;
+  roots.insert(roots.end(), kernel.axes.begin(), kernel.axes.end());
+  return variables_of(roots);
+}
+
+// Marks the stages that read only what seldom changes, and their results.
+std::vector<bool> hoist(const Pipeline& pipeline, const Function& function,
+                        std::vector<Memory>& memory) {
+  std::vector<bool> hoisted(pipeline.stages.size());
+  if (function.steady_inputs.empty() && function.steady_scalars.empty()) return hoisted;
+  std::vector<int> writers(memory.size());
+  for (const Stage& stage : pipeline.stages) {
+    for (const int buffer : writes_of(stage)) ++writers[buffer];
+  }
+  const auto steady = [&](int buffer) {
+    return memory[buffer].role == Role::Hoisted ||
+           (memory[buffer].role == Role::Input && function.steady_inputs[memory[buffer].index]);
+  };
+  const auto keepable = [&](int buffer) {
+    return memory[buffer].role == Role::Temporary && writers[buffer] == 1;
+  };
+  const auto fixed = [&](const Node& variable) {
+    return function.steady_scalars[variable_id(variable)];
+  };
+  for (size_t i = 0; i < hoisted.size(); ++i) {
+    const Stage& stage = pipeline.stages[i];
+    hoisted[i] = std::ranges::all_of(reads_of(stage), steady) &&
+                 std::ranges::all_of(writes_of(stage), keepable) &&
+                 std::ranges::all_of(variables_in(stage.kernel), fixed);
+    if (!hoisted[i]) continue;
+    for (const int buffer : writes_of(stage)) memory[buffer].role = Role::Hoisted;
+  }
+  return hoisted;
+}
+
+// The largest temporaries choose first, each taking the first slot that is free for its whole life.
+std::vector<ArenaSlot> assign_slots(const Pipeline& pipeline, std::vector<Memory>& memory) {
+  struct Life {
+    int buffer;
+    int first;
+    int last;
+  };
+  std::map<int, Life> by_buffer;
+  for (int stage = 0; stage < std::ssize(pipeline.stages); ++stage) {
+    const auto touch = [&](int buffer) {
+      if (memory[buffer].role != Role::Temporary) return;
+      by_buffer.try_emplace(buffer, Life{buffer, stage, stage}).first->second.last = stage;
+    };
+    std::ranges::for_each(writes_of(pipeline.stages[stage]), touch);
+    std::ranges::for_each(reads_of(pipeline.stages[stage]), touch);
+  }
+  std::vector<Life> lives;
+  lives.reserve(by_buffer.size());
+  for (const auto& [buffer, life] : by_buffer) lives.push_back(life);
+  std::ranges::stable_sort(lives, {}, [&](const Life& life) {
+    return std::pair(-memory[life.buffer].bytes.max(), life.first);
+  });
+
+  std::vector<ArenaSlot> slots;
+  std::vector<std::map<int, int>> taken;  // for each slot, from last stage to first
+  for (const Life& life : lives) {
+    Memory& buffer = memory[life.buffer];
+    const auto is_free = [&](size_t slot) {
+      const auto next = taken[slot].lower_bound(life.first);
+      return slots[slot].device == buffer.device &&
+             (next == taken[slot].end() || next->second > life.last);
+    };
+    size_t slot = 0;
+    while (slot < slots.size() && !is_free(slot)) ++slot;
+    if (slot == slots.size()) {
+      slots.push_back({buffer.device, 0});
+      taken.emplace_back();
+    }
+    slots[slot].bytes = max(slots[slot].bytes, buffer.bytes);
+    taken[slot][life.last] = life.first;
+    buffer.index = static_cast<int>(slot);
+  }
+  return slots;
+}
+
+// Numbers buffers and variables by first use, so that equal kernels are equal nodes.
+Step make_step(const Stage& stage, const Pipeline& pipeline, const std::vector<Memory>& memory) {
+  std::vector<int> buffers = writes_of(stage);
+  Step step = {.kernel = stage.kernel,
+               .buffers = {},
+               .written = buffers.size(),
+               .scalars = {},
+               .copies = is_copy(stage, pipeline)};
+  for (const int buffer : reads_of(stage)) {
+    if (std::ranges::count(buffers, buffer) == 0) buffers.push_back(buffer);
+  }
+  for (const int buffer : buffers) step.buffers.push_back(memory[buffer]);
+  NodeMap<Node> renamed;
+  for (const Node& variable : variables_in(stage.kernel)) {
+    const auto slot = static_cast<int64_t>(buffers.size() + step.scalars.size());
+    renamed[variable] = free_variable(slot, variable.dtype(), variable.range());
+    step.scalars.push_back(variable_id(variable));
+  }
+  step.kernel.axes = substitute(step.kernel.axes, renamed);
+  step.kernel.stores = renumber_buffers(substitute(step.kernel.stores, renamed), [&](int buffer) {
+    return static_cast<int>(std::ranges::find(buffers, buffer) - buffers.begin());
+  });
+  return step;
+}
+
+}  // namespace
+
+Schedule plan_memory(const Pipeline& pipeline, const Function& function) {
+  Schedule schedule;
+  schedule.outputs.resize(function.outputs.size());
+  std::vector<Memory> memory;
+  for (const BufferPlan& buffer : pipeline.buffers) {
+    memory.push_back(
+        {buffer.role, buffer.index, buffer.device, numel(buffer.shape) * size_of(buffer.dtype)});
+    if (buffer.role != Role::Output) continue;
+    const Shape& shape = function.outputs[buffer.index].node.shape();
+    const bool chosen = shape.size() > 1 && buffer.strides.size() == shape.size();
+    schedule.outputs[buffer.index] = {chosen ? buffer.strides : row_major_strides(shape),
+                                      buffer.in_place};
+  }
+  const std::vector<bool> hoisted = hoist(pipeline, function, memory);
+  for (Memory& buffer : memory) {
+    if (buffer.role != Role::Hoisted) continue;
+    buffer.index = static_cast<int>(schedule.hoisted.size());
+    schedule.hoisted.push_back(buffer);
+  }
+  schedule.slots = assign_slots(pipeline, memory);
+  for (size_t i = 0; i < hoisted.size(); ++i) {
+    (hoisted[i] ? schedule.prologue : schedule.steps)
+        .push_back(make_step(pipeline.stages[i], pipeline, memory));
+  }
+  return schedule;
+}
+
+}  // namespace tg

@@ -1,0 +1,31 @@
+// The scheduler's passes, in the order in which they run. Each has a file of its own.
+#pragma once
+
+#include <vector>
+
+#include "schedule/pipeline.h"
+
+namespace tg {
+
+// Drops what only gradients need, applies the algebraic rules if asked, and picks algorithms.
+std::vector<Output> simplify(std::vector<Output> outputs, bool apply_algebra);
+
+// Decides which nodes are stored, and makes a stage for each with everything else inlined.
+Pipeline fuse(const std::vector<Output>& outputs, bool enabled);
+
+// Joins stages over the same axes into one with several results.
+void merge_stages(Pipeline& pipeline);
+
+// Orders each buffer's axes, tiles the contractions, and turns every index into an address.
+void choose_layouts(Pipeline& pipeline, const Target& target, bool vectorize);
+
+// Cuts long reductions with few results into parts that threads can share.
+void split_reductions(Pipeline& pipeline);
+
+// Puts overwriting stages after the readers of what they overwrite, and drops needless copies.
+void order_writes(Pipeline& pipeline);
+
+// Shares arena slots between temporaries whose lives do not overlap.
+Schedule plan_memory(const Pipeline& pipeline, const Function& function);
+
+}  // namespace tg

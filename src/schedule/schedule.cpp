@@ -1,0 +1,24 @@
+#include "schedule/schedule.h"
+
+#include "base/hash.h"
+#include "schedule/passes.h"
+
+namespace tg {
+
+Schedule make_schedule(const Function& function, const Target& target, Optimisations enabled) {
+  const std::vector<Output> outputs = simplify(function.outputs, enabled.simplify);
+  Pipeline pipeline = fuse(outputs, enabled.fuse);
+  if (enabled.fuse) merge_stages(pipeline);
+  choose_layouts(pipeline, target, enabled.vectorize);
+  split_reductions(pipeline);
+  order_writes(pipeline);
+  return plan_memory(pipeline, function);
+}
+
+}  // namespace tg
+
+size_t std::hash<tg::Function>::operator()(const tg::Function& function) const noexcept {
+  uint64_t mixed = 0;
+  for (const tg::Output& output : function.outputs) mixed = tg::hash_mix(mixed, output.node.hash());
+  return mixed;
+}

@@ -1,0 +1,106 @@
+#include <algorithm>
+
+#include "ir/rules.h"
+#include "ir/sym.h"
+#include "ir/traverse.h"
+#include "schedule/passes.h"
+#include "schedule/transposed_convolution.h"
+
+namespace tg {
+namespace {
+
+// Each element of a Cat tests every piece, so a wide one is built as a tree of narrow ones.
+constexpr size_t widest_cat = 8;
+
+Node cat_of(Nodes pieces, int64_t axis) {
+  if (pieces.size() == 1) return pieces[0];
+  Shape shape = pieces[0].shape();
+  for (size_t i = 1; i < pieces.size(); ++i) shape[axis] = shape[axis] + pieces[i].dim(axis);
+  const DType dtype = pieces[0].dtype();
+  return Node({.op = Op::Cat,
+               .dtype = dtype,
+               .shape = shape,
+               .sources = std::move(pieces),
+               .args = {axis}});
+}
+
+Node narrow_cat(const Node& cat) {
+  Nodes pieces = cat.sources();
+  while (pieces.size() > widest_cat) {
+    Nodes groups;
+    for (size_t first = 0; first < pieces.size(); first += widest_cat) {
+      const auto part =
+          std::span(pieces).subspan(first, std::min(widest_cat, pieces.size() - first));
+      const Node joined = cat_of({part.begin(), part.end()}, cat.arg(0));
+      groups.push_back(convert(Op::Contiguous, joined, joined.dtype()));
+    }
+    pieces = std::move(groups);
+  }
+  return with_sources(cat, std::move(pieces));
+}
+
+// What the later passes rely on, whether or not simplification is on.
+Node legalize(const Node& node) {
+  if (node.op() != Op::Param && numel(node.shape()) == 0) {
+    return constant({node.dtype(), 0}, node.shape());
+  }
+  switch (node.op()) {
+    case Op::Composite:
+    case Op::Detach: return node.source(0);
+    case Op::Weak: return convert(Op::Cast, node.source(0), node.dtype());
+    case Op::Copy: {
+      const int from = node.source(0).device();
+      return from == no_device || from == node.device() ? node.source(0) : node;
+    }
+    case Op::Cat: return narrow_cat(node);
+    default: return node;
+  }
+}
+
+Node simplify_movement(const Node& node) {
+  const Node& x = node.source(0);
+  if (x.op() == Op::Const) return constant(value_of(x), node.shape());
+  if (node.op() == Op::Permute) return std::ranges::is_sorted(node.args()) ? x : node;
+  if (node.op() == Op::Reshape && x.op() == Op::Reshape) {
+    return x.source(0).shape() == node.shape() ? x.source(0) : with_sources(node, {x.source(0)});
+  }
+  return (node.op() == Op::Reshape || node.op() == Op::Expand) && x.shape() == node.shape() ? x
+                                                                                            : node;
+}
+
+Node improve(const Node& node) {
+  switch (node.op()) {
+    case Op::Reshape:
+    case Op::Permute:
+    case Op::Expand:
+    case Op::Slice:
+    case Op::Window: return simplify_movement(node);
+    case Op::Fold: return as_transposed_convolution(node);
+    case Op::Contiguous: {
+      const Op inner = node.source(0).op();
+      const bool stored = inner == Op::Contiguous || inner == Op::Update || inner == Op::Copy;
+      return stored ? node.source(0) : node;
+    }
+    case Op::Cast:
+      return node.source(0).dtype() == node.dtype() ? node.source(0) : fold_constants(node);
+    default:
+      return is_elementwise(node.op()) ? apply_rules(fold_constants(node), builtin_rules()) : node;
+  }
+}
+
+}  // namespace
+
+std::vector<Output> simplify(std::vector<Output> outputs, bool apply_algebra) {
+  Nodes roots;
+  for (const Output& output : outputs) roots.push_back(output.node);
+  roots = transform(roots, [&](const Node& node) {
+    const Node legal = legalize(node);
+    // A source that takes the node's place has been improved already.
+    const bool is_source = !node.sources().empty() && legal == node.source(0);
+    return apply_algebra && !is_source ? improve(legal) : legal;
+  });
+  for (size_t i = 0; i < outputs.size(); ++i) outputs[i].node = roots[i];
+  return outputs;
+}
+
+}  // namespace tg

@@ -1,0 +1,136 @@
+// Every choice is priced in cycles of a core that does two vector loads and two multiply-adds in
+// each, and the cheapest wins.
+#include "schedule/tiling.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "schedule/expression.h"
+
+namespace tg {
+namespace {
+
+// Each row's address takes a general register.
+constexpr int most_rows = 8;
+constexpr int most_vectors = 8;
+// A sum can take one more product only this often.
+constexpr double multiply_add_latency = 4;
+// For each element that is copied or stored: in whole vectors, or one by one.
+constexpr double contiguous_cycles = 0.3;
+constexpr double strided_cycles = 1.2;
+// Finding a row's addresses, for each tile.
+constexpr double row_cycles = 6;
+// Rows this close together fill the cache's sets evenly, and prefetch as one stream.
+constexpr double dense_stride_bytes = 1024;
+// Packing pays only for an operand that more tiles than this read.
+constexpr double few_readers = 2;
+
+struct Candidate {
+  Tiling tiling;
+  double cycles = HUGE_VAL;
+};
+
+struct Sizes {
+  double rows;
+  double columns;
+  double depth;
+  double batches;
+};
+
+double multiply_cycles(Tile tile, const Sizes& sizes, int lanes) {
+  const auto tile_cycles = [&](double vectors) {
+    const double step =
+        std::max({tile.rows * vectors / 2, (tile.rows + vectors) / 2 + 0.5, multiply_add_latency});
+    // Between tiles that multiply equally fast, the one that loads less is safer.
+    return sizes.depth * (step + 0.05 * (tile.rows + vectors)) + tile.rows * row_cycles;
+  };
+  const double width = tile.vectors * lanes;
+  const double rest = std::fmod(sizes.columns, width);
+  const double row_of_tiles = std::floor(sizes.columns / width) * tile_cycles(tile.vectors) +
+                              (rest > 0 ? tile_cycles(std::ceil(rest / lanes)) : 0);
+  return sizes.batches * std::ceil(sizes.rows / tile.rows) * row_of_tiles;
+}
+
+double epilogue_cycles(std::span<const Sym> addresses, const Node& axis) {
+  double cycles = 0;
+  for (const Sym& address : addresses) {
+    const std::optional<Sym> stride = stride_along(address, axis);
+    if (stride != Sym(0) && stride != Sym(1)) cycles += strided_cycles;
+  }
+  return cycles;
+}
+
+Candidate best_along(const Node& dot, size_t operand, const Node& axis, std::span<const Node> axes,
+                     const Target& target) {
+  const Node& vectors = dot.source(operand);
+  const Sym address = address_of(vectors);
+  const int element_bytes = size_of(dot.dtype());
+  const int lanes = target.vector_bytes / element_bytes;
+  const Sizes sizes = {points_of(axes, ~vectors.axes()), points_of(axes, bit_of(axis)),
+                       points_of(axes_of(dot)), points_of(axes, vectors.axes() & ~bit_of(axis))};
+  const double elements = sizes.batches * sizes.columns * sizes.depth;
+  const bool contiguous = stride_along(address, axis) == Sym(1);
+  const bool dense = std::ranges::any_of(axes_of(dot), [&](const Node& summed) {
+    return rough_stride(address, summed) * element_bytes <= dense_stride_bytes;
+  });
+
+  Candidate best;
+  const int most =
+      static_cast<int>(std::min<double>(most_vectors, std::ceil(sizes.columns / lanes)));
+  for (int count = 1; count <= most; ++count) {
+    // One register for each sum, one for each vector of the operand, and one to broadcast into.
+    const int fit = std::clamp((target.vector_registers - count - 1) / count, 1, most_rows);
+    for (int rows = 1; rows <= fit && rows <= sizes.rows; ++rows) {
+      const Tile tile = {rows, count};
+      const bool packs = !contiguous || (!dense && sizes.rows > few_readers * fit);
+      const double cycles =
+          multiply_cycles(tile, sizes, lanes) +
+          (packs ? elements * (contiguous ? contiguous_cycles : strided_cycles) : 0);
+      if (cycles < best.cycles) best = {{operand, axis, tile, packs}, cycles};
+    }
+  }
+  return best;
+}
+
+// The best that vectors along any one axis can do without a tile.
+double plain_cycles(const Node& dot, std::span<const Node> axes, const Target& target) {
+  const double lanes = static_cast<double>(target.vector_bytes) / size_of(dot.dtype());
+  const double results = points_of(axes);
+  const double products = results * points_of(axes_of(dot));
+  constexpr double step_cycles = 3;
+  constexpr double combine_cycles = 15;
+  double best = products * step_cycles;
+  for (const Node& axis : axes_of(dot)) {
+    const auto unit = [&](size_t source) {
+      return stride_along(address_of(dot.source(source)), axis) == Sym(1);
+    };
+    if (!unit(0) || !unit(1)) continue;
+    const double extent = points_of(std::span(&axis, 1));
+    best = std::min(best, products / extent * std::ceil(extent / lanes) * step_cycles +
+                              results * combine_cycles);
+  }
+  return best;
+}
+
+}  // namespace
+
+std::optional<Tiling> choose_tiling(const Node& dot, std::span<const Node> axes,
+                                    std::span<const Sym> fixed_addresses, const Target& target) {
+  for (size_t operand = 0; operand < 2; ++operand) {
+    const Node& load = dot.source(operand);
+    if (load.op() != Op::Load || !is_affine(address_of(load))) return std::nullopt;
+  }
+  Candidate best;
+  for (const size_t operand : {1, 0}) {
+    for (const Node& axis :
+         select_axes(axes, dot.source(operand).axes() & ~dot.source(1 - operand).axes())) {
+      Candidate candidate = best_along(dot, operand, axis, axes, target);
+      candidate.cycles += points_of(axes) * epilogue_cycles(fixed_addresses, axis);
+      if (candidate.cycles < best.cycles) best = candidate;
+    }
+  }
+  if (best.cycles > plain_cycles(dot, axes, target)) return std::nullopt;
+  return best.tiling;
+}
+
+}  // namespace tg

@@ -1,0 +1,24 @@
+// How to run a contraction: which axis lies along the vectors, and how large a tile is.
+#pragma once
+
+#include <optional>
+#include <span>
+
+#include "schedule/kernel.h"
+#include "schedule/target.h"
+
+namespace tg {
+
+struct Tiling {
+  size_t vector_operand = 1;  // the Dot's source that is read in vectors
+  Node vector_axis;
+  Tile tile;
+  bool packs = false;  // that operand is first copied into panels of the tile's width
+};
+
+// `dot` has addresses for indices. `fixed_addresses` are those of the epilogue's loads and stores
+// whose layout is settled. Gives nothing where a plain reduction is faster, as for a dot product.
+std::optional<Tiling> choose_tiling(const Node& dot, std::span<const Node> axes,
+                                    std::span<const Sym> fixed_addresses, const Target& target);
+
+}  // namespace tg
