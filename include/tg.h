@@ -127,7 +127,8 @@ tg_context *tg_context_new(const char *options);
 /* Changes the options debug, jit, memory_limit and allocator_cache of a live context. */
 tg_error *tg_context_set(tg_context *context, const char *options);
 /* Sends the context's debug text to `log`, a line or a block at a time, instead of to stderr; NULL
- * restores stderr. `release`, if not NULL, is called once, when `user` is no longer needed. */
+ * restores stderr. It is called in the midst of the work, so it must not use the context's tensors.
+ * `release`, if not NULL, is called once, when `user` is no longer needed. */
 tg_error *tg_context_set_log(tg_context *context, void (*log)(void *user, const char *text),
                              void *user, void (*release)(void *user));
 /* Gives the allocator's free cache back to the system. */
@@ -386,7 +387,8 @@ tg_optimizer *tg_adam(tg_tensor *const *parameters, size_t count, double learnin
                       const char *options);
 /* Clears every parameter's gradient. */
 tg_error *tg_optimizer_zero_grad(tg_optimizer *optimizer);
-/* Updates, in place, each parameter that holds a gradient. Refuses if none does. */
+/* Updates each parameter that holds a gradient, in place unless a live tensor still needs the old
+ * values. Refuses if none holds one. If it fails, nothing has changed. */
 tg_error *tg_optimizer_step(tg_optimizer *optimizer);
 /* The learning rate, a float32 scalar. Assign to it to change the rate, also under a JIT. */
 tg_tensor *tg_optimizer_learning_rate(tg_optimizer *optimizer);

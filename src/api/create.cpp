@@ -49,7 +49,8 @@ auto integers_in(int64_t low, int64_t high) {
 }
 
 TensorPtr input(const Device& device, DType dtype, const Shape& shape) {
-  return Tensor::make(device.context, placeholder_value({dtype, shape, device.index}));
+  return Tensor::make(device.context,
+                      placeholder_value({dtype, shape, device.index}, Origin::Input));
 }
 
 TensorPtr eye(const Device& device, DType dtype, const Shape& shape) {

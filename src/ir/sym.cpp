@@ -49,6 +49,10 @@ bool never_negative(const Sym& value, int depth) {
 }
 
 Sym extreme(Op op, const Sym& a, const Sym& b) {
+  // Of two that are equal, a formula is kept rather than a number, so that it can still cancel.
+  if (a.is_constant() && !b.is_constant()) return extreme(op, b, a);
+  if (op == Op::Min ? always_le(a, b) : always_le(b, a)) return a;
+  if (op == Op::Min ? always_le(b, a) : always_le(a, b)) return b;
   Nodes sources = {a.node(), b.node()};
   std::ranges::sort(sources, atom_before);
   return Sym(elementwise(op, std::move(sources)));
@@ -218,15 +222,8 @@ bool always_le(const Sym& a, const Sym& b) {
   return never_negative(plain_sum(b, a, -1), proof_depth);
 }
 
-Sym min(const Sym& a, const Sym& b) {
-  if (always_le(a, b)) return a;
-  return always_le(b, a) ? b : extreme(Op::Min, a, b);
-}
-
-Sym max(const Sym& a, const Sym& b) {
-  if (always_le(a, b)) return b;
-  return always_le(b, a) ? a : extreme(Op::Max, a, b);
-}
+Sym min(const Sym& a, const Sym& b) { return extreme(Op::Min, a, b); }
+Sym max(const Sym& a, const Sym& b) { return extreme(Op::Max, a, b); }
 
 Node canonical(const Node& node) {
   if (node.rank() != 0 || node.device() != no_device) return node;

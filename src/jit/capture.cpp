@@ -5,7 +5,6 @@
 #include "base/error.h"
 #include "base/lock.h"
 #include "jit/trace.h"
-#include "runtime/access.h"
 #include "runtime/lower.h"
 #include "runtime/realize.h"
 
@@ -26,10 +25,9 @@ class Capture {
 
   Recording run(const Tensors& arguments, bool strict,
                 const std::function<NamedTensors(const Tensors&)>& function) {
-    const std::vector<Elements> elements = elements_of(arguments);
     {
       CallFrame frame(*context_, &trace_, strict);
-      const Tensors stand_ins = make_stand_ins(arguments, elements);
+      const Tensors stand_ins = make_stand_ins(arguments);
       NamedTensors outputs = function(stand_ins);
       frame.pause(false);
       for (const TensorPtr& output : outputs.tensors) add_root(output->value(), absent);
@@ -40,25 +38,25 @@ class Capture {
     note_cells();
     note_kept();
     lower();
-    recording_.differentiates = trace_.differentiates;
+    recording_.differentiates = !trace_.gradient_uses.empty();
     recording_.draws = trace_.draws;
     recording_.reseeded = trace_.reseeded;
     return std::move(recording_);
   }
 
  private:
-  Tensors make_stand_ins(const Tensors& arguments, const std::vector<Elements>& elements) {
+  Tensors make_stand_ins(const Tensors& arguments) {
     Tensors stand_ins;
     for (size_t i = 0; i < recording_.arguments.size(); ++i) {
       const auto& [type, size] = recording_.arguments[i];
-      const ValuePtr entry = size ? weak_integer(*size, type.device) : placeholder_value(type);
+      const ValuePtr entry =
+          size ? weak_integer(*size, type.device) : placeholder_value(type, Origin::Argument);
       const TensorPtr& stand_in = stand_ins.emplace_back(Tensor::make(context_, entry));
       entries_.push_back(entry);
       recording_.places.push_back({.kind = Place::Kind::Argument, .argument = i});
       const bool marked = !arguments.empty() && arguments[i]->marked();
       recording_.marked.emplace_back(marked, marked);
       if (arguments.empty()) continue;
-      trace_.real_values[entry.get()] = elements[i].value;
       trace_.link_gradient(stand_in->gradient_slot(), arguments[i]->gradient_slot(), i);
       stand_in->mark(marked);
     }
@@ -155,6 +153,10 @@ class Capture {
       const bool variable = i < recording_.arguments.size() && recording_.arguments[i].size;
       if (!entries_[i] || variable) continue;
       recording_.places[i].input = lowering_.add_input(entries_[i]);
+      if (const auto uses = trace_.gradient_uses.find(entries_[i]->serial);
+          uses != trace_.gradient_uses.end()) {
+        recording_.places[i].gradient_uses = uses->second;
+      }
       places_by_entry_[entries_[i].get()] = static_cast<int>(i);
     }
     const size_t known_inputs = lowering_.inputs().size();

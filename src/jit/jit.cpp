@@ -17,6 +17,24 @@ namespace {
 // One signature may need a few captures, as when a gradient is there on every second call.
 constexpr ptrdiff_t most_variants = 4;
 
+// Stops a JIT that calls itself without end before the stack runs out.
+class Nesting {
+ public:
+  Nesting() {
+    constexpr int deepest = 64;
+    if (depth == deepest) {
+      fail(Code::Jit, "JITs are nested more than ", deepest, " deep: does one call itself?");
+    }
+    ++depth;
+  }
+  ~Nesting() { --depth; }
+  Nesting(const Nesting&) = delete;
+  Nesting& operator=(const Nesting&) = delete;
+
+ private:
+  static inline thread_local int depth = 0;
+};
+
 // The plain call's outputs as a replay would give them: realized, fresh, and with no history.
 void seal(const ContextPtr& context, Tensors& outputs, const Token* token) {
   const std::vector<Elements> all = elements_of(outputs, token);
@@ -126,6 +144,7 @@ NamedTensors Jit::invoke(const Request& request, const Tensors& arguments) {
            join(inputs.names));
     }
   }
+  const Nesting nesting;
   NamedTensors outputs = callee_(inputs, request.outputs.value_or(0));
   check_output_count(request.outputs, outputs.tensors.size());
   for (size_t i = 0; i < outputs.tensors.size(); ++i) {

@@ -31,9 +31,12 @@ struct Place {
   std::optional<Type> type = {};  // nothing for a gradient that was not there
   std::optional<uint64_t> frozen_version = {};
   int marks = 0;
+  unsigned gradient_uses = 0;  // bits of GradientUse
 
   bool written = false;
   int output = absent;  // the function's; absent for a gradient that was cleared
+
+  bool is(GradientUse use) const { return (gradient_uses & static_cast<unsigned>(use)) != 0; }
 };
 
 struct Result {

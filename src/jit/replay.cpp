@@ -69,12 +69,7 @@ class Replay::Call {
       run_.inputs.resize(std::max<size_t>(run_.inputs.size(), input + 1));
       run_.inputs[input] = i < elements.size() ? elements[i].data : bound.buffer->data();
     }
-    const Lock lock(context_.graph_mutex);
-    const auto has_history = [](const Bound& bound) {
-      return bound.value && bound.value->has_history;
-    };
-    return recording_.differentiates && std::ranges::any_of(bound_, has_history) ? Verdict::Plain
-                                                                                 : Verdict::Done;
+    return recording_.differentiates && gradient_would_leave() ? Verdict::Plain : Verdict::Done;
   }
 
   Tensors run() {
@@ -173,6 +168,29 @@ class Replay::Call {
         const Place& other = recording_.places[j];
         if (j == i || bound_[j].slot != bound_[i].slot || other.kind == PlaceKind::Kept) continue;
         if (place.written || other.written || recording_.differentiates) return true;
+      }
+    }
+    return false;
+  }
+
+  // The capture took its places to be computed from nothing. If one that a gradient reaches was
+  // computed from one that is wanted, only the plain call can follow that path, or refuse to.
+  bool gradient_would_leave() const {
+    const Lock lock(context_.graph_mutex);
+    for (size_t i = 0; i < bound_.size(); ++i) {
+      const Place& place = recording_.places[i];
+      if (!place.is(GradientUse::Reached)) continue;
+      Value& value = *bound_[i].value;
+      drop_stale_history(value);
+      if (!value.has_history && !value.inputs.empty()) value.forget_history();
+      if (value.has_history) return true;
+      if (!value.lineage) continue;
+      if (value.lineage->marked && place.is(GradientUse::ReachedByBackward)) return true;
+      for (size_t j = 0; j < bound_.size(); ++j) {
+        if (recording_.places[j].is(GradientUse::Wanted) &&
+            may_descend_from(value, *bound_[j].value)) {
+          return true;
+        }
       }
     }
     return false;

@@ -50,7 +50,6 @@ ValuePtr Trace::read(const SlotPtr& slot) {
     placeholder->size = real->size;
     placeholder->origin = Origin::State;
     placeholder->traced = true;
-    real_values[placeholder.get()] = real;
     by_placeholder_[placeholder.get()] = cell;
     cell->current = cell->placeholder = std::move(placeholder);
   }
@@ -89,7 +88,7 @@ void Trace::freeze_under(const ValuePtr& root, bool as_size) {
   for (const ValuePtr* entry : values_in_order(std::span(&root, 1), enter)) {
     const Value& value = **entry;
     const bool varies = !as_size && value.body && has_free_variables(value.body);
-    if (value.origin == Origin::Input || varies) {
+    if (value.origin == Origin::Argument || varies) {
       fail(Code::Jit,
            "cannot read, during capture, a value that depends on an input or on a random ",
            "draw: every replay would reuse what was read");
@@ -100,17 +99,6 @@ void Trace::freeze_under(const ValuePtr& root, bool as_size) {
     }
   }
   for (Cell* cell : reached) cell->frozen = true;
-}
-
-ValuePtr Trace::differentiate(const Value& placeholder) {
-  differentiates = true;
-  const auto found = real_values.find(&placeholder);
-  if (found == real_values.end()) return nullptr;
-  if (found->second->has_history) {
-    fail(Code::Jit, "the gradient would leave the JIT through ", placeholder.type, ", which was ",
-         "computed outside from a marked tensor: compute it inside, or detach it");
-  }
-  return found->second;
 }
 
 Values Trace::draw(int device) {

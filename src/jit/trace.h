@@ -36,7 +36,9 @@ class Trace final : public Recorder {
   void realize(const Values& values) override;
   void freeze(const ValuePtr& value) override { freeze_under(value, false); }
   void freeze_size(const ValuePtr& value) override { freeze_under(value, true); }
-  ValuePtr differentiate(const Value& placeholder) override;
+  void differentiate(const Value& placeholder, GradientUse use) override {
+    gradient_uses[placeholder.serial] |= static_cast<unsigned>(use);
+  }
   Values draw(int device) override;
   void seed(uint64_t seed) override { reseeded = {seed, 0}; }
 
@@ -47,9 +49,7 @@ class Trace final : public Recorder {
   std::deque<Cell> cells;
   std::vector<std::weak_ptr<Slot>> owned;
   Values realized;
-  // What each placeholder stands for in this call.
-  std::unordered_map<const Value*, ValuePtr> real_values;
-  bool differentiates = false;
+  std::unordered_map<uint64_t, unsigned> gradient_uses;  // by the placeholder's serial
   int64_t draws = 0;
   std::optional<RandomState> reseeded;
 

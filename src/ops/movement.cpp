@@ -24,7 +24,7 @@ Sym missing_size(Shape shape, Shape known) {
 Sym resolve_bound(const Sym& bound, const Sym& size, int64_t lowest) {
   const Sym highest = size + lowest;
   // Clamping the far ends first keeps extreme bounds out of all arithmetic.
-  if (bound.min() >= size.max()) return highest;
+  if (bound.min() > size.max()) return highest;
   if (bound.max() < -size.max()) return lowest;
   if (always_le(0, bound)) return tg::min(bound, highest);
   if (always_le(bound, -1)) return tg::max(bound + size, lowest);

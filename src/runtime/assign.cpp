@@ -2,8 +2,6 @@
 
 #include <algorithm>
 #include <cstring>
-#include <deque>
-#include <unordered_set>
 
 #include "base/error.h"
 #include "base/lock.h"
@@ -12,25 +10,6 @@
 
 namespace tg {
 namespace {
-
-bool reaches_a_mark(const Value& root) {
-  std::deque<const Value*> queue = {&root};
-  std::unordered_set<const Value*> seen = {&root};
-  for (; !queue.empty(); queue.pop_front()) {
-    if (is_marked(*queue.front())) return true;
-    if (!queue.front()->passes_gradient()) continue;
-    for (const ValuePtr& input : queue.front()->inputs) {
-      if (seen.insert(input.get()).second) queue.push_back(input.get());
-    }
-  }
-  return false;
-}
-
-// Once the marked tensors behind a value have moved on, its history can serve no gradient. Dropping
-// it keeps a running average of weights, or a momentum, from holding every earlier step.
-void drop_stale_history(const ValuePtr& value) {
-  if (value->has_history && !reaches_a_mark(*value)) value->forget_history();
-}
 
 Node assigned_body(const Tensor& target, const Type& base, const Node& old, const Node& value) {
   const Type type = target.type();
@@ -82,7 +61,7 @@ ValuePtr install(const TensorPtr& target, const ValuePtr& value) {
   result->assigned = true;
   if (recorder == nullptr) {
     result->previous = old;
-    drop_stale_history(old);
+    drop_stale_history(*old);
   }
   write_slot(slot, result);
   return result;

@@ -55,13 +55,15 @@ class Tape {
       fail(Code::Shape, "the result must have one element, but its shape is ", type.shape);
     }
     for (const ValuePtr* value : order_) {
-      if (ValuePtr end = real_value(*value); end && end->lineage) cut_.push_back(std::move(end));
+      note(**value, GradientUse::Reached);
+      if ((*value)->lineage) cut_.push_back(*value);
     }
   }
 
   Values marked_values() const {
     Values marked;
     for (const ValuePtr* value : order_) {
+      note(**value, GradientUse::ReachedByBackward);
       if (is_marked(**value)) marked.push_back(*value);
     }
     for (const ValuePtr& end : cut_) {
@@ -103,10 +105,10 @@ class Tape {
   }
 
  private:
-  // In a capture, what a placeholder stands for.
-  ValuePtr real_value(const ValuePtr& value) const {
-    if (value->origin == Origin::Plain || recorder_ == nullptr) return value;
-    return is_float(value->type.dtype) ? recorder_->differentiate(*value) : nullptr;
+  void note(const Value& value, GradientUse use) const {
+    if (recorder_ != nullptr && value.origin != Origin::Plain && is_float(value.type.dtype)) {
+      recorder_->differentiate(value, use);
+    }
   }
 
   [[noreturn]] static void refuse_cut(const Value& end) {
@@ -119,9 +121,9 @@ class Tape {
   }
 
   void check_path_to(const ValuePtr& value) const {
-    const ValuePtr real = real_value(value);
+    note(*value, GradientUse::Wanted);
     for (const ValuePtr& end : cut_) {
-      if (real && may_descend_from(*end, *real)) refuse_cut(*end);
+      if (may_descend_from(*end, *value)) refuse_cut(*end);
     }
   }
 

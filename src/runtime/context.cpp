@@ -5,7 +5,6 @@
 #include <cstdio>
 
 #include "base/error.h"
-#include "base/lock.h"
 #include "base/options.h"
 #include "base/thread_pool.h"
 #include "device/cpu/cpu_backend.h"
@@ -112,7 +111,7 @@ void Context::log(std::string text) {
     const std::lock_guard lock(mutex_);
     logger = logger_;
   }
-  if (logger) return when_unlocked([logger, text = std::move(text)] { (*logger)(text); });
+  if (logger) return (*logger)(text);
   static_cast<void>(std::fputs(text.c_str(), stderr));
 }
 

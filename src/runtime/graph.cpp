@@ -83,7 +83,8 @@ class GraphBuilder {
 };
 
 // Solves `pattern` = `actual` if the pattern is a multiple of one new variable, plus a constant.
-void learn(NodeMap<Node>& known, const std::string& name, const Sym& pattern, const Sym& actual) {
+void learn(NodeMap<Node>& known, const std::string& name, const Sym& pattern, const Sym& actual,
+           Code refusal) {
   if (pattern.terms().size() != 1) return;
   const auto& [variable, times] = pattern.terms()[0];
   if (variable.op() != Op::Var || known.contains(variable)) return;
@@ -91,9 +92,8 @@ void learn(NodeMap<Node>& known, const std::string& name, const Sym& pattern, co
   const std::optional<int64_t> now = known_value(value);
   const Range range = now ? Range{*now, *now} : value.range();
   if (range.min < variable.range().min || range.max > variable.range().max) {
-    fail(Code::Argument, "input \"", name, "\" makes ", variable.name(), " ",
-         now ? Sym(*now) : value, ", which is out of its range [", variable.range().min, ", ",
-         variable.range().max, "]");
+    fail(refusal, "input \"", name, "\" makes ", variable.name(), " ", now ? Sym(*now) : value,
+         ", which is out of its range [", variable.range().min, ", ", variable.range().max, "]");
   }
   known[variable] = value.node();
 }
@@ -182,7 +182,8 @@ NodeMap<Node> match_variables(const Graph& graph, const Tensors& arguments) {
     patterns.push_back(size ? Shape{*size} : wanted.shape);
     actuals.push_back(size ? Shape{size_from(arguments[i])} : given.shape);
     for (size_t axis = 0; axis < patterns[i].size(); ++axis) {
-      learn(known, graph.input_names[i], patterns[i][axis], actuals[i][axis]);
+      learn(known, graph.input_names[i], patterns[i][axis], actuals[i][axis],
+            size ? Code::Argument : Code::Shape);
     }
   }
   for (const Node& variable : graph.variables) {

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <atomic>
+#include <deque>
+#include <unordered_set>
 
 #include "runtime/tensor.h"
 #include "runtime/value.h"
@@ -19,6 +21,19 @@ void insert(Lineage& lineage, uint64_t serial) {
   if (lineage.serials.size() <= most_serials) return;
   lineage.many = true;
   lineage.serials = {};
+}
+
+bool reaches_a_mark(const Value& root) {
+  std::deque<const Value*> queue = {&root};
+  std::unordered_set<const Value*> seen = {&root};
+  for (; !queue.empty(); queue.pop_front()) {
+    if (is_marked(*queue.front())) return true;
+    if (!queue.front()->passes_gradient()) continue;
+    for (const ValuePtr& input : queue.front()->inputs) {
+      if (seen.insert(input.get()).second) queue.push_back(input.get());
+    }
+  }
+  return false;
 }
 
 }  // namespace
@@ -44,6 +59,10 @@ void Lineage::add(const Lineage& other) {
 bool may_descend_from(const Value& value, const Value& ancestor) {
   if (!value.lineage || !ancestor.fed_a_cut || ancestor.serial >= value.serial) return false;
   return value.lineage->many || std::ranges::binary_search(value.lineage->serials, ancestor.serial);
+}
+
+void drop_stale_history(Value& value) {
+  if (value.has_history && !reaches_a_mark(value)) value.forget_history();
 }
 
 void add_ancestry(Lineage& lineage, std::span<const ValuePtr> roots) {

@@ -30,6 +30,10 @@ using LineagePtr = std::shared_ptr<const Lineage>;
 // Whether `ancestor` may be in the lineage of `value`.
 bool may_descend_from(const Value& value, const Value& ancestor);
 
+// Once the marked tensors behind a value have moved on, its history can serve no gradient. Dropping
+// it keeps a running average of weights, or a momentum, from holding every earlier step.
+void drop_stale_history(Value& value);
+
 // Adds the roots, and all that their histories and lineages hold.
 void add_ancestry(Lineage& lineage, std::span<const std::shared_ptr<Value>> roots);
 

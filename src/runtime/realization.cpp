@@ -40,11 +40,12 @@ bool is_smaller_than_an_input(const Value& value) {
 
 void refuse_placeholders(const Value& value) {
   if (value.origin == Origin::Input) {
-    fail(Code::Argument, "the tensor has no values: it depends on a placeholder of type ",
-         value.type, ", from tg_input or from a JIT's capture");
+    fail(Code::Argument, "the tensor has no values: it depends on a placeholder from tg_input, ",
+         value.type);
   }
-  if (value.is_lazy() && value.traced && value.body && has_free_variables(value.body)) {
-    fail(Code::Jit, "the tensor has no values: it depends on a variable of a JIT's capture");
+  if (value.origin == Origin::Argument ||
+      (value.is_lazy() && value.traced && has_free_variables(value.body))) {
+    fail(Code::Jit, "the tensor has no values: it belongs to a JIT's capture");
   }
 }
 
@@ -87,6 +88,7 @@ void Realization::survey(const Values& targets) {
     for (const ValuePtr& input : (*value)->inputs) ++facts_[input.get()].users;
   }
   for (const ValuePtr& target : targets) facts_[target.get()].stored = true;
+  const bool assigns = std::ranges::any_of(targets, &Value::assigned);
   for (const ValuePtr* entry : order_) {
     const Value& value = **entry;
     Facts& facts = facts_[&value];
@@ -97,8 +99,9 @@ void Realization::survey(const Values& targets) {
     facts.tracked |= has_tracked_input(value, [&](const Value& x) { return facts_[&x].tracked; });
     const bool chosen = worth_storing(value, facts) && !facts.stored;
     facts.stored |= chosen;
-    // Only one generation keeps its history, or a loop would hold every step.
-    facts.unasked = chosen && facts.dear && !value.keep && !facts.after_unasked;
+    // Only one generation keeps its history, or a loop would hold every step. And a history would
+    // keep an assignment from writing in place.
+    facts.unasked = chosen && facts.dear && !value.keep && !facts.after_unasked && !assigns;
   }
 }
 

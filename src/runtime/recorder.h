@@ -11,6 +11,12 @@ namespace tg {
 struct Slot;
 using SlotPtr = std::shared_ptr<Slot>;
 
+enum class GradientUse : uint8_t {
+  Reached = 1,            // the result was computed from it
+  Wanted = 2,             // the gradient is with respect to it
+  ReachedByBackward = 4,  // so any marked tensor behind it is wanted too
+};
+
 class Recorder {
  public:
   virtual ~Recorder() = default;
@@ -29,8 +35,8 @@ class Recorder {
   virtual void freeze(const ValuePtr& value) = 0;
   // The same for a size, whose variables may change.
   virtual void freeze_size(const ValuePtr& value) = 0;
-  // A gradient has reached a placeholder. Returns the value that it stands for now, if any.
-  virtual ValuePtr differentiate(const Value& placeholder) = 0;
+  // A gradient depends on a placeholder in this way. A replay must check what it stands for.
+  virtual void differentiate(const Value& placeholder, GradientUse use) = 0;
 
   // The seed and the counter of the next draw.
   virtual Values draw(int device) = 0;

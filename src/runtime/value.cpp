@@ -88,9 +88,9 @@ ValuePtr data_value(Type type, BufferPtr buffer) {
   return value;
 }
 
-ValuePtr placeholder_value(Type type) {
+ValuePtr placeholder_value(Type type, Origin origin) {
   auto value = std::make_shared<Value>(std::move(type));
-  value->origin = Origin::Input;
+  value->origin = origin;
   value->traced = true;
   return value;
 }

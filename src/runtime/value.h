@@ -40,8 +40,9 @@ std::string to_string(const Type& type);
 
 enum class Origin : uint8_t {
   Plain,
-  Input,  // a placeholder with no values: a graph's input, or a capture's
-  State,  // a capture's stand-in for a tensor outside it, whose value is the only input
+  Input,     // a placeholder with no values, to build a graph on
+  Argument,  // the same for a capture's argument
+  State,     // a capture's stand-in for a tensor outside it, whose value is the only input
 };
 
 struct Value {
@@ -91,7 +92,7 @@ struct Value {
 };
 
 ValuePtr data_value(Type type, BufferPtr buffer);
-ValuePtr placeholder_value(Type type);
+ValuePtr placeholder_value(Type type, Origin origin);
 // `weak` as in Type.
 ValuePtr scalar_value(Scalar number, int device, DType weak = DType::Void);
 ValuePtr weak_float(double number, int device);

@@ -27,7 +27,7 @@ constexpr int no_buffer = -1;
 struct Request {
   int stage = 0;
   Element element;
-  double repeats = 1;  // of the reductions around it
+  double repeats = 1;  // the terms, in all, of the reduction around it
   bool in_loop = false;
   bool direct = false;  // for a Dot's operand, which must be a plain affine load
   int divisions = 0;    // reshapes on the way that left a division in the index
@@ -96,8 +96,9 @@ class Fuser {
  private:
   void add_output(const Output& output, int index) {
     Node node = output.node;
-    const bool any_layout = output.any_layout && !is_boundary(node) && !writes_in_parts(node);
-    while (!any_layout && node.op() == Op::Reshape) node = node.source(0);
+    const bool any_layout = output.any_layout && node.op() != Op::Reshape && !is_boundary(node) &&
+                            !writes_in_parts(node);
+    while (node.op() == Op::Reshape) node = node.source(0);
     const int buffer =
         pipeline_.add({.role = Role::Output,
                        .index = index,
@@ -221,7 +222,7 @@ class Fuser {
   double evaluations(const Request& request) const {
     const Nodes& axes = drafts_[request.stage].stage.kernel.axes;
     const uint64_t used = axes_in(request.element);
-    if (used >> first_reduce_id != 0) return points_of(axes) * request.repeats;
+    if (used >> first_reduce_id != 0) return request.repeats;
     const bool outer = (used & (used + 1)) == 0;
     return points_of(axes, outer ? used : all_axes);
   }
@@ -292,20 +293,20 @@ class Fuser {
     draft.operations += is_view(node) ? 0 : 1;
     draft.has_dot |= dot;
     draft.has_loop |= reduces && !dot;
-    if (const uint64_t used = axes_in(request.element);
-        reduces && used != bits_of(draft.stage.kernel.axes)) {
-      draft.stage.kernel.row_axes |= used;
-    }
+    Kernel& kernel = draft.stage.kernel;
+    const uint64_t used = axes_in(request.element);
+    if (reduces && used != bits_of(kernel.axes)) kernel.row_axes |= used;
+    const double repeats =
+        reduces ? points_of(kernel.axes, used) * points_of(formula.axes) : request.repeats;
     for (const Operand& operand : formula.operands) {
       const bool divides = node.op() == Op::Reshape && !is_plain(operand.element);
       request.operands.push_back(
-          ask(node.source(operand.source),
-              {.stage = request.stage,
-               .element = operand.element,
-               .repeats = reduces ? points_of(formula.axes) : request.repeats,
-               .in_loop = request.in_loop || reduces,
-               .direct = request.direct || dot,
-               .divisions = request.divisions + (divides ? 1 : 0)}));
+          ask(node.source(operand.source), {.stage = request.stage,
+                                            .element = operand.element,
+                                            .repeats = repeats,
+                                            .in_loop = request.in_loop || reduces,
+                                            .direct = request.direct || dot,
+                                            .divisions = request.divisions + (divides ? 1 : 0)}));
     }
   }
 

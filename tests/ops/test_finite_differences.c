@@ -94,7 +94,8 @@ DERIVATIVES(gather, DATA(3, 3), NULL, tg_gather(a, 1, INDICES(2, 4, 2, 2, 0, 2, 
 DERIVATIVES(copies, DATA(2, 3), NULL, tg_clone(tg_contiguous(tg_transpose(a, 0, 1))))
 DERIVATIVES(a_move, DATA(3), NULL, tg_to(tg_exp(tg_to(a, tg_device_get(context, "CPU:1"))), cpu))
 DERIVATIVES(a_variable_slice, DATA(6), NULL,
-            tg_slice_sym(a, 0, tg_variable(cpu, "i", 0, 3, 2), tg_variable(cpu, "j", 3, 6, 5), 1))
+            tg_slice_sym(a, 0, tg_variable(cpu, "i", 0, 3, 2),
+                         tg_add(tg_variable(cpu, "i", 0, 3, 2), integer(3)), 1))
 
 DERIVATIVES(matmul, DATA(2, 1, 2, 3), DATA(2, 3, 2), tg_matmul(a, b))
 DERIVATIVES(a_vector_product, DATA(3), DATA(3, 2), tg_matmul(a, b))

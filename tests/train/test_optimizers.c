@@ -52,7 +52,11 @@ JIT_FUNCTION(train_step) {
   const Model* model = user;
   TRY(tg_optimizer_zero_grad(model->optimizer));
   tg_tensor* gap = tg_sub(model->weight, in[0]);
-  out[0] = sum_all(tg_mul(gap, gap));
+  tg_tensor* square = tg_mul(gap, gap);
+  out[0] = sum_all(square);
+  // While these live, the old weights must too, so a plain step could not overwrite them.
+  tg_release(gap);
+  tg_release(square);
   TRY(tg_backward(out[0]));
   return tg_optimizer_step(model->optimizer);
 }
