@@ -18,6 +18,10 @@ constexpr double multiply_add_latency = 4;
 // For each element that is copied or stored: in whole vectors, or one by one.
 constexpr double contiguous_cycles = 0.3;
 constexpr double strided_cycles = 1.2;
+// What a load costs on average beyond its slot. Vectors stream from the L2 cache, and what is
+// broadcast mostly lies in the L1.
+constexpr double broadcast_stall = 0.03;
+constexpr double vector_stall = 0.2;
 // Finding a row's addresses, for each tile.
 constexpr double row_cycles = 6;
 // Rows this close together fill the cache's sets evenly, and prefetch as one stream.
@@ -41,8 +45,8 @@ double multiply_cycles(Tile tile, const Sizes& sizes, int lanes) {
   const auto tile_cycles = [&](double vectors) {
     const double step =
         std::max({tile.rows * vectors / 2, (tile.rows + vectors) / 2 + 0.5, multiply_add_latency});
-    // Between tiles that multiply equally fast, the one that loads less is safer.
-    return sizes.depth * (step + 0.05 * (tile.rows + vectors)) + tile.rows * row_cycles;
+    const double stalls = tile.rows * broadcast_stall + vectors * vector_stall;
+    return sizes.depth * (step + stalls) + tile.rows * row_cycles;
   };
   const double width = tile.vectors * lanes;
   const double rest = std::fmod(sizes.columns, width);
