@@ -80,6 +80,7 @@ SharedBytes map_file(const std::string& path) {
   }
   return {{static_cast<const std::byte*>(memory), size},
           std::shared_ptr<void>(memory, [size](void* mapped) { munmap(mapped, size); }),
+          true,
           true};
 }
 

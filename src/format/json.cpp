@@ -2,30 +2,13 @@
 
 #include <cjson/cJSON.h>
 
-#include <bit>
 #include <new>
 
 #include "base/text.h"
+#include "base/utf8.h"
 
 namespace tg {
 namespace {
-
-// The bytes of the character at the start of `text`, or 0 if it is not valid UTF-8.
-size_t character_length(std::string_view text) {
-  const auto first = static_cast<unsigned char>(text[0]);
-  const auto length = static_cast<size_t>(std::countl_one(first));
-  if (length == 0) return 1;
-  if (length == 1 || length > 4 || length > text.size()) return 0;
-  uint32_t code = first & (0x7fU >> length);
-  for (size_t i = 1; i < length; ++i) {
-    const auto next = static_cast<unsigned char>(text[i]);
-    if (std::countl_one(next) != 1) return 0;
-    code = code << 6 | (next & 0x3fU);
-  }
-  constexpr uint32_t least[] = {0, 0, 0x80, 0x800, 0x10000};
-  const bool surrogate = code >= 0xd800 && code <= 0xdfff;
-  return code < least[length] || code > 0x10ffff || surrogate ? 0 : length;
-}
 
 std::string valid_utf8(std::string_view text) {
   std::string valid;

@@ -1,0 +1,161 @@
+#include "format/safetensors.h"
+
+#include <algorithm>
+#include <cstring>
+#include <iterator>
+#include <numeric>
+
+#include "base/checked.h"
+#include "base/utf8.h"
+#include "format/json.h"
+#include "ir/variable.h"
+#include "runtime/access.h"
+#include "runtime/create.h"
+
+namespace tg {
+namespace {
+
+// What a copy out of a mapped file holds twice at any moment.
+constexpr size_t copied_at_once = size_t{8} << 20;
+
+void require_implemented(const SafetensorsEntry& entry) {
+  if (entry.dtype == DType::Float16 || entry.dtype == DType::BFloat16) {
+    fail(Code::Unsupported, "tensor ", quote_name(entry.name), " is ", entry.dtype,
+         ", which is not implemented: convert it to float32 first");
+  }
+  if (entry.dtype == DType::Void) {
+    fail(Code::Unsupported, "tensor ", quote_name(entry.name), " has the dtype ",
+         quote_name(entry.stored_dtype), ", which libtg does not have");
+  }
+}
+
+BufferPtr copy_of_part(Context& context, const SharedBytes& file, std::span<const std::byte> part) {
+  BufferPtr buffer = context.allocate(std::ssize(part));
+  for (size_t done = 0; done < part.size(); done += copied_at_once) {
+    const auto piece = part.subspan(done, std::min(copied_at_once, part.size() - done));
+    std::memcpy(buffer->data() + done, piece.data(), piece.size());
+    if (file.mapped) drop_mapped_pages(piece);
+  }
+  return buffer;
+}
+
+TensorPtr tensor_from(const Device& device, const SharedBytes& file,
+                      const SafetensorsEntry& entry) {
+  const std::span<const std::byte> part = file.bytes.subspan(entry.offset, entry.bytes);
+  Shape shape(entry.shape.begin(), entry.shape.end());
+  // A copy turns any other byte into a proper bool.
+  if (entry.dtype == DType::Bool &&
+      std::ranges::any_of(part, [](std::byte byte) { return byte > std::byte{1}; })) {
+    return from_data(device, entry.dtype, std::move(shape), part.data(), part.size());
+  }
+  const bool aligned = reinterpret_cast<uintptr_t>(part.data()) % size_of(entry.dtype) == 0;
+  if (file.owner && aligned && !part.empty()) {
+    return wrap(device, entry.dtype, shape,
+                {const_cast<std::byte*>(part.data()), std::nullopt, !file.writable, file.owner});
+  }
+  return Tensor::make(device.context, data_value({entry.dtype, std::move(shape), device.index},
+                                                 copy_of_part(*device.context, file, part)));
+}
+
+SafetensorsEntry entry_for(const std::string& name, const Tensor& tensor) {
+  if (name == safetensors_metadata_key || !is_utf8(name)) {
+    fail(Code::Argument, "a tensor in a safetensors file can't be named ", quote_name(name),
+         ": a name is UTF-8, and not ", safetensors_metadata_key);
+  }
+  const Type type = tensor.type();
+  SafetensorsEntry entry;
+  entry.name = name;
+  entry.dtype = type.visible_dtype();
+  entry.bytes = size_of(entry.dtype);
+  for (const Sym& size : type.shape) {
+    const std::optional<int64_t> number = known_value(size);
+    if (!number) fail(Code::Jit, "the shape of ", quote_name(name), " may change in a replay");
+    entry.shape.push_back(*number);
+    entry.bytes *= *number;
+  }
+  return entry;
+}
+
+// Padded so that the data starts on a cache line. Offsets count from there.
+std::string header_text(const std::vector<SafetensorsEntry>& entries) {
+  const JsonDocument document;
+  for (const SafetensorsEntry& entry : entries) {
+    const Json object = document.root().add_object(entry.name.c_str());
+    object.add_text("dtype", safetensors_dtype_name(entry.dtype));
+    const Json shape = object.add_array("shape");
+    for (const int64_t size : entry.shape) shape.add_integer(nullptr, size);
+    const Json range = object.add_array("data_offsets");
+    range.add_integer(nullptr, static_cast<int64_t>(entry.offset));
+    range.add_integer(nullptr, static_cast<int64_t>(entry.offset + entry.bytes));
+  }
+  std::string text = document.text();
+  const auto unpadded = static_cast<int64_t>(safetensors_length_bytes + text.size());
+  text.append(round_up(unpadded, buffer_alignment) - unpadded, ' ');
+  if (text.size() > most_safetensors_header_bytes) {
+    fail(Code::Argument, "the safetensors header would have ", text.size(),
+         " bytes, past the limit of ", most_safetensors_header_bytes);
+  }
+  return text;
+}
+
+void write_elements(const TensorPtr& tensor, size_t bytes, ByteSink& sink) {
+  const Type type = tensor->type();
+  if (type.dtype == type.visible_dtype() && active_recorder(*tensor->context()) == nullptr) {
+    const Elements elements = elements_of({tensor})[0];
+    return sink.write({elements.data, bytes});
+  }
+  // Reading converts a weak scalar, and refuses what a capture must not freeze.
+  const BufferPtr copy = tensor->context()->allocate(static_cast<int64_t>(bytes));
+  read(tensor, copy->data(), bytes);
+  sink.write({copy->data(), bytes});
+}
+
+// In one go, so that they share their common work. Any of another context follow one by one.
+void realize_together(const Tensors& tensors) {
+  Tensors lazy;
+  std::ranges::copy_if(tensors, std::back_inserter(lazy), [&](const TensorPtr& tensor) {
+    return tensor->context() == tensors[0]->context() && !is_realized(tensor);
+  });
+  realize(lazy);
+}
+
+}  // namespace
+
+NamedTensors read_safetensors(const Device& device, const SharedBytes& file) {
+  SafetensorsHeader header = read_safetensors_header(file.bytes);
+  std::ranges::for_each(header.tensors, require_implemented);
+  NamedTensors loaded;
+  for (SafetensorsEntry& entry : header.tensors) {
+    loaded.tensors.push_back(tensor_from(device, file, entry));
+    loaded.names.push_back(std::move(entry.name));
+  }
+  return loaded;
+}
+
+void write_safetensors(const NamedTensors& tensors, ByteSink& sink) {
+  std::vector<SafetensorsEntry> entries;
+  for (size_t i = 0; i < tensors.names.size(); ++i) {
+    entries.push_back(entry_for(tensors.names[i], *tensors.tensors[i]));
+  }
+  // The format allows no padding, but with the widest elements first all are aligned.
+  std::vector<size_t> order(entries.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, std::greater(),
+                           [&](size_t i) { return size_of(entries[i].dtype); });
+  int64_t end = 0;
+  for (const size_t i : order) {
+    entries[i].offset = end;
+    end = checked_add(end, static_cast<int64_t>(entries[i].bytes));
+  }
+
+  const std::string header = header_text(entries);
+  realize_together(tensors.tensors);
+  const uint64_t length = header.size();
+  sink.write(std::as_bytes(std::span(&length, 1)));
+  sink.write_text(header);
+  for (const size_t i : order) {
+    if (entries[i].bytes > 0) write_elements(tensors.tensors[i], entries[i].bytes, sink);
+  }
+}
+
+}  // namespace tg
