@@ -57,7 +57,7 @@ class Run {
   void step(const Step& step, const Program& program) {
     args_.clear();
     for (const Memory& memory : step.buffers) {
-      args_.push_back(reinterpret_cast<intptr_t>(address_of(memory)));
+      args_.push_back(reinterpret_cast<intptr_t>(address_of(memory)) + memory.skipped_bytes);
     }
     for (const int64_t scalar : step.scalars) args_.push_back(arguments_.scalars[scalar]);
     if (step.copies && args_[0] == args_[1]) return;

@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <map>
 
+#include "base/checked.h"
 #include "ir/traverse.h"
 #include "ir/variable.h"
 #include "schedule/expression.h"
@@ -90,6 +91,26 @@ std::vector<ArenaSlot> assign_slots(const Pipeline& pipeline, std::vector<Memory
   return slots;
 }
 
+// Takes out of each buffer's addresses the constant that they all exceed.
+void skip_offsets(Step& step) {
+  const auto is_access = [](const Node& node) {
+    return node.op() == Op::Load || node.op() == Op::Store;
+  };
+  Ints least(step.buffers.size(), INT64_MAX);
+  for (const Node& node : topological_order(step.kernel.stores)) {
+    if (!is_access(node)) continue;
+    int64_t& skipped = least[buffer_of(node)];
+    skipped = std::clamp<int64_t>(address_of(node).constant(), 0, skipped);
+    const DType dtype = node.op() == Op::Load ? node.dtype() : node.source(0).dtype();
+    step.buffers[buffer_of(node)].skipped_bytes = checked_mul(skipped, size_of(dtype));
+  }
+  if (std::ranges::count(least, 0) == std::ssize(least)) return;
+  step.kernel.stores = transform(step.kernel.stores, [&](const Node& node) {
+    if (!is_access(node)) return node;
+    return with_sources(node, {node.source(0), (address_of(node) - least[buffer_of(node)]).node()});
+  });
+}
+
 // Numbers buffers and variables by first use, so that equal kernels are equal nodes.
 Step make_step(const Stage& stage, const Pipeline& pipeline, const std::vector<Memory>& memory) {
   std::vector<int> buffers = writes_of(stage);
@@ -112,6 +133,7 @@ Step make_step(const Stage& stage, const Pipeline& pipeline, const std::vector<M
   step.kernel.stores = renumber_buffers(substitute(step.kernel.stores, renamed), [&](int buffer) {
     return static_cast<int>(std::ranges::find(buffers, buffer) - buffers.begin());
   });
+  skip_offsets(step);
   return step;
 }
 

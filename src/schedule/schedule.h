@@ -52,6 +52,8 @@ struct Memory {
   int index = 0;  // of the input, the output, the arena slot or the hoisted buffer
   int device = 0;
   Sym bytes;
+  // The kernel's argument points this many bytes in, so that one kernel serves slices at any place.
+  int64_t skipped_bytes = 0;
 };
 
 struct Step {

@@ -109,3 +109,17 @@ TEST(a_graph_with_very_many_paths_is_not_walked_path_by_path) {
 }
 
 int main(void) { return run_all_tests(); }
+
+TEST(slices_at_other_offsets_compile_nothing_new) {
+  tg_tensor *x = counting(SHAPE(20, 3)), *y = filled(SHAPE(20, 3), 0);
+  int64_t compiled = 0;
+  for (int i = 0; i < 20; i++) {
+    SCOPED {
+      assert_values(sum_all(tg_slice(x, 0, i, i + 1, 1)), 9 * i + 3);
+      assert_ok(tg_assign(tg_slice(y, 0, i, i + 1, 1), tg_slice(x, 0, 19 - i, 20 - i, 1)));
+      assert_values(tg_slice(y, 0, i, i + 1, 1), 57 - 3 * i, 58 - 3 * i, 59 - 3 * i);
+    }
+    if (i == 0) compiled = counter("kernels_compiled");
+  }
+  assert_counter("kernels_compiled", compiled);
+}
