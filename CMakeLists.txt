@@ -3,16 +3,19 @@ project(libtg VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "Train, compile and ship a model from one small library")
 
 option(TG_BUILD_TESTS "Build the tests, which need CMocka" OFF)
+option(TG_BUILD_FUZZERS "Build the libFuzzer targets, which need Clang" OFF)
 set(TG_SANITIZE "" CACHE STRING "The sanitizers to build with, as for -fsanitize")
 
 include(GNUInstallDirs)
 include(cmake/Compiler.cmake)
 include(cmake/Dependencies.cmake)
+include(cmake/CompilerIdentity.cmake)
 
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.cpp)
 file(GLOB_RECURSE api_sources CONFIGURE_DEPENDS src/api/*.cpp)
 file(GLOB_RECURSE plugin_sources CONFIGURE_DEPENDS src/device/llvm/*.cpp)
-list(REMOVE_ITEM core_sources ${plugin_sources})
+file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
+list(REMOVE_ITEM core_sources ${plugin_sources} ${cli_sources})
 
 # Compiled once, for the library and for the tests that reach inside it.
 add_library(tg_objects OBJECT ${core_sources})
@@ -43,4 +46,8 @@ include(cmake/Install.cmake)
 if(TG_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
+endif()
+
+if(TG_BUILD_FUZZERS)
+  add_subdirectory(tests/fuzz)
 endif()

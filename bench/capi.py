@@ -75,7 +75,7 @@ class Libtg:
             self._c[name].argtypes = arguments
         self._callbacks: list[object] = []  # ctypes frees a callback that Python has forgotten
         self.version: str = self._c["version"]().decode()
-        self.context = self("context_new", f"threads={threads}".encode())
+        self.context = self("context_new", f"threads={threads} cache=off".encode())
         self.device = self("device_get", self.context, b"CPU")
 
     def __call__(self, name: str, *arguments: object) -> Handle:

@@ -117,7 +117,9 @@ tg_error *tg_token_cancel(tg_token *token);
  *                      4: loop trees, 5: LLVM IR and assembly (TG_DEBUG; else 0)
  *   jit=off            JITs call their function every time
  *   compiler=off       never load LLVM: what would need it is TG_ERR_UNSUPPORTED
- *   cache=off          keep no compiled kernels on disk
+ *   cache=on|off|DIR   keep compiled kernels on disk, where compiler=off finds them too. DIR has a
+ *                      slash in it (TG_CACHE; else on: $XDG_CACHE_HOME/libtg or ~/.cache/libtg)
+ *   cache_limit=BYTES  the size of that cache; the kernels used longest ago go first (256M)
  *   memory_limit=BYTES the most memory that tensors and scratch may hold (no limit)
  *   allocator_cache=BYTES  freed memory kept for reuse (1G)
  *   kernel_cache=N, schedule_cache=N  compiled kernels (4096) and schedules (512) kept
@@ -137,6 +139,7 @@ tg_error *tg_context_trim(tg_context *context);
 tg_error *tg_seed(tg_context *context, uint64_t seed);
 /* A counter, or -1 for an unknown name:
  *   kernels_run, kernels_compiled, beam_searches
+ *   disk_cache_hits    kernels that came from the disk instead of the compiler
  *   live_tensors       tensor handles, and the gradients that their tensors hold
  *   live_buffers, live_bytes, peak_bytes   memory in use, without the allocator's free cache
  *   cached_bytes       that free cache

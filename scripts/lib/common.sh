@@ -4,6 +4,7 @@ set -euo pipefail
 
 root=$(cd "$(dirname "${BASH_SOURCE[0]}")/../.." && pwd)
 builds=$(realpath -m "${TG_BUILD_DIR:-$root/build}")
+export TG_CACHE=${TG_CACHE:-$builds/kernel-cache}
 # Not Ninja's default, which is two more: a compiler needs a CPU and much memory to itself.
 export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
 

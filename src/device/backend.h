@@ -31,6 +31,8 @@ class Backend {
 
   virtual const Target& target() const = 0;
   virtual int workers() const = 0;
+  // What `compile` gave for this tree before, perhaps in another process; null if that is not kept.
+  virtual std::unique_ptr<MachineCode> recall(const LoopTree& tree) = 0;
   virtual std::vector<std::unique_ptr<MachineCode>> compile(
       std::span<const LoopTree* const> trees) = 0;
   // The code as text: the back end's own intermediate form, or assembly.

@@ -17,18 +17,17 @@ constexpr int most_threads = 1024;
 constexpr int64_t most_cached = 1 << 24;
 
 Options context_options(const char* text) {
-  Options options(text, {"threads", "device", "debug", "jit", "compiler", "cache", "memory_limit",
-                         "allocator_cache", "kernel_cache", "schedule_cache", "interpret",
-                         "simplify", "fuse", "vectorize"});
+  Options options(text, {"threads", "device", "debug", "jit", "compiler", "cache", "cache_limit",
+                         "memory_limit", "allocator_cache", "kernel_cache", "schedule_cache",
+                         "interpret", "simplify", "fuse", "vectorize"});
   options.default_from_environment("threads", "TG_THREADS");
   options.default_from_environment("device", "TG_DEVICE");
   options.default_from_environment("debug", "TG_DEBUG");
+  options.default_from_environment("cache", "TG_CACHE");
   return options;
 }
 
 Settings settings_from(const Options& options) {
-  // Kernels are cached in memory only, so either value of this is honoured.
-  options.flag("cache", true);
   const int cpus = std::min(available_cpus(), most_threads);
   return {
       .threads = static_cast<int>(options.integer("threads", cpus, 1, most_threads)),
@@ -60,7 +59,7 @@ Context::Context(const char* options) : Context(context_options(options)) {}
 
 Context::Context(const Options& options)
     : settings_(settings_from(options)),
-      cpu_(make_cpu_backend(settings_.threads)),
+      cpu_(make_cpu_backend(settings_.threads, disk_cache_settings(options))),
       programs_(settings_.kernel_cache),
       executables_(settings_.schedule_cache) {
   apply(options);
@@ -86,17 +85,12 @@ void Context::apply(const Options& options) {
 int64_t Context::counter(std::string_view name) const {
   const MemoryUse memory = allocator_->use();
   const std::pair<std::string_view, int64_t> counters[] = {
-      {"kernels_run", kernels_run},
-      {"kernels_compiled", kernels_compiled},
-      {"beam_searches", beam_searches},
-      {"live_tensors", live_tensors},
-      {"live_buffers", memory.live_buffers},
-      {"live_bytes", memory.live_bytes},
-      {"peak_bytes", memory.peak_bytes},
-      {"cached_bytes", memory.cached_bytes},
-      {"allocations", memory.allocations},
-      {"cached_kernels", programs_.size()},
-      {"cached_schedules", executables_.size()},
+      {"kernels_run", kernels_run},          {"kernels_compiled", kernels_compiled},
+      {"disk_cache_hits", disk_cache_hits},  {"beam_searches", beam_searches},
+      {"live_tensors", live_tensors},        {"live_buffers", memory.live_buffers},
+      {"live_bytes", memory.live_bytes},     {"peak_bytes", memory.peak_bytes},
+      {"cached_bytes", memory.cached_bytes}, {"allocations", memory.allocations},
+      {"cached_kernels", programs_.size()},  {"cached_schedules", executables_.size()},
       {"threads", settings_.threads}};
   for (const auto& [known, value] : counters) {
     if (known == name) return value;

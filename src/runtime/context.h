@@ -74,6 +74,7 @@ class Context {
 
   std::atomic<int64_t> kernels_run = 0;
   std::atomic<int64_t> kernels_compiled = 0;
+  std::atomic<int64_t> disk_cache_hits = 0;
   std::atomic<int64_t> beam_searches = 0;
   std::atomic<int64_t> live_tensors = 0;
 

@@ -14,6 +14,23 @@ void require_compiler(const Context& context) {
   }
 }
 
+// The compiler gets only the trees that the disk cache lacks.
+std::vector<std::unique_ptr<MachineCode>> code_for(Context& context, Backend& backend,
+                                                   std::span<const LoopTree> trees) {
+  std::vector<std::unique_ptr<MachineCode>> code;
+  std::vector<const LoopTree*> missing;
+  for (const LoopTree& tree : trees) {
+    if (!code.emplace_back(backend.recall(tree))) missing.push_back(&tree);
+  }
+  if (!missing.empty()) require_compiler(context);
+  std::vector<std::unique_ptr<MachineCode>> compiled = backend.compile(missing);
+  for (size_t i = 0; i < missing.size(); ++i)
+    code[missing[i] - trees.data()] = std::move(compiled[i]);
+  context.kernels_compiled += std::ssize(missing);
+  context.disk_cache_hits += std::ssize(trees) - std::ssize(missing);
+  return code;
+}
+
 }  // namespace
 
 bool Program::run(Backend& backend, std::span<const int64_t> args, std::byte* scratch) const {
@@ -35,23 +52,20 @@ std::string listing_of(Context& context, const KernelVariant& variant, bool asse
 std::vector<ProgramPtr> compile_variants(Context& context,
                                          std::span<const KernelVariant> variants) {
   if (variants.empty()) return {};
-  require_compiler(context);
   std::vector<LoopTree> trees;
-  std::vector<const LoopTree*> pointers;
   trees.reserve(variants.size());
   for (const KernelVariant& variant : variants) {
-    pointers.push_back(&trees.emplace_back(loop_tree_of(context, variant)));
+    trees.push_back(loop_tree_of(context, variant));
     if (context.logs(Debug::LoopTrees)) {
       context.log(concat("loop tree of ", name_of(variant.kernel), "\n",
                          print_loop_tree(trees.back().instructions)));
     }
-    if (context.logs(Debug::Code)) {
+    if (context.logs(Debug::Code) && context.settings().compiler) {
       context.log(listing_of(context, variant, false) + listing_of(context, variant, true));
     }
   }
   std::vector<std::unique_ptr<MachineCode>> code =
-      context.backend(variants[0].device).compile(pointers);
-  context.kernels_compiled += std::ssize(variants);
+      code_for(context, context.backend(variants[0].device), trees);
   std::vector<ProgramPtr> programs;
   for (size_t i = 0; i < trees.size(); ++i) {
     programs.push_back(

@@ -33,7 +33,7 @@ struct KernelVariant {
 LoopTree loop_tree_of(Context& context, const KernelVariant& variant);
 std::string listing_of(Context& context, const KernelVariant& variant, bool assembly);
 
-// Compiles them all, in parallel, past the cache.
+// Compiles them all, in parallel, past the cache in memory.
 std::vector<ProgramPtr> compile_variants(Context& context, std::span<const KernelVariant> variants);
 
 // The steps' programs. Equal kernels are compiled once, and only if the cache lacks them.

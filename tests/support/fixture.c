@@ -147,6 +147,8 @@ void add_test(const char* name, CMUnitTestFunction function) {
 }
 
 int run_all_tests(void) {
+  // For the contexts that tests make themselves, and the programs that they start.
+  setenv("TG_CACHE", "off", 1);
   const char* filter = getenv("TG_TEST_FILTER");
   if (filter && *filter) cmocka_set_test_filter(filter);
   int failures = _cmocka_run_group_tests("tests", tests, test_count, NULL, NULL);

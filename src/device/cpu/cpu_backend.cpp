@@ -19,10 +19,15 @@ struct CpuCode final : MachineCode {
 
 class CpuBackend final : public Backend {
  public:
-  explicit CpuBackend(int threads) : pool_(threads) {}
+  CpuBackend(int threads, DiskCacheSettings cache) : pool_(threads), cache_(std::move(cache)) {}
 
   const Target& target() const override { return target_; }
   int workers() const override { return pool_.threads(); }
+
+  std::unique_ptr<MachineCode> recall(const LoopTree& tree) override {
+    const std::optional<Image> image = cache_.find(tree.instructions, target_);
+    return image ? std::make_unique<CpuCode>(*image) : nullptr;
+  }
 
   std::vector<std::unique_ptr<MachineCode>> compile(
       std::span<const LoopTree* const> trees) override {
@@ -30,6 +35,7 @@ class CpuBackend final : public Backend {
     for (const LoopTree* tree : trees) kernels.emplace_back(tree->instructions);
     std::vector<std::unique_ptr<MachineCode>> compiled;
     for (const Image& image : compile_images(kernels, target_, workers())) {
+      cache_.store(kernels[compiled.size()], target_, image);
       compiled.push_back(std::make_unique<CpuCode>(image));
     }
     return compiled;
@@ -62,12 +68,13 @@ class CpuBackend final : public Backend {
  private:
   Target target_ = host_target();
   ThreadPool pool_;
+  DiskCache cache_;
 };
 
 }  // namespace
 
-std::unique_ptr<Backend> make_cpu_backend(int threads) {
-  return std::make_unique<CpuBackend>(threads);
+std::unique_ptr<Backend> make_cpu_backend(int threads, DiskCacheSettings cache) {
+  return std::make_unique<CpuBackend>(threads, std::move(cache));
 }
 
 }  // namespace tg
