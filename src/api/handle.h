@@ -42,8 +42,9 @@ struct Object {
 using ObjectPtr = std::shared_ptr<const Object>;
 
 // Thrown to pass a handle's error on unchanged.
-struct PassedError : std::exception {
-  explicit PassedError(ObjectPtr held) : error(std::move(held)) {}
+struct PassedError : Error {
+  explicit PassedError(ObjectPtr held)
+      : Error(*static_cast<const Error*>(held->value.get())), error(std::move(held)) {}
   ObjectPtr error;
 };
 

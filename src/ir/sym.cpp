@@ -48,11 +48,28 @@ bool never_negative(const Sym& value, int depth) {
   return false;
 }
 
+// Whether the node is small enough that no sum of a few like it overflows.
+bool is_index(const Node& node) {
+  constexpr int64_t limit = int64_t{1} << 56;
+  return node.range().min > -limit && node.range().max < limit;
+}
+
 Sym extreme(Op op, const Sym& a, const Sym& b) {
   // Of two that are equal, a formula is kept rather than a number, so that it can still cancel.
   if (a.is_constant() && !b.is_constant()) return extreme(op, b, a);
   if (op == Op::Min ? always_le(a, b) : always_le(b, a)) return a;
   if (op == Op::Min ? always_le(b, a) : always_le(a, b)) return b;
+  // max(max(x, y) + c, b) is max(x + c, b) if b covers y + c. So repeated clamps stay one.
+  if (a.terms().size() == 1 && a.terms()[0].coefficient == 1 && a.terms()[0].atom.op() == op &&
+      is_bounded(a.range())) {
+    const Node& inner = a.terms()[0].atom;
+    for (size_t i = 0; i < 2 && is_index(inner.source(0)) && is_index(inner.source(1)); ++i) {
+      const Sym covered = Sym(inner.source(i)) + a.constant();
+      if (op == Op::Min ? always_le(b, covered) : always_le(covered, b)) {
+        return extreme(op, Sym(inner.source(1 - i)) + a.constant(), b);
+      }
+    }
+  }
   Nodes sources = {a.node(), b.node()};
   std::ranges::sort(sources, atom_before);
   return Sym(elementwise(op, std::move(sources)));
@@ -81,12 +98,6 @@ Node canonical_arithmetic(const Node& node) {
     case Op::Min: return min(of(0), of(1)).node();
     default: return node;
   }
-}
-
-// Whether the node is small enough that no sum of a few like it overflows.
-bool is_index(const Node& node) {
-  constexpr int64_t limit = int64_t{1} << 56;
-  return node.range().min > -limit && node.range().max < limit;
 }
 
 std::string atom_text(const Node& atom) {

@@ -10,6 +10,7 @@
 #include "jit/capture.h"
 #include "runtime/access.h"
 #include "runtime/create.h"
+#include "runtime/realize.h"
 
 namespace tg {
 namespace {
@@ -35,9 +36,33 @@ class Nesting {
   static inline thread_local int depth = 0;
 };
 
+// A replay computes all that its function leaves behind, so a plain call does too. Then its inputs
+// may be overwritten afterwards.
+void realize_effects(Context& context, const Tensors& outputs,
+                     std::span<const std::weak_ptr<Slot>> touched) {
+  Values values = values_to_realize(outputs);
+  {
+    const Lock lock(context.graph_mutex);
+    for (const std::weak_ptr<Slot>& entry : touched) {
+      const SlotPtr slot = entry.lock();
+      if (slot && slot->value() && slot->value()->is_lazy() && !slot->value()->traced) {
+        values.push_back(slot->value());
+      }
+    }
+  }
+  realize(context, values);
+}
+
+// Whether a gradient could flow on from the tensor, to something that a capture would not see.
+bool has_history(const TensorPtr& tensor) {
+  const ValuePtr value = tensor->value();
+  const Lock lock(tensor->context()->graph_mutex);
+  return value->passes_gradient() && !value->inputs.empty();
+}
+
 // The plain call's outputs as a replay would give them: realized, fresh, and with no history.
-void seal(const ContextPtr& context, Tensors& outputs, const Token* token) {
-  const std::vector<Elements> all = elements_of(outputs, token);
+void seal(const ContextPtr& context, Tensors& outputs) {
+  const std::vector<Elements> all = elements_of(outputs);
   for (size_t i = 0; i < outputs.size(); ++i) {
     const Type type = outputs[i]->type();
     BufferPtr buffer = all[i].buffer;
@@ -156,13 +181,17 @@ NamedTensors Jit::invoke(const Request& request, const Tensors& arguments) {
 
 NamedTensors Jit::call_plainly(const Request& request) {
   const std::lock_guard calling(calling_);
+  forget_captures_that_keep();
   NamedTensors outputs;
+  std::vector<std::weak_ptr<Slot>> touched;
   {
-    const CallFrame frame(*context_, nullptr, strict_);
+    CallFrame frame(*context_, nullptr, strict_);
     outputs = invoke(request, request.arguments);
+    touched = frame.touched();
   }
   // The function may have assigned already, so it is too late to cancel.
-  seal(context_, outputs.tensors, nullptr);
+  realize_effects(*context_, outputs.tensors, touched);
+  seal(context_, outputs.tensors);
   return outputs;
 }
 
@@ -181,6 +210,9 @@ std::optional<NamedTensors> Jit::try_replay(const std::shared_ptr<Replay>& repla
   const Recording& recording = replay->recording();
   if (recording.arguments != signature.arguments) return std::nullopt;
   check_output_count(request.outputs, recording.returned);
+  // A plain call may be writing the same tensors.
+  std::unique_lock turn(calling_, std::defer_lock);
+  if (replay->writes()) turn.lock();
   NamedTensors outputs;
   const Verdict verdict = replay->run(request.arguments, signature, request.token, outputs.tensors);
   if (verdict == Verdict::Stale) return std::nullopt;
@@ -194,6 +226,18 @@ std::optional<NamedTensors> Jit::try_replay(const std::shared_ptr<Replay>& repla
   const auto place = std::ranges::find(replays_, replay);
   if (place != replays_.end()) std::rotate(replays_.begin(), place, place + 1);
   return outputs;
+}
+
+// When the function runs again it keeps new tensors, which the older captures would not write.
+void Jit::forget_captures_that_keep() {
+  const auto keeps_nothing = [](const std::shared_ptr<Replay>& replay) {
+    return std::ranges::count(replay->recording().places, Place::Kind::Kept, &Place::kind) == 0;
+  };
+  Replays dropped;
+  const std::lock_guard lock(mutex_);
+  const auto keeping = std::ranges::stable_partition(replays_, keeps_nothing);
+  dropped.assign(keeping.begin(), keeping.end());
+  replays_.erase(keeping.begin(), keeping.end());
 }
 
 // Drops the captures used longest ago, or refuses a new signature.
@@ -224,6 +268,7 @@ void Jit::make_room(const Signature& signature) {
 
 std::shared_ptr<Replay> Jit::record(const Request& request, const Signature& signature) {
   make_room(signature);
+  forget_captures_that_keep();
   // A graph needs only its arguments' types.
   Recording recording =
       capture(context_, signature, graph_ ? Tensors() : request.arguments, strict_,
@@ -254,7 +299,10 @@ NamedTensors Jit::dispatch(const Request& request) {
     if (outer->recorder() != nullptr && (strict_ || outer->strict())) {
       fail(Code::Jit, "a JIT was called inside another JIT's capture, which strict=1 refuses");
     }
-    return invoke(request, request.arguments);
+    NamedTensors outputs = invoke(request, request.arguments);
+    for (TensorPtr& output : outputs.tensors)
+      output = Tensor::make(context_, copy_of(output->value()));
+    return outputs;
   }
   if (strict_) check_strictly(request.arguments);
   const Signature signature = signature_for(request.arguments);
@@ -276,8 +324,18 @@ NamedTensors Jit::dispatch(const Request& request) {
     ++plain_calls_;
     return outputs;
   }
+  std::shared_ptr<Replay> replay;
+  try {
+    replay = record(request, signature);
+  } catch (const Error& error) {
+    // A gradient may have found nothing because what it wanted lies behind an argument.
+    const bool unseen =
+        error.code() == Code::Argument && std::ranges::any_of(request.arguments, has_history);
+    if (!unseen || strict_) throw;
+    return call_plainly(request);
+  }
   // A capture is stale at once only if the function, or another thread, changed what it had read.
-  std::optional<NamedTensors> outputs = try_replay(record(request, signature), request, signature);
+  std::optional<NamedTensors> outputs = try_replay(replay, request, signature);
   return outputs ? std::move(*outputs) : call_plainly(request);
 }
 

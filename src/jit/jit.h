@@ -41,6 +41,7 @@ class Jit {
   std::optional<NamedTensors> try_replay(const std::shared_ptr<Replay>& replay,
                                          const Request& request, const Signature& signature);
   std::shared_ptr<Replay> record(const Request& request, const Signature& signature);
+  void forget_captures_that_keep();
   void make_room(const Signature& signature);
 
   ContextPtr context_;

@@ -52,6 +52,8 @@ class Replay::Call {
   // Finds each place's slot and memory, and says whether the recording is true of them.
   Verdict bind() {
     if (const Verdict verdict = find_slots(); verdict != Verdict::Done) return verdict;
+    // Before realizing, which would cut the paths that a plain call could still follow.
+    if (recording_.differentiates && gradient_would_leave()) return Verdict::Plain;
     std::vector<Elements> elements = elements_of(arguments_, run_.token);
     Values values;
     for (size_t i = 0; i < bound_.size(); ++i) {
@@ -69,7 +71,7 @@ class Replay::Call {
       run_.inputs.resize(std::max<size_t>(run_.inputs.size(), input + 1));
       run_.inputs[input] = i < elements.size() ? elements[i].data : bound.buffer->data();
     }
-    return recording_.differentiates && gradient_would_leave() ? Verdict::Plain : Verdict::Done;
+    return Verdict::Done;
   }
 
   Tensors run() {
@@ -157,16 +159,25 @@ class Replay::Call {
     return has_harmful_alias() ? Verdict::Plain : Verdict::Done;
   }
 
+  bool share_memory(size_t i, size_t j) const {
+    const SlotPtr& a = bound_[i].slot;
+    const SlotPtr& b = bound_[j].slot;
+    return a == b || (a && b && a->home && b->home && a->home->overlaps(*b->home));
+  }
+
   // The capture took its places to be different tensors. That matters if one is written, or if a
   // gradient should have come through both.
   bool has_harmful_alias() const {
     if (!replay_.writes_ && !recording_.differentiates) return false;
     for (size_t i = 0; i < bound_.size(); ++i) {
       const Place& place = recording_.places[i];
-      if (place.kind != PlaceKind::Argument && place.kind != PlaceKind::ArgumentGradient) continue;
+      // Tensors from outside were told apart at capture, unless they wrap the same memory.
+      const bool given =
+          place.kind == PlaceKind::Argument || place.kind == PlaceKind::ArgumentGradient;
+      if (!given && !(bound_[i].slot && bound_[i].slot->home)) continue;
       for (size_t j = 0; j < bound_.size(); ++j) {
         const Place& other = recording_.places[j];
-        if (j == i || bound_[j].slot != bound_[i].slot || other.kind == PlaceKind::Kept) continue;
+        if (j == i || other.kind == PlaceKind::Kept || !share_memory(i, j)) continue;
         if (place.written || other.written || recording_.differentiates) return true;
       }
     }
@@ -176,21 +187,19 @@ class Replay::Call {
   // The capture took its places to be computed from nothing. If one that a gradient reaches was
   // computed from one that is wanted, only the plain call can follow that path, or refuse to.
   bool gradient_would_leave() const {
+    const auto value_at = [&](size_t i) {
+      return i < arguments_.size() ? arguments_[i]->value() : bound_[i].value;
+    };
     const Lock lock(context_.graph_mutex);
+    Values wanted;
+    for (size_t i = 0; i < bound_.size(); ++i) {
+      if (recording_.places[i].is(GradientUse::Wanted)) wanted.push_back(value_at(i));
+    }
     for (size_t i = 0; i < bound_.size(); ++i) {
       const Place& place = recording_.places[i];
-      if (!place.is(GradientUse::Reached)) continue;
-      Value& value = *bound_[i].value;
-      drop_stale_history(value);
-      if (!value.has_history && !value.inputs.empty()) value.forget_history();
-      if (value.has_history) return true;
-      if (!value.lineage) continue;
-      if (value.lineage->marked && place.is(GradientUse::ReachedByBackward)) return true;
-      for (size_t j = 0; j < bound_.size(); ++j) {
-        if (recording_.places[j].is(GradientUse::Wanted) &&
-            may_descend_from(value, *bound_[j].value)) {
-          return true;
-        }
+      if (place.is(GradientUse::Reached) &&
+          leads_further(value_at(i), wanted, place.is(GradientUse::ReachedByBackward))) {
+        return true;
       }
     }
     return false;

@@ -28,6 +28,7 @@ class Replay {
          const Token* token);
 
   const Recording& recording() const { return recording_; }
+  bool writes() const { return writes_; }
   size_t kernel_count() const { return executable_->schedule().steps.size(); }
   // With each variable at its greatest.
   std::shared_ptr<Plan> plan() const;

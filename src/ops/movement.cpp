@@ -139,7 +139,14 @@ Node slice(const Node& x, int axis, const Sym& start, const Sym& stop, int64_t s
   const int64_t lowest = step > 0 ? 0 : -1;
   const Sym first = resolve_bound(start, size, lowest);
   const Sym end = resolve_bound(stop, size, lowest);
-  const Sym distance = tg::max(step > 0 ? end - first : first - end, 0);
+  // A start past the end, or a stop before the beginning, gives no elements clamped or not. Leaving
+  // those clamps out keeps the sizes of x[1:] and x[:-1] the same formula.
+  const bool forward = step > 0 && !size.is_constant();
+  const bool plain_start = forward && start.min() >= 0 && start.max() <= size.max();
+  const bool plain_stop = forward && stop.max() < 0 && stop.min() >= -size.max();
+  const Sym from = plain_start ? start : first;
+  const Sym to = plain_stop ? stop + size : end;
+  const Sym distance = tg::max(step > 0 ? to - from : from - to, 0);
   return prim::slice(x, axis, first, ceil_div(distance, std::abs(step)), step);
 }
 

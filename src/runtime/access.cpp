@@ -166,6 +166,7 @@ void mark_changed(const TensorPtr& tensor) {
   Slot& slot = *tensor->slot();
   if (!slot.home) fail(Code::Argument, "the tensor is not over memory from tg_wrap");
   ++slot.version;
+  slot.value()->changed_at = next_serial();
 }
 
 }  // namespace tg

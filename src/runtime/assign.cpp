@@ -27,6 +27,21 @@ Node assigned_body(const Tensor& target, const Type& base, const Node& old, cons
   return ops::update(old, fitted, layout.offset, layout.strides);
 }
 
+// State that is updated and never read, such as a running mean, would otherwise hold what every
+// step was computed from.
+void realize_if_overdue(Context& context, const ValuePtr& value) {
+  constexpr int most_unrealized = 32;
+  {
+    const Lock lock(context.graph_mutex);
+    if (value->traced || value->unrealized_assignments <= most_unrealized) return;
+    value->unrealized_assignments = 0;
+  }
+  try {
+    realize(context, {value});
+  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it stays lazy, so a read reports this
+  }
+}
+
 // Returns the value that the slot now holds.
 ValuePtr install(const TensorPtr& target, const ValuePtr& value) {
   Context& context = *target->context();
@@ -61,6 +76,7 @@ ValuePtr install(const TensorPtr& target, const ValuePtr& value) {
   result->assigned = true;
   if (recorder == nullptr) {
     result->previous = old;
+    result->unrealized_assignments = old->is_lazy() ? old->unrealized_assignments + 1 : 1;
     drop_stale_history(*old);
   }
   write_slot(slot, result);
@@ -94,8 +110,8 @@ void move_home(const Slot& slot, const std::weak_ptr<Value>& old, Value& value) 
 
 void assign(const TensorPtr& target, ValuePtr value) {
   if (!target->slot()->home) {
-    install(target, value);
-    return;
+    const ValuePtr result = install(target, std::exchange(value, nullptr));
+    return realize_if_overdue(*target->context(), result);
   }
   Assignments one;
   one.emplace_back(target, std::move(value));

@@ -7,7 +7,7 @@
 
 namespace tg {
 
-// Lazy, unless the target is over a user's memory.
+// Lazy, unless the target is over a user's memory or has many assignments waiting.
 void assign(const TensorPtr& target, ValuePtr value);
 
 // Assigns and realizes them together. If that fails, the targets keep their old values. Each value

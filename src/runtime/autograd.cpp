@@ -56,6 +56,7 @@ class Tape {
     }
     for (const ValuePtr* value : order_) {
       note(**value, GradientUse::Reached);
+      check_unchanged(**value);
       if ((*value)->lineage) cut_.push_back(*value);
     }
   }
@@ -108,6 +109,18 @@ class Tape {
   void note(const Value& value, GradientUse use) const {
     if (recorder_ != nullptr && value.origin != Origin::Plain && is_float(value.type.dtype)) {
       recorder_->differentiate(value, use);
+    }
+  }
+
+  void check_unchanged(const Value& value) const {
+    if (value.changed_at > result_->serial) {
+      fail(Code::Argument, "wrapped memory that the result was computed from has changed since");
+    }
+    // Assigning to another part of its base gives a view a new value, and so a new identity.
+    const TensorPtr owner = value.view ? value.marked_by.lock() : nullptr;
+    if (owner && owner->marked() && !owner->holds(value)) {
+      fail(Code::Argument, "the result was computed from a marked view, ", value.type,
+           ", whose base has been assigned since");
     }
   }
 

@@ -115,10 +115,8 @@ TensorPtr copy_to(const TensorPtr& tensor, const Device& device) {
   const ValuePtr source = tensor->value();
   const Node plain = ops::cast(source->type.seen_as(0), source->type.visible_dtype());
   const bool moves = device.index != source->type.device;
-  ValuePtr copy =
-      derived_value(moves ? ops::copy_to(plain, device.index) : plain, {source}, device.index);
-  copy->keep = true;
-  return Tensor::make(device.context, std::move(copy));
+  const Node body = moves ? ops::copy_to(plain, device.index) : ops::contiguous(plain);
+  return Tensor::make(device.context, derived_value(body, {source}, device.index));
 }
 
 TensorPtr generated(const Device& device, const Values& numbers, const Builder& build) {

@@ -70,7 +70,6 @@ class GraphBuilder {
   // What depends on no input stays a value, so that gradients can reach it.
   Node node_of(const ValuePtr& value) {
     if (const auto found = nodes_.find(value.get()); found != nodes_.end()) return found->second;
-    if (value->scalar && !is_marked(*value)) return constant(*value->scalar);
     const auto [entry, fresh] = constants_.try_emplace(value.get(), graph_.constants.size());
     if (fresh) graph_.constants.push_back(value);
     return value->type.held_as(static_cast<int64_t>(graph_.inputs.size() + entry->second));
@@ -105,6 +104,15 @@ Node gather_constants(const Node& node) {
     return constant(value_of(node.source(0)), node.shape());
   }
   return node.op() == Op::Cast || node.op() == Op::Weak ? fold_constants(node) : node;
+}
+
+// A number inside the graph is a constant to the rules, unless a gradient must reach it.
+Node number_or_param(const Graph& graph, const Node& param) {
+  const auto index = static_cast<size_t>(param.arg(0));
+  if (index < graph.inputs.size()) return param;
+  const Lock lock(graph.context->graph_mutex);
+  const Value& value = *graph.constants[index - graph.inputs.size()];
+  return value.scalar && !is_marked(value) ? constant(*value.scalar) : param;
 }
 
 // How many of a node's sources are tensors. The rest are sizes, which rules must not touch.
@@ -229,7 +237,9 @@ Graph rewrite_graph(Graph graph, std::span<const Rule> rules) {
       Nodes sources = node.sources();
       for (size_t i = 0; i < tensor_sources(node); ++i) sources[i] = rebuilt.at(sources[i]);
       Node next = with_sources(node, std::move(sources));
-      if (gathering) {
+      if (gathering && next.op() == Op::Param) {
+        next = number_or_param(graph, next);
+      } else if (gathering) {
         next = gather_constants(next);
       } else if (next.op() == Op::Composite && next.source(0) != node.source(0)) {
         // Its own gradient belongs to what it computed before.

@@ -57,8 +57,34 @@ void Lineage::add(const Lineage& other) {
 }
 
 bool may_descend_from(const Value& value, const Value& ancestor) {
-  if (!value.lineage || !ancestor.fed_a_cut || ancestor.serial >= value.serial) return false;
-  return value.lineage->many || std::ranges::binary_search(value.lineage->serials, ancestor.serial);
+  if (!value.lineage) return false;
+  const Lineage& lineage = *value.lineage;
+  const auto listed = [&](const Value& older) {
+    return older.fed_a_cut && older.serial < value.serial &&
+           (lineage.many || std::ranges::binary_search(lineage.serials, older.serial));
+  };
+  // A view's value is made anew when nothing holds it, so its base stands in for it. No realize
+  // cuts a marked view's path, but a JIT does.
+  const Value* next = &ancestor;
+  if (lineage.through_jit || !is_marked(ancestor)) {
+    while (!listed(*next) && next->view && !next->inputs.empty()) next = next->inputs[0].get();
+  }
+  return listed(*next);
+}
+
+bool leads_further(const ValuePtr& value, std::span<const ValuePtr> wanted, bool any_marked) {
+  if (!value->lineage && value->inputs.empty()) return false;
+  for (const ValuePtr* entry : values_in_order(std::span(&value, 1), &Value::passes_gradient)) {
+    const Value& next = **entry;
+    const bool further = *entry != value;
+    if (any_marked && ((further && is_marked(next)) || (next.lineage && next.lineage->marked))) {
+      return true;
+    }
+    for (const ValuePtr& target : wanted) {
+      if ((further && *entry == target) || may_descend_from(next, *target)) return true;
+    }
+  }
+  return false;
 }
 
 void drop_stale_history(Value& value) {

@@ -159,7 +159,11 @@ void Realization::run(Context& context, const Token* token) {
   std::vector<BufferPtr> buffers;
   for (size_t i = 0; i < stored_.size(); ++i) {
     const int donor = function_.outputs[i].donor;
-    const bool in_place = donor != no_donor && schedule.outputs[i].in_place;
+    const auto aliases = [&](const BufferPtr& input) {
+      return input != inputs_[donor] && input->overlaps(*inputs_[donor]);
+    };
+    const bool in_place = donor != no_donor && schedule.outputs[i].in_place &&
+                          !(inputs_[donor]->borrowed() && std::ranges::any_of(inputs_, aliases));
     buffers.push_back(in_place ? inputs_[donor] : context.allocate(bytes_of(stored_[i]->type)));
     arguments.outputs.push_back(buffers.back()->data());
   }

@@ -60,12 +60,19 @@ class CallFrame {
   bool paused() const { return paused_; }
   void pause(bool paused) { paused_ = paused; }
 
+  // In a plain call, notes a slot that the function made or wrote.
+  void touch(const SlotPtr& slot) {
+    if (recorder_ == nullptr && !paused_) touched_.push_back(slot);
+  }
+  const std::vector<std::weak_ptr<Slot>>& touched() const { return touched_; }
+
  private:
   const Context& context_;
   Recorder* recorder_;
   bool strict_;
   bool paused_ = false;
   CallFrame* outer_;
+  std::vector<std::weak_ptr<Slot>> touched_;
 };
 
 // The capture that this thread is recording in the context, or null.

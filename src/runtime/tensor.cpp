@@ -15,6 +15,7 @@ SlotPtr make_slot(const ContextPtr& context, ValuePtr value) {
   // A user's memory is outside any capture, wherever it was wrapped.
   Recorder* recorder = active_recorder(*context);
   if (recorder != nullptr && !borrowed) recorder->created(slot);
+  if (CallFrame* frame = CallFrame::innermost(*context)) frame->touch(slot);
   return slot;
 }
 
@@ -37,6 +38,7 @@ void write_slot(const SlotPtr& slot, ValuePtr value) {
   if (Recorder* recorder = active_recorder(*slot->context)) {
     return recorder->write(slot, std::move(value));
   }
+  if (CallFrame* frame = CallFrame::innermost(*slot->context)) frame->touch(slot);
   slot->set(std::move(value));
 }
 

@@ -149,6 +149,11 @@ ValuePtr compute_value(const Values& inputs, int device, const Builder& build) {
   if (folded) {
     value->size = Sym(folded.source(0));
     value->type.weak = folded.dtype();
+  } else if (value->type.weak == DType::Int64) {
+    // With no value to go by, integers keep their width.
+    const auto wide = [](const ValuePtr& input) { return input->type.weak == DType::Int64; };
+    if (!inputs.empty() && std::ranges::none_of(value->inputs, wide))
+      value->type.weak = DType::Int32;
   }
   return value;
 }

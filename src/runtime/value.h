@@ -65,21 +65,23 @@ struct Value {
   std::optional<Scalar> scalar;  // a number that goes to kernels as an argument
   std::optional<Sym> size;       // what it is as a size, for integers that can be one
 
-  bool traced = false;            // it depends on a placeholder, or on a capture's variable
-  bool view = false;              // its body only moves elements
-  bool random = false;            // it is a random draw
-  bool keep = false;              // store it whenever it is computed, if anything still holds it
-  bool assigned = false;          // it is the result of an assignment
-  bool computed = false;          // it has been computed once, on the way to something else
-  bool boundary = false;          // it was realized during a capture
-  bool busy = false;              // a replay is overwriting its buffer
-  std::weak_ptr<Value> previous;  // for an assignment, the value whose memory it may take
+  bool traced = false;             // it depends on a placeholder, or on a capture's variable
+  bool view = false;               // its body only moves elements
+  bool random = false;             // it is a random draw
+  bool keep = false;               // store it whenever it is computed, if anything still holds it
+  bool assigned = false;           // it is the result of an assignment
+  bool computed = false;           // it has been computed once, on the way to something else
+  bool boundary = false;           // it was realized during a capture
+  bool busy = false;               // a replay is overwriting its buffer
+  std::weak_ptr<Value> previous;   // for an assignment, the value whose memory it may take
+  int unrealized_assignments = 0;  // this one, and those before it
   std::atomic<int> waiting_users = 0;  // the unrealized values that have it as an input
 
   std::weak_ptr<Tensor> marked_by;
   bool has_history = false;  // it is realized, and a gradient can flow from it to a marked tensor
   bool fed_a_cut = false;
-  LineagePtr lineage;  // what it was computed from, if realizing cut its history
+  uint64_t changed_at = 0;  // the serial when a user last said that they wrote to its memory
+  LineagePtr lineage;       // what it was computed from, if realizing cut its history
 
   bool is_lazy() const { return !buffer && !scalar; }
   // Whether a gradient can reach its inputs.

@@ -39,6 +39,20 @@ Node narrow_cat(const Node& cat) {
   return with_sources(cat, std::move(pieces));
 }
 
+// Where many values may land in one place, float32 would lose them. Widening costs little then.
+Node widen_scatter(const Node& node) {
+  constexpr int64_t longest_narrow_sum = 16;
+  const Node& values = node.source(2);
+  if (node.dtype() != DType::Float32 || values.dim(node.arg(0)).max() <= longest_narrow_sum ||
+      values.dim(node.arg(0)).max() < node.dim(node.arg(0)).max()) {
+    return node;
+  }
+  NodeFields wide = node.fields();
+  wide.dtype = DType::Float64;
+  for (const size_t i : {0, 2}) wide.sources[i] = convert(Op::Cast, node.source(i), DType::Float64);
+  return convert(Op::Cast, Node(std::move(wide)), DType::Float32);
+}
+
 // What the later passes rely on, whether or not simplification is on.
 Node legalize(const Node& node) {
   if (node.op() != Op::Param && numel(node.shape()) == 0) {
@@ -53,6 +67,7 @@ Node legalize(const Node& node) {
       return from == no_device || from == node.device() ? node.source(0) : node;
     }
     case Op::Cat: return narrow_cat(node);
+    case Op::ScatterAdd: return widen_scatter(node);
     default: return node;
   }
 }

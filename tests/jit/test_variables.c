@@ -233,4 +233,12 @@ TEST(a_lazy_reader_of_a_kv_cache_keeps_its_values) {
   for (int i = 0; i < 6; i++) assert_values(totals[i], i);
 }
 
+TEST(trimming_an_axis_that_may_be_empty_keeps_its_size_simple) {
+  tg_tensor* x =
+      tg_slice_sym(counting(SHAPE(500)), 0, integer(0), tg_variable(cpu, "n", 0, 500, 203), 1);
+  for (int i = 0; i < 100; i++) x = tg_slice(x, 0, 1, -1, 1);
+  assert_values(x, 100, 101, 102);
+  assert_values(tg_sub(tg_slice(x, 0, 1, INT64_MAX, 1), tg_slice(x, 0, 0, -1, 1)), 1, 1);
+}
+
 int main(void) { return run_all_tests(); }

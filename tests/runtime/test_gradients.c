@@ -171,4 +171,43 @@ TEST(a_gradient_through_an_assignment_is_right_or_refused) {
   }
 }
 
+TEST(a_cut_path_to_an_unmarked_view_is_an_error) {
+  tg_tensor *x = tg_reshape(F32(1, 2, 3, 4), SHAPE(2, 2)), *result;
+  tg_tensor* squares = realized(sum_all(tg_mul(x, x)));
+  assert_error(tg_gradient(tg_add(squares, sum_all(x)), &x, 1, &result), TG_ERR_ARGUMENT, "cut");
+}
+
+TEST(a_gradient_refuses_a_marked_view_whose_base_was_assigned) {
+  tg_tensor *base = F32(1, 2, 3, 4), *x = marked(part(base, 0, 2)), *result;
+  tg_tensor* squares = sum_all(tg_mul(x, x));
+  assert_ok(tg_assign(part(base, 2, 4), number(0)));
+  assert_error(tg_gradient(tg_add(squares, sum_all(x)), &x, 1, &result), TG_ERR_ARGUMENT,
+               "assigned");
+}
+
+TEST(a_gradient_refuses_wrapped_memory_that_has_changed) {
+  static float memory = 1;
+  tg_tensor *x = tg_wrap(cpu, TG_FLOAT32, NULL, NULL, 0, &memory, NULL, NULL, NULL), *result;
+  tg_tensor* weight = marked(F32(2));
+  tg_tensor* loss = realized(sum_all(tg_mul(x, weight)));
+  memory = 7;
+  assert_ok(tg_mark_changed(x));
+  assert_error(tg_gradient(loss, &weight, 1, &result), TG_ERR_ARGUMENT, "changed");
+  assert_values(gradient(tg_mul(x, weight), weight), 7);
+}
+
+TEST(a_gradient_reaches_a_number_inside_a_graph) {
+  tg_tensor *scale = number(5), *x = tg_input(cpu, TG_FLOAT32, SHAPE(2));
+  tg_graph* graph = tg_graph_new(DICT({"x", x}), DICT({"y", tg_mul(x, scale)}));
+  tg_tensor* y = tg_dict_get(tg_graph_apply(graph, DICT({"x", F32(1, 2)})), "y");
+  assert_values(gradient(tg_add(sum_all(y), scale), scale), 4);
+}
+
+TEST(a_gathers_gradient_sums_many_terms_accurately) {
+  enum { terms = 100000 };
+  tg_tensor* x = F32(1, 2);
+  tg_tensor* picked = tg_gather(x, 0, tg_full(cpu, TG_INT32, SHAPE(terms), 1));
+  assert_near(gradient(times(picked, 0.1), x), 0, terms * 0.1);
+}
+
 int main(void) { return run_all_tests(); }

@@ -192,4 +192,14 @@ TEST(kernel_and_schedule_caches_are_bounded) {
   assert_counter("kernels_compiled", compiled);
 }
 
+TEST(state_that_is_never_read_holds_few_earlier_steps) {
+  enum { size = 1000, steps = 400 };
+  tg_tensor* total = F32(0);
+  for (int step = 0; step < steps; step++) {
+    SCOPED assert_ok(tg_assign(total, tg_add(total, sum_all(filled(SHAPE(size), 1)))));
+    assert_between(counter("live_bytes"), 0, 40.0 * size * sizeof(float));
+  }
+  assert_values(total, size * steps);
+}
+
 int main(void) { return run_all_tests(); }

@@ -108,8 +108,6 @@ TEST(a_graph_with_very_many_paths_is_not_walked_path_by_path) {
   assert_values(x, 1, -3);
 }
 
-int main(void) { return run_all_tests(); }
-
 TEST(slices_at_other_offsets_compile_nothing_new) {
   tg_tensor *x = counting(SHAPE(20, 3)), *y = filled(SHAPE(20, 3), 0);
   int64_t compiled = 0;
@@ -123,3 +121,5 @@ TEST(slices_at_other_offsets_compile_nothing_new) {
   }
   assert_counter("kernels_compiled", compiled);
 }
+
+int main(void) { return run_all_tests(); }

@@ -1,0 +1,131 @@
+// A replay agrees with the plain call where tensors are related in ways that a capture can't see.
+#include "support/testing.h"
+
+JIT_FUNCTION(backward_of_product) {
+  out[0] = sum_all(tg_mul(in[0], user));
+  return tg_backward(out[0]);
+}
+
+TEST(a_gradient_reaches_a_marked_tensor_behind_a_view) {
+  for (int both = 0; both < 2; both++) {
+    tg_tensor *weight = marked(F32(1, 1, 1, 1)), *other = MATRIX(2, 2, 1, 2, 3, 4);
+    tg_jit* jit = jit_of(backward_of_product, both ? marked(other) : other, NULL);
+    for (int i = 0; i < 4; i++) assert_values(CALL(jit, tg_reshape(weight, SHAPE(2, 2))), 10);
+    assert_values(tg_grad(weight), 4, 8, 12, 16);
+  }
+}
+
+JIT_FUNCTION(gradient_of_product) {
+  tg_tensor* weight = user;
+  return tg_gradient(sum_all(tg_mul(in[0], weight)), &weight, 1, out);
+}
+
+TEST(a_gradient_follows_a_lazy_argument_to_an_unmarked_tensor) {
+  tg_tensor* weight = F32(1, 2);
+  tg_jit* jit = jit_of(gradient_of_product, weight, NULL);
+  for (int i = 0; i < 4; i++) assert_values(CALL(jit, times(weight, 3)), 6, 12);
+}
+
+JIT_FUNCTION(keep_sum) {
+  tg_tensor** kept = user;
+  tg_release(*kept);
+  *kept = tg_retain(sum_all(in[0]));
+  out[0] = plus(*kept, 1);
+  return NULL;
+}
+
+TEST(a_kept_tensor_follows_calls_of_every_shape) {
+  tg_tensor* kept = NULL;
+  tg_jit* jit = jit_of(keep_sum, &kept, "recapture=2");
+  for (int i = 1; i <= 6; i++) {
+    int size = 2 + i % 2;
+    assert_values(CALL(jit, filled(SHAPE(size), i)), size * i + 1);
+    assert_values(kept, size * i);
+  }
+  tg_release(kept);
+}
+
+JIT_FUNCTION(call_twice) {
+  tg_tensor* results[2];
+  for (int i = 0; i < 2; i++) TRY(tg_jit_call(user, in, 1, &results[i], 1));
+  out[0] = tg_cat(results, 2, 0);
+  return NULL;
+}
+
+// The function hands over a reference of its own, so it opens no scope.
+static tg_error* accumulate_and_return(JIT_PARAMETERS) {
+  tg_tensor* total = tg_add(user, in[0]);
+  tg_error* error = tg_assign(user, total);
+  tg_release(total);
+  out[0] = tg_retain(user);
+  return error;
+}
+
+TEST(an_inner_jits_outputs_are_fresh) {
+  tg_jit* outer = jit_of(call_twice, jit_of(accumulate_and_return, F32(0), NULL), NULL);
+  for (int i = 0; i < 4; i++) assert_values(CALL(outer, F32(1)), 2 * i + 1, 2 * i + 2);
+}
+
+JIT_FUNCTION(add_reversed) {
+  TRY(tg_assign(in[1], tg_add(reversed(in[0]), in[1])));
+  out[0] = sum_all(in[1]);
+  return NULL;
+}
+
+TEST(two_wraps_of_one_memory_are_read_before_they_are_written) {
+  enum { size = 100 };
+  static float memory[size];
+  const int64_t shape = size;
+  tg_jit* jit = jit_of(add_reversed, NULL, NULL);
+  for (int call = 0; call < 4; call++) {
+    for (int i = 0; i < size; i++) memory[i] = (float)i;
+    tg_tensor* a = tg_wrap(cpu, TG_FLOAT32, &shape, NULL, 1, memory, NULL, NULL, NULL);
+    tg_tensor* b = tg_wrap(cpu, TG_FLOAT32, &shape, NULL, 1, memory, NULL, NULL, NULL);
+    assert_values(CALL(jit, a, b), size * (size - 1));
+    assert_all(b, size - 1);
+  }
+}
+
+JIT_FUNCTION(add_to_total) {
+  out[0] = times(in[0], 2);
+  return tg_assign(user, tg_add(user, in[0]));
+}
+
+TEST(a_wrapped_input_may_be_refilled_after_any_call) {
+  static float memory;
+  tg_tensor* input = tg_wrap(cpu, TG_FLOAT32, NULL, NULL, 0, &memory, NULL, NULL, NULL);
+  tg_tensor* total = F32(0);
+  tg_jit* jit = jit_of(add_to_total, total, NULL);
+  for (int i = 1; i <= 4; i++) {
+    memory = (float)i;
+    assert_values(CALL(jit, input), 2 * i);
+  }
+  assert_values(total, 10);
+}
+
+JIT_FUNCTION(successor) {
+  out[0] = tg_add(in[0], integer(1));
+  return NULL;
+}
+
+TEST(an_integer_scalar_keeps_its_dtype_in_a_replay) {
+  tg_jit* jit = jit_of(successor, NULL, NULL);
+  tg_tensor* count = integer(0);
+  for (int i = 1; i <= 4; i++) {
+    count = CALL(jit, count);
+    assert_dtype(count, TG_INT32);
+    assert_values(count, i);
+  }
+}
+
+JIT_FUNCTION(clone_input) {
+  out[0] = tg_clone(in[0]);
+  return NULL;
+}
+
+TEST(a_clone_is_work_to_capture) {
+  tg_jit* jit = jit_of(clone_input, NULL, NULL);
+  for (int i = 0; i < 4; i++) assert_values(CALL(jit, F32(i)), i);
+}
+
+int main(void) { return run_all_tests(); }
