@@ -36,6 +36,7 @@ typedef struct tg_optimizer tg_optimizer; /* parameters, and the state of their 
 typedef struct tg_program tg_program;     /* one kernel */
 typedef struct tg_rules tg_rules;         /* a list of rewrite rules */
 typedef struct tg_schedule tg_schedule;   /* kernels in order, and the memory that they use */
+typedef struct tg_target tg_target;       /* the processor that code is generated for */
 typedef struct tg_tensor tg_tensor;       /* a lazily computed array */
 typedef struct tg_token tg_token;         /* a way to cancel a call */
 
@@ -82,6 +83,9 @@ void *tg_retain(void *handle);
 void tg_release(void *handle);
 /* The error that a handle holds, or NULL if it is good. */
 tg_error *tg_check(void *handle);
+/* A handle's type without its "tg_", such as "tensor" or "jit": for what tg_load and tg_dict_get
+ * give. "error" for one that holds an error, and NULL for NULL. The text lives for ever. */
+const char *tg_kind_of(void *handle);
 /* An error for a callback to return. The message is copied. */
 tg_error *tg_error_new(tg_code code, const char *message);
 /* The error's code; TG_OK for NULL. */
@@ -217,6 +221,8 @@ bool tg_is_contiguous(tg_tensor *x);
 /* Realizes x and gives the address of its first element, valid until x is assigned or released.
  * Unless x is contiguous, the other elements lie at strides from it. */
 tg_error *tg_data_pointer(tg_tensor *x, void **pointer);
+/* Realizes x and copies the memory under it: for a view, all of its base's. */
+tg_blob *tg_buffer_of(tg_tensor *x);
 
 /* Computes the tensors together, sharing common work. */
 tg_error *tg_realize(tg_tensor *const *tensors, size_t count);
@@ -551,7 +557,14 @@ tg_program *tg_schedule_kernel(tg_schedule *schedule, size_t index);
 const char *tg_program_name(tg_program *program);
 /* The kernel's code as text. Options: form=loops (the default), llvm or assembly. */
 tg_blob *tg_program_code(tg_program *program, const char *options);
+/* What the device's code is generated for: an instruction set, registers and caches. */
+tg_target *tg_device_target(tg_device *device);
+/* As tg_program_code, for this target. One that is not the program's own has only form=loops. */
+tg_blob *tg_target_code(tg_target *target, tg_program *program, const char *options);
 /* JSON text about a handle; computes nothing. No options yet.
+ *   context: {"settings": [{"name", "value"}]}, its options as they are now, as text
+ *   target: {"triple", "cpu", "features", "vector_bytes", "vector_registers", "l1_bytes",
+ *     "l2_bytes"}
  *   tensor, graph: {"nodes": [{"op", "dtype", "shape", "sources"}], "outputs": [{"name", "node"}],
  *     "variables": [{"name", "min", "max", "value"}]}, and a graph's "inputs" like its outputs.
  *     Each distinct node stands once, after its sources, which are indices. Operations have
@@ -562,6 +575,65 @@ tg_blob *tg_program_code(tg_program *program, const char *options);
  *     or "arena", and "index" tells those of one kind apart.
  *   rules: {"rules": [{"pattern", "replacement", "when", "file", "line"}]} */
 tg_blob *tg_describe(void *handle, const char *options);
+
+/* ---- Files ----
+ * Tensors, blobs, graphs, JITs, schedules, programs, rules, contexts, targets and dicts of them can
+ * be saved, and load as a handle of the same kind. What objects saved together share, they share
+ * when loaded. A lazy tensor is saved as its graph, and a view with its base. A tensor keeps its
+ * mark, but not its gradient or its history. A context is saved as its settings and its place in
+ * the random stream, and loads as a new context. The same object always gives the same bytes, and
+ * every later release loads them.
+ *
+ * Loading runs nothing from the file. One that is damaged, or of a newer version, is
+ * TG_ERR_FORMAT. */
+
+/* Saves to a file, which is replaced at once or not at all. A path that ends in ".safetensors" gets
+ * that format, which takes a dict of tensors, computes them and has no options. Refuses tensors
+ * that need a placeholder or belong to several contexts. Options:
+ *   native=1         store the machine code of JITs, schedules and programs too
+ *   cpus=LIST        the processors to store it for (host) */
+tg_error *tg_save(void *handle, const char *path, const char *options);
+/* The bytes of that file, in libtg's format. */
+tg_blob *tg_save_bytes(void *handle, const char *options);
+/* Gives those bytes to `write`, piece by piece, with tensor data straight from its own memory. If
+ * `write_buffer` is not NULL, each buffer of out_of_band=BYTES (64K) or more goes to it whole
+ * instead, numbered from 0. `data` is valid only during a call. A callback's error ends the save,
+ * and is returned. */
+tg_error *tg_save_stream(void *handle,
+                         tg_error *(*write)(void *user, const void *data, size_t nbytes),
+                         tg_error *(*write_buffer)(void *user, size_t index, const void *data,
+                                                   size_t nbytes),
+                         void *user, const char *options);
+
+/* Loads a libtg file, or a safetensors file as a dict, whatever its name. What was saved on one
+ * device lands on `device`; several devices keep their names, in its context. Tensors lie in a
+ * mapping of the file until they are assigned to, so the file may be replaced or removed, but not
+ * rewritten in place. Options:
+ *   trust=1          use the file's machine code, which can do anything that a program can
+ *   map=off          copy the data instead
+ *   checksums=off    don't look for damage, so that mapped data is read only when it is used */
+void *tg_load(tg_device *device, const char *path, const char *options);
+/* The same from bytes, which are copied. */
+void *tg_load_bytes(tg_device *device, const void *data, size_t nbytes, const char *options);
+/* The same with no copy, if `data` is aligned to 8 bytes. Keep the bytes unchanged until `release`,
+ * if not NULL, is called: exactly once, on failure too, with no lock held. They are never written,
+ * since an assignment gives a tensor new memory. */
+void *tg_load_borrowed(tg_device *device, const void *data, size_t nbytes,
+                       void (*release)(void *user), void *user, const char *options);
+/* Loads what tg_save_stream gave, with tensor data read straight into its own memory. Each callback
+ * fills all of `out` or returns an error. Nothing past the end is asked for, so more may follow in
+ * the stream. `read_buffer` may be NULL if no buffer went out of band. */
+void *tg_load_stream(tg_device *device, tg_error *(*read)(void *user, void *out, size_t nbytes),
+                     tg_error *(*read_buffer)(void *user, size_t index, void *out, size_t nbytes),
+                     void *user, const char *options);
+
+/* JSON text about a file, which is checked but for its data. Loads no data and runs nothing:
+ *   {"format": "libtg" or "safetensors", "version", "bytes", "objects": [{"kind", ...}], "root"}
+ * "root" is the index of what tg_load gives. A "dict" has "entries": [{"name", "object"}], and a
+ * "tensor" has "dtype" and "shape". docs/files.md lists the rest. Options: checksums=off. */
+tg_blob *tg_inspect(const char *path, const char *options);
+/* The same for a file's bytes. */
+tg_blob *tg_inspect_bytes(const void *data, size_t nbytes, const char *options);
 
 #ifdef __cplusplus
 }

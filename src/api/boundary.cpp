@@ -67,6 +67,15 @@ DType dtype_of(tg_dtype dtype) {
   return known;
 }
 
+void pass_on(tg_error* returned, Code code) {
+  if (returned == nullptr) return;
+  const ObjectPtr* known = peek(returned);
+  const ObjectPtr object = known != nullptr ? *known : nullptr;
+  release(returned);
+  if (object && object->kind == HandleKind::Error) throw PassedError(object);
+  fail(code, "the function returned something that is no error");
+}
+
 UserData::~UserData() {
   if (release_ == nullptr) return;
   when_unlocked([user = user_, release = release_] {

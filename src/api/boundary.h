@@ -46,6 +46,10 @@ Shape sizes_of(const int64_t* numbers, size_t count, const char* what = "shape")
 Shape sizes_of(tg_tensor* const* handles, size_t count, const char* what = "shape");
 DType dtype_of(tg_dtype dtype);
 
+// Takes over what a user's callback returned, and throws it if it is an error. Anything else but
+// NULL is an error with `code`.
+void pass_on(tg_error* returned, Code code);
+
 // A user's pointer, released exactly once and with no lock held.
 class UserData {
  public:

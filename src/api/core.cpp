@@ -27,6 +27,15 @@ tg_error* tg_check(void* handle) {
   return attempt("check", [&] { object_of(handle); });
 }
 
+const char* tg_kind_of(void* handle) {
+  constexpr const char* names[] = {"error",    "blob",   "context",   "device",  "dict",
+                                   "graph",    "jit",    "optimizer", "program", "rules",
+                                   "schedule", "target", "tensor",    "token"};
+  static_assert(std::size(names) == static_cast<size_t>(HandleKind::Token) + 1);
+  const ObjectPtr* object = peek(handle);
+  return object != nullptr ? names[static_cast<int>((*object)->kind)] : nullptr;
+}
+
 tg_error* tg_error_new(tg_code code, const char* message) {
   return attempt("error_new", [&] {
     const auto number = static_cast<int64_t>(code);

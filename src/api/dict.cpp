@@ -5,6 +5,12 @@
 
 namespace tg::api {
 
+Dict::Dict(std::vector<Entry> entries) {
+  for (Entry& entry : entries) {
+    places_.emplace(entries_.emplace_back(std::move(entry)).first, places_.size());
+  }
+}
+
 void Dict::set(const std::string& name, ObjectPtr object) {
   std::vector<ObjectPtr> unvisited = {object};
   std::unordered_set<const void*> seen;

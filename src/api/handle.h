@@ -21,6 +21,7 @@ enum class HandleKind : uint8_t {
   Program,
   Rules,
   Schedule,
+  Target,
   Tensor,
   Token,
 };

@@ -2,6 +2,8 @@
 #include "api/boundary.h"
 #include "base/options.h"
 #include "format/describe.h"
+#include "ir/variable.h"
+#include "runtime/access.h"
 
 using namespace tg;
 using namespace tg::api;
@@ -11,12 +13,33 @@ namespace {
 std::string description_of(void* handle) {
   switch (const HandleKind kind = object_of(handle)->kind) {
     case HandleKind::Tensor: return describe(get(static_cast<tg_tensor*>(handle)));
+    case HandleKind::Context: return describe(*get(static_cast<tg_context*>(handle)));
+    case HandleKind::Target: return describe(*get(static_cast<tg_target*>(handle)));
     case HandleKind::Graph: return describe(*get(static_cast<tg_graph*>(handle)));
     case HandleKind::Schedule: return describe(*get(static_cast<tg_schedule*>(handle)));
     case HandleKind::Rules: return describe(get(static_cast<tg_rules*>(handle))->copy());
     default:
-      fail(Code::Argument, "expected a tensor, a graph, a schedule or rules, but got ", kind);
+      fail(Code::Argument,
+           "expected a tensor, a graph, a schedule, rules, a context or a target, but got ", kind);
   }
+}
+
+// For its own device, if `target` is null.
+std::shared_ptr<std::string> code_of(const ProgramView& program, const Target* target,
+                                     const char* options) {
+  const size_t form = Options(options, {"form"}).choice("form", {"loops", "llvm", "assembly"});
+  Context& context = *program.context;
+  const KernelVariant& variant = program.variant;
+  const Target& own = context.backend(variant.device).target();
+  if (target == nullptr) target = &own;
+  if (form == 0) {
+    const bool vectorize = context.settings().optimisations.vectorize;
+    return std::make_shared<std::string>(print_loop_tree(
+        generate(variant.kernel, {*target, vectorize, variant.tuning}).instructions));
+  }
+  // LLVM ends the process over a processor that it can't build for, and a file may name any.
+  if (*target != own) fail(Code::Unsupported, "another device's target has only form=loops");
+  return std::make_shared<std::string>(listing_of(context, variant, form == 2));
 }
 
 }  // namespace
@@ -47,13 +70,7 @@ const char* tg_program_name(tg_program* program) {
 }
 
 tg_blob* tg_program_code(tg_program* program, const char* options) {
-  return make<tg_blob>("program_code", [&] {
-    const std::shared_ptr<ProgramView> known = get(program);
-    const size_t form = Options(options, {"form"}).choice("form", {"loops", "llvm", "assembly"});
-    return std::make_shared<std::string>(
-        form == 0 ? print_loop_tree(loop_tree_of(*known->context, known->variant).instructions)
-                  : listing_of(*known->context, known->variant, form == 2));
-  });
+  return make<tg_blob>("program_code", [&] { return code_of(*get(program), nullptr, options); });
 }
 
 tg_blob* tg_describe(void* handle, const char* options) {
@@ -61,5 +78,31 @@ tg_blob* tg_describe(void* handle, const char* options) {
     object_of(handle);
     const Options none(options, {});
     return std::make_shared<std::string>(description_of(handle));
+  });
+}
+
+tg_target* tg_device_target(tg_device* device) {
+  return make<tg_target>("device_target", [&] {
+    const Device known = get(device)->device;
+    return std::make_shared<Target>(known.context->backend(known.index).target());
+  });
+}
+
+tg_blob* tg_target_code(tg_target* target, tg_program* program, const char* options) {
+  return make<tg_blob>("target_code", [&] {
+    const std::shared_ptr<Target> known = get(target);
+    return code_of(*get(program), known.get(), options);
+  });
+}
+
+tg_blob* tg_buffer_of(tg_tensor* x) {
+  return make<tg_blob>("buffer_of", [&] {
+    const TensorPtr base = get(x)->base();
+    const Type type = base->type();
+    const std::optional<int64_t> count = known_value(numel(type.shape));
+    auto bytes =
+        std::make_shared<std::string>(count.value_or(0) * size_of(type.visible_dtype()), 0);
+    read(base, reinterpret_cast<std::byte*>(bytes->data()), bytes->size());
+    return bytes;
   });
 }

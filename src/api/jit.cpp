@@ -21,23 +21,14 @@ struct Owned {
   std::vector<C*> handles;
 };
 
-// Takes over what a user's function returned, and throws it if it is an error.
-void pass_on(tg_error* returned) {
-  if (returned == nullptr) return;
-  const ObjectPtr* known = peek(returned);
-  const ObjectPtr object = known != nullptr ? *known : nullptr;
-  release(returned);
-  if (object && object->kind == HandleKind::Error) throw PassedError(object);
-  fail(Code::Jit, "the function returned something that is no error");
-}
-
 NamedTensors call_with_arrays(ArrayFunction function, void* user, const Tensors& arguments,
                               size_t count) {
   const CallbackScope scope;
   Owned<tg_tensor> inputs(arguments.size());
   Owned<tg_tensor> outputs(count);
   hand_out(inputs.handles, [&] { return arguments; });
-  pass_on(function(user, inputs.handles.data(), arguments.size(), outputs.handles.data(), count));
+  pass_on(function(user, inputs.handles.data(), arguments.size(), outputs.handles.data(), count),
+          Code::Jit);
   NamedTensors results;
   for (size_t i = 0; i < count; ++i) {
     tg_tensor* output = outputs.handles[i];
@@ -55,7 +46,7 @@ NamedTensors call_with_dicts(DictFunction function, void* user, const NamedTenso
   Owned<tg_dict> dicts(2);
   dicts.handles[0] = handle_for<tg_dict>(dict_of(arguments));
   dicts.handles[1] = handle_for<tg_dict>(std::make_shared<Dict>());
-  pass_on(function(user, dicts.handles[0], dicts.handles[1]));
+  pass_on(function(user, dicts.handles[0], dicts.handles[1]), Code::Jit);
   return tensors_in(*get(dicts.handles[1]), Code::Jit);
 }
 

@@ -17,6 +17,10 @@ class Dict {
  public:
   using Entry = std::pair<std::string, ObjectPtr>;
 
+  Dict() = default;
+  // With distinct names.
+  explicit Dict(std::vector<Entry> entries);
+
   // Refuses a dictionary that holds this one, at any depth.
   void set(const std::string& name, ObjectPtr object);
   ObjectPtr get(const std::string& name) const;
@@ -76,6 +80,7 @@ template <> struct Behind<tg_optimizer> : BehindIs<Optimizer, HandleKind::Optimi
 template <> struct Behind<tg_program> : BehindIs<ProgramView, HandleKind::Program> {};
 template <> struct Behind<tg_rules> : BehindIs<RuleList, HandleKind::Rules> {};
 template <> struct Behind<tg_schedule> : BehindIs<Plan, HandleKind::Schedule> {};
+template <> struct Behind<tg_target> : BehindIs<Target, HandleKind::Target> {};
 template <> struct Behind<tg_tensor> : BehindIs<Tensor, HandleKind::Tensor> {};
 template <> struct Behind<tg_token> : BehindIs<Token, HandleKind::Token> {};
 // clang-format on

@@ -61,6 +61,14 @@ Buffer::Buffer(std::shared_ptr<Allocator> owner, std::byte* data, int64_t bytes,
   owner_->count_borrowed(1);
 }
 
+BufferPtr Buffer::frozen(std::shared_ptr<Allocator> owner, const std::byte* data, int64_t bytes,
+                         std::shared_ptr<void> release) {
+  auto buffer = std::make_shared<Buffer>(std::move(owner), const_cast<std::byte*>(data), bytes,
+                                         true, std::move(release));
+  buffer->frozen_ = true;
+  return buffer;
+}
+
 Buffer::~Buffer() { borrowed_ ? owner_->count_borrowed(-1) : owner_->give_back(data_, bytes_); }
 
 Allocator::~Allocator() { evict_down_to(0); }

@@ -30,6 +30,10 @@ class Buffer {
   // Over a user's memory. `release` is called when the buffer goes, with no Lock held.
   Buffer(std::shared_ptr<Allocator> owner, std::byte* data, int64_t bytes, bool readonly,
          std::shared_ptr<void> release);
+  // Over memory that must never be written, such as a file's. Its address matters to nobody, so an
+  // assignment takes new memory.
+  static std::shared_ptr<Buffer> frozen(std::shared_ptr<Allocator> owner, const std::byte* data,
+                                        int64_t bytes, std::shared_ptr<void> release);
   ~Buffer();
   Buffer(const Buffer&) = delete;
   Buffer& operator=(const Buffer&) = delete;
@@ -37,7 +41,7 @@ class Buffer {
   std::byte* data() const { return data_; }
   int64_t bytes() const { return bytes_; }
   // A borrowed buffer's address matters to its user, so assignments must land in it.
-  bool borrowed() const { return borrowed_; }
+  bool borrowed() const { return borrowed_ && !frozen_; }
   bool readonly() const { return readonly_; }
   // Two buffers can, if a user has wrapped the same memory twice.
   bool overlaps(const Buffer& other) const {
@@ -51,6 +55,7 @@ class Buffer {
   int64_t bytes_;
   bool borrowed_ = false;
   bool readonly_ = false;
+  bool frozen_ = false;
   std::shared_ptr<void> release_;
 };
 

@@ -13,6 +13,21 @@ struct NamedNodes {
   Nodes nodes;
 };
 
+void add_shape(const Json& into, const Shape& sizes) {
+  const Json shape = into.add_array("shape");
+  for (const Sym& size : sizes) {
+    size.is_constant() ? shape.add_integer(nullptr, size.constant())
+                       : shape.add_text(nullptr, to_string(size));
+  }
+}
+
+template <class Subject, class Fill>
+std::string text_of(Subject& subject, const Fill& fill) {
+  const JsonDocument document;
+  fill(document.root(), subject);
+  return document.text();
+}
+
 std::string describe_nodes(const NamedNodes* inputs, const NamedNodes& outputs) {
   Nodes roots = inputs != nullptr ? inputs->nodes : Nodes();
   roots.insert(roots.end(), outputs.nodes.begin(), outputs.nodes.end());
@@ -23,11 +38,7 @@ std::string describe_nodes(const NamedNodes* inputs, const NamedNodes& outputs) 
     const Json entry = nodes.add_object();
     entry.add_text("op", to_string(node.op()));
     entry.add_text("dtype", to_string(node.dtype()));
-    const Json shape = entry.add_array("shape");
-    for (const Sym& size : node.shape()) {
-      size.is_constant() ? shape.add_integer(nullptr, size.constant())
-                         : shape.add_text(nullptr, to_string(size));
-    }
+    add_shape(entry, node.shape());
     const Json sources = entry.add_array("sources");
     for (const Node& source : node.sources()) sources.add_integer(nullptr, numbers.at(source));
     numbers.emplace(node, std::ssize(numbers));
@@ -117,9 +128,37 @@ std::string describe(const Plan& plan) {
   return document.text();
 }
 
-std::string describe(std::span<const Rule> rules) {
-  const JsonDocument document;
-  const Json list = document.root().add_array("rules");
+std::string describe(std::span<const Rule> rules) { return text_of(rules, describe_rules); }
+std::string describe(Context& context) { return text_of(context, describe_settings); }
+std::string describe(const Target& target) { return text_of(target, describe_target); }
+
+void describe_type(const Json& into, const Type& type) {
+  into.add_text("dtype", to_string(type.visible_dtype()));
+  add_shape(into, type.shape);
+  into.add_text("device", device_name(type.device));
+}
+
+void describe_settings(const Json& into, Context& context) {
+  const Json list = into.add_array("settings");
+  for (const auto& [name, value] : context.current_options()) {
+    const Json entry = list.add_object();
+    entry.add_text("name", name);
+    entry.add_text("value", value);
+  }
+}
+
+void describe_target(const Json& into, const Target& target) {
+  into.add_text("triple", target.triple);
+  into.add_text("cpu", target.cpu);
+  into.add_text("features", target.features);
+  into.add_integer("vector_bytes", target.vector_bytes);
+  into.add_integer("vector_registers", target.vector_registers);
+  into.add_integer("l1_bytes", target.l1_bytes);
+  into.add_integer("l2_bytes", target.l2_bytes);
+}
+
+void describe_rules(const Json& into, std::span<const Rule> rules) {
+  const Json list = into.add_array("rules");
   for (const Rule& rule : rules) {
     const Json entry = list.add_object();
     entry.add_text("pattern", rule.pattern_text);
@@ -128,7 +167,6 @@ std::string describe(std::span<const Rule> rules) {
     entry.add_text("file", rule.file);
     entry.add_integer("line", rule.line);
   }
-  return document.text();
 }
 
 }  // namespace tg

@@ -4,11 +4,20 @@
 #include <span>
 #include <string>
 
+#include "format/json.h"
 #include "runtime/graph.h"
 #include "runtime/plan.h"
 
 namespace tg {
 
+// These add members to an object.
+void describe_type(const Json& into, const Type& type);
+void describe_rules(const Json& into, std::span<const Rule> rules);
+void describe_settings(const Json& into, Context& context);
+void describe_target(const Json& into, const Target& target);
+
+std::string describe(Context& context);
+std::string describe(const Target& target);
 std::string describe(const TensorPtr& tensor);
 std::string describe(const Graph& graph);
 std::string describe(const Plan& plan);

@@ -7,6 +7,7 @@
 
 #include "base/checked.h"
 #include "base/utf8.h"
+#include "format/file_buffer.h"
 #include "format/json.h"
 #include "ir/variable.h"
 #include "runtime/access.h"
@@ -49,12 +50,11 @@ TensorPtr tensor_from(const Device& device, const SharedBytes& file,
     return from_data(device, entry.dtype, std::move(shape), part.data(), part.size());
   }
   const bool aligned = reinterpret_cast<uintptr_t>(part.data()) % size_of(entry.dtype) == 0;
-  if (file.owner && aligned && !part.empty()) {
-    return wrap(device, entry.dtype, shape,
-                {const_cast<std::byte*>(part.data()), std::nullopt, !file.writable, file.owner});
-  }
-  return Tensor::make(device.context, data_value({entry.dtype, std::move(shape), device.index},
-                                                 copy_of_part(*device.context, file, part)));
+  BufferPtr buffer = file.owner && aligned && !part.empty()
+                         ? buffer_in_file(*device.context, file, part)
+                         : copy_of_part(*device.context, file, part);
+  return Tensor::make(device.context,
+                      data_value({entry.dtype, std::move(shape), device.index}, std::move(buffer)));
 }
 
 SafetensorsEntry entry_for(const std::string& name, const Tensor& tensor) {

@@ -276,6 +276,8 @@ void verify_derived(const Node& node) {
   }
 }
 
+}  // namespace
+
 void verify_node(const Node& node) {
   const Op op = node.op();
   require(op <= Op::Linear, "not a tensor operation");
@@ -308,8 +310,6 @@ void verify_node(const Node& node) {
     verify_derived(node);
   }
 }
-
-}  // namespace
 
 void verify(std::span<const Node> outputs) {
   const Nodes order = topological_order(outputs);

@@ -66,7 +66,8 @@ void seal(const ContextPtr& context, Tensors& outputs) {
   for (size_t i = 0; i < outputs.size(); ++i) {
     const Type type = outputs[i]->type();
     BufferPtr buffer = all[i].buffer;
-    if (const int64_t bytes = bytes_of(type); buffer->borrowed() || buffer->bytes() != bytes) {
+    if (const int64_t bytes = bytes_of(type);
+        buffer->borrowed() || buffer->readonly() || buffer->bytes() != bytes) {
       buffer = context->allocate(bytes);
       if (bytes > 0) std::memcpy(buffer->data(), all[i].data, bytes);
     }

@@ -243,6 +243,7 @@ class Replay::Call {
   bool can_overwrite(size_t index) const {
     const Bound& bound = bound_[index];
     if (index < arguments_.size() && arguments_[index]->is_view()) return false;
+    if (bound.buffer && bound.buffer->readonly()) return false;
     return bound.value == bound.slot->value() && bound.value.use_count() == 2 &&
            (bound.slot->home || bound.buffer.use_count() == 2);
   }
@@ -262,7 +263,9 @@ class Replay::Call {
         const SlotPtr slot = replay_.last_outputs_[i].lock();
         if (!slot || slot->value()->type != type_of(i)) continue;
         const ValuePtr& last = slot->value();
-        if (last.use_count() > 1 || last->buffer.use_count() != 1) continue;
+        if (last.use_count() > 1 || last->buffer.use_count() != 1 || last->buffer->readonly()) {
+          continue;
+        }
         outputs_[i] = last->buffer;
         busy.add(last);
       }

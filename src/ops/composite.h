@@ -14,8 +14,14 @@ class Composite {
   // and whose source 1 + i is input i.
   using Gradient = Node (*)(const Node& y, const Node& dy, size_t input);
 
+  // Whether the gradient can take a node, which may come from a file. Its attributes are known to
+  // be axes, in order.
+  using Fits = bool (*)(const Node& y);
+  // For inputs that all have the result's shape and dtype.
+  static bool is_pointwise(const Node& y);
+
   // Registers it. Graphs hold the name, so the name and the meaning of the inputs never change.
-  Composite(std::string_view name, Gradient gradient) noexcept;
+  Composite(std::string_view name, Gradient gradient, Fits fits = is_pointwise) noexcept;
   Composite(const Composite&) = delete;
   Composite& operator=(const Composite&) = delete;
 
@@ -25,10 +31,15 @@ class Composite {
 
   // Null for an unknown name, whose node is differentiated through its decomposition.
   static Gradient find_gradient(std::string_view name);
+  // Whether a verified Op::Composite node is one that its name could have made.
+  static bool fits(const Node& y);
 
  private:
+  static const Composite* find(std::string_view name);
+
   std::string_view name_;
   Gradient gradient_;
+  Fits fits_;
   const Composite* next_;
 };
 

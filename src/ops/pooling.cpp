@@ -35,7 +35,18 @@ Node max_pool_gradient(const Node& y, const Node& dy, size_t) {
   const Node winner = maximum(best, integer(-1) - best);
   return where(eq(index, winner), dy, number(0));
 }
-const Composite max_pool_composite("max_pool", max_pool_gradient);
+
+bool max_pool_fits(const Node& y) {
+  const Node& taps = y.source(1);
+  if (y.args().empty() || y.args() != axis_range(y.arg(0), taps.rank())) return false;
+  Shape pooled = taps.shape();
+  for (const int64_t axis : y.args()) pooled[axis] = 1;
+  const Node& mask = y.sources().back();
+  return taps.dtype() == y.dtype() && pooled == y.shape() &&
+         (y.sources().size() == 2 ||
+          (y.sources().size() == 3 && mask.dtype() == DType::Bool && mask.shape() == taps.shape()));
+}
+const Composite max_pool_composite("max_pool", max_pool_gradient, max_pool_fits);
 
 Window pooling_window(const Node& x, const Ints& taps, const char* options) {
   const Options parsed(options, {"stride", "dilation", "padding"});

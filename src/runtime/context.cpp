@@ -28,11 +28,13 @@ Options context_options(const char* text) {
 }
 
 Settings settings_from(const Options& options) {
+  const std::string cache = options.text("cache", "on");
   const int cpus = std::min(available_cpus(), most_threads);
   return {
       .threads = static_cast<int>(options.integer("threads", cpus, 1, most_threads)),
       .default_device = parse_device(options.text("device", "CPU")),
       .compiler = options.flag("compiler", true),
+      .disk_cache = cache != "off" && cache != "0" && cache != "false",
       .interpret = options.flag("interpret", false),
       .optimisations = {options.flag("simplify", true), options.flag("fuse", true),
                         options.flag("vectorize", true)},
@@ -80,6 +82,25 @@ void Context::apply(const Options& options) {
   debug_ = static_cast<int>(debug);
   jit_ = jit;
   allocator_->set_limits(memory_limit_, allocator_cache_);
+}
+
+std::vector<std::pair<std::string, std::string>> Context::current_options() {
+  const auto flag = [](bool on) { return on ? "on" : "off"; };
+  const std::lock_guard lock(mutex_);
+  return {{"threads", concat(settings_.threads)},
+          {"device", device_name(settings_.default_device)},
+          {"debug", concat(debug_.load())},
+          {"jit", flag(jit_)},
+          {"compiler", flag(settings_.compiler)},
+          {"cache", flag(settings_.disk_cache)},
+          {"memory_limit", concat(memory_limit_)},
+          {"allocator_cache", concat(allocator_cache_)},
+          {"kernel_cache", concat(settings_.kernel_cache)},
+          {"schedule_cache", concat(settings_.schedule_cache)},
+          {"interpret", flag(settings_.interpret)},
+          {"simplify", flag(settings_.optimisations.simplify)},
+          {"fuse", flag(settings_.optimisations.fuse)},
+          {"vectorize", flag(settings_.optimisations.vectorize)}};
 }
 
 int64_t Context::counter(std::string_view name) const {

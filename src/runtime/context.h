@@ -23,6 +23,7 @@ struct Settings {
   int threads = 1;
   int default_device = 0;
   bool compiler = true;
+  bool disk_cache = true;
   bool interpret = false;
   Optimisations optimisations;
   size_t kernel_cache = 0;
@@ -51,6 +52,9 @@ class Context {
   void set(const char* options);
 
   const Settings& settings() const { return settings_; }
+  // The options that would make a context like this one as it is now, less those of its cache's
+  // folder.
+  std::vector<std::pair<std::string, std::string>> current_options();
   bool jit_enabled() const { return jit_; }
   Backend& backend(int /*device*/) { return *cpu_; }
   const std::shared_ptr<Allocator>& allocator() const { return allocator_; }

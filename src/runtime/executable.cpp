@@ -143,6 +143,7 @@ Executable::Executable(Context& context, Function function) : function_(std::mov
   const Nodes roots = roots_of(function_);
   if (context.logs(Debug::Graphs)) context.log("graph\n" + print_graph(roots));
   verify(roots);
+  if (std::ranges::any_of(roots, &Node::has_variables)) guard_ = AccessGuard(function_);
   if (context.settings().interpret) {
     for (const Output& output : function_.outputs) {
       schedule_.outputs.push_back(
@@ -168,6 +169,7 @@ void Executable::compile(Context& context) {
 
 void Executable::tune(Context& context, std::span<const int64_t> scalars, int width,
                       const Token* token) {
+  guard_.check(scalars);
   compile(context);
   std::unordered_map<Kernel, Tuned> searched;
   for (size_t i = 0; i < programs_.size(); ++i) {
@@ -181,6 +183,7 @@ void Executable::tune(Context& context, std::span<const int64_t> scalars, int wi
 
 void Executable::run(Context& context, const Arguments& arguments) {
   stop_if_cancelled(arguments.token);
+  guard_.check(arguments.scalars);
   if (context.settings().interpret) {
     const std::vector<const void*> inputs(arguments.inputs.begin(), arguments.inputs.end());
     const std::vector<void*> outputs(arguments.outputs.begin(), arguments.outputs.end());
@@ -192,6 +195,7 @@ void Executable::run(Context& context, const Arguments& arguments) {
 }
 
 void Executable::run_prologue(Context& context, const Arguments& arguments) {
+  guard_.check(arguments.scalars);
   compile(context);
   Run run(context, schedule_, arguments, prologue_);
   for (size_t i = 0; i < prologue_.size(); ++i) run.step(schedule_.prologue[i], *prologue_[i]);

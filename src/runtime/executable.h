@@ -5,6 +5,7 @@
 #include <mutex>
 #include <span>
 
+#include "runtime/foreign_function.h"
 #include "runtime/program.h"
 
 namespace tg {
@@ -49,6 +50,7 @@ class Executable {
 
  private:
   Function function_;
+  AccessGuard guard_;  // for the graph may have come from a file
   Schedule schedule_;
   std::vector<Tuning> tunings_;
   std::mutex compiling_;

@@ -142,7 +142,7 @@ void Realization::find_survivors() {
 const Value* Realization::donor_for(const Value& value) {
   ValuePtr old = value.previous.lock();
   while (old && old->is_lazy()) old = old->previous.lock();
-  if (!old || !old->buffer || !old->strides.empty()) return nullptr;
+  if (!old || !old->buffer || old->buffer->readonly() || !old->strides.empty()) return nullptr;
   if (!old->buffer->borrowed() && old->buffer.use_count() > 1) return nullptr;
   const auto found = facts_.find(old.get());
   if (found == facts_.end() || found->second.needed || old->type != value.type) return nullptr;

@@ -64,6 +64,12 @@ Tensor::~Tensor() {
   if (parent_) release_in_turn(std::move(parent_));
 }
 
+TensorPtr Tensor::base() {
+  Tensor* tensor = this;
+  while (tensor->is_view()) tensor = tensor->parent_.get();
+  return tensor->shared_from_this();
+}
+
 Type Tensor::type() const {
   if (is_view()) return {view_.dtype(), view_.shape(), device_};
   const Lock lock(context()->graph_mutex);

@@ -56,6 +56,8 @@ class Tensor : public std::enable_shared_from_this<Tensor> {
   int device_index() const { return device_; }
   const SlotPtr& slot() const { return slot_; }
   bool is_view() const { return parent_ != nullptr; }
+  // The tensor that a view is, through any others, a view of; any other tensor itself.
+  TensorPtr base();
   Type type() const;
   Layout layout() const;
 

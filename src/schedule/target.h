@@ -14,6 +14,7 @@ struct Target {
   int vector_registers = 16;
   int64_t l1_bytes = 32 << 10;   // data cache of one core
   int64_t l2_bytes = 512 << 10;  // of one core
+  friend bool operator==(const Target&, const Target&) = default;
 };
 
 }  // namespace tg
