@@ -401,6 +401,10 @@ tg_error *tg_optimizer_zero_grad(tg_optimizer *optimizer);
 tg_error *tg_optimizer_step(tg_optimizer *optimizer);
 /* The learning rate, a float32 scalar. Assign to it to change the rate, also under a JIT. */
 tg_tensor *tg_optimizer_learning_rate(tg_optimizer *optimizer);
+/* The optimizer's own tensors, to save, to assign to, or for tg_jit_name_state: "learning_rate",
+ * and for the parameter at position N "N.momentum_buffer" (SGD with momentum), or "N.exp_avg",
+ * "N.exp_avg_sq" and "N.step" (Adam). */
+tg_dict *tg_optimizer_state(tg_optimizer *optimizer);
 
 /* ---- Variables: sizes that change without compiling ----
  * A size is an integer scalar tensor: tg_scalar_int, tg_variable or tg_dim_sym, or what tg_add,
@@ -508,6 +512,16 @@ tg_error *tg_jit_reset(tg_jit *jit);
 int64_t tg_jit_kernel_count(tg_jit *jit);
 /* The plan of the capture used last, for inspection. Refuses before capture. */
 tg_schedule *tg_jit_plan(tg_jit *jit);
+/* Names tensors that the function uses beside its arguments, before or after capture. Those that it
+ * does not use are passed over. Refuses a view, a name that another tensor has, and the name
+ * "random_state". */
+tg_error *tg_jit_name_state(tg_jit *jit, tg_dict *tensors);
+/* The tensors that the captures read or write beside their arguments. They are the JIT's own, not
+ * copies: they show what each call writes, and the next call sees what is assigned to them. Those
+ * without a name are "state_N". A gradient that is there is listed as a copy, "NAME.grad";
+ * tg_set_grad on NAME changes it. A loaded JIT that draws has "random_state", two int64s: the seed
+ * and the number of draws so far. Refuses before capture. */
+tg_dict *tg_jit_state(tg_jit *jit);
 /* While paused, what this thread does is not captured: it runs now, once, and can't use the
  * capture's tensors. Does nothing outside a capture. */
 tg_error *tg_pause_capture(tg_context *context, bool paused);
@@ -550,11 +564,20 @@ tg_schedule *tg_schedule_new(tg_tensor *const *tensors, size_t count);
 tg_error *tg_schedule_run(tg_schedule *schedule);
 /* The number of kernels; -1 for an error handle. */
 int64_t tg_schedule_kernel_count(tg_schedule *schedule);
+/* A new tensor with the values of one of those that the schedule was made for, by position. That is
+ * how a loaded schedule gives its results. Refuses a JIT's plan. */
+tg_tensor *tg_schedule_output(tg_schedule *schedule, size_t index);
 /* One kernel, by its place in the order of running. */
 tg_program *tg_schedule_kernel(tg_schedule *schedule, size_t index);
 /* "r_" for a kernel that reduces or "E_" for an elementwise one, then its loops' sizes, as in
  * "r_8_64". It lives as long as the handle; NULL for an error handle. */
 const char *tg_program_name(tg_program *program);
+/* Runs a program on tensors like those that its schedule's tensors were computed from, in order of
+ * first use, and fills `outputs` with new ones. Refuses a kernel that is not the whole of a
+ * schedule from tg_schedule_new, and another count, shape, dtype or device. On failure every output
+ * is NULL. */
+tg_error *tg_program_run(tg_program *program, tg_tensor *const *inputs, size_t n_inputs,
+                         tg_tensor **outputs, size_t n_outputs);
 /* The kernel's code as text. Options: form=loops (the default), llvm or assembly. */
 tg_blob *tg_program_code(tg_program *program, const char *options);
 /* What the device's code is generated for: an instruction set, registers and caches. */
@@ -573,6 +596,11 @@ tg_blob *tg_target_code(tg_target *target, tg_program *program, const char *opti
  *     "arenas": [{"device", "bytes"}]}, where each read or write is {"memory", "index", "offset",
  *     "bytes", "device"}. "memory" is "input", "output", "state" (a tensor that outlives a replay)
  *     or "arena", and "index" tells those of one kind apart.
+ *   JIT, once it has captured: {"inputs": [...], "outputs": [...], "state": [...], "variables":
+ *     [{"name", "min", "max"}], "kernels": [{"name"}], "captures", "machine_code"}, for the capture
+ *     used last. Each tensor is {"name", "dtype", "shape", "device"}, with "weak": 1 for a weak
+ *     scalar, "size" for an input that is a variable, and "written" (0 or 1) for state.
+ *     "machine_code" is the processor that its code was saved for, or "" if it was compiled here.
  *   rules: {"rules": [{"pattern", "replacement", "when", "file", "line"}]} */
 tg_blob *tg_describe(void *handle, const char *options);
 

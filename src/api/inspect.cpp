@@ -17,10 +17,11 @@ std::string description_of(void* handle) {
     case HandleKind::Target: return describe(*get(static_cast<tg_target*>(handle)));
     case HandleKind::Graph: return describe(*get(static_cast<tg_graph*>(handle)));
     case HandleKind::Schedule: return describe(*get(static_cast<tg_schedule*>(handle)));
+    case HandleKind::Jit: return describe(*get(static_cast<tg_jit*>(handle)));
     case HandleKind::Rules: return describe(get(static_cast<tg_rules*>(handle))->copy());
     default:
       fail(Code::Argument,
-           "expected a tensor, a graph, a schedule, rules, a context or a target, but got ", kind);
+           "expected a tensor, a graph, a JIT, a schedule, rules, a context or a target, but got ", kind);
   }
 }
 
@@ -30,6 +31,10 @@ std::shared_ptr<std::string> code_of(const ProgramView& program, const Target* t
   const size_t form = Options(options, {"form"}).choice("form", {"loops", "llvm", "assembly"});
   Context& context = *program.context;
   const KernelVariant& variant = program.variant;
+  if (variant.kernel.stores.empty()) {
+    fail(Code::Unsupported, "kernel ", program.name,
+         " has no text: load its file without trust=1, in a context that compiles");
+  }
   const Target& own = context.backend(variant.device).target();
   if (target == nullptr) target = &own;
   if (form == 0) {
@@ -44,6 +49,12 @@ std::shared_ptr<std::string> code_of(const ProgramView& program, const Target* t
 
 }  // namespace
 
+const Routine& ProgramView::whole() const {
+  if (routine) return *routine;
+  fail(Code::Unsupported, "kernel ", name, " works on memory that only its schedule lays out: use ",
+       "the schedule or the JIT that it is a part of");
+}
+
 tg_schedule* tg_schedule_new(tg_tensor* const* tensors, size_t count) {
   return make<tg_schedule>("schedule_new", [&] { return Plan::of(tensors_of(tensors, count)); });
 }
@@ -56,17 +67,31 @@ int64_t tg_schedule_kernel_count(tg_schedule* schedule) {
   return ask<int64_t>(-1, [&] { return std::ssize(get(schedule)->schedule().steps); });
 }
 
+tg_tensor* tg_schedule_output(tg_schedule* schedule, size_t index) {
+  return make<tg_tensor>("schedule_output", [&] { return get(schedule)->output(index); });
+}
+
 tg_program* tg_schedule_kernel(tg_schedule* schedule, size_t index) {
   return make<tg_program>("schedule_kernel", [&] {
     const std::shared_ptr<Plan> plan = get(schedule);
     const KernelVariant variant = plan->kernel(index);
     return std::make_shared<ProgramView>(
-        ProgramView{plan->context(), variant, name_of(variant.kernel)});
+        ProgramView{plan->context(), variant, plan->kernel_name(index), plan->as_routine()});
   });
 }
 
 const char* tg_program_name(tg_program* program) {
   return ask<const char*>(nullptr, [&] { return get(program)->name.c_str(); });
+}
+
+tg_error* tg_program_run(tg_program* program, tg_tensor* const* inputs, size_t n_inputs,
+                         tg_tensor** outputs, size_t n_outputs) {
+  return attempt("program_run", [&] {
+    hand_out(array_of(outputs, n_outputs, "outputs"), [&] {
+      const std::shared_ptr<ProgramView> known = get(program);
+      return known->whole().run(tensors_of(inputs, n_inputs), n_outputs);
+    });
+  });
 }
 
 tg_blob* tg_program_code(tg_program* program, const char* options) {

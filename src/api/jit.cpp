@@ -129,6 +129,17 @@ tg_schedule* tg_jit_plan(tg_jit* jit) {
   });
 }
 
+tg_error* tg_jit_name_state(tg_jit* jit, tg_dict* tensors) {
+  return attempt("jit_name_state", [&] {
+    const std::shared_ptr<Jit> known = get(jit);
+    known->name_state(tensors_in(*get(tensors)));
+  });
+}
+
+tg_dict* tg_jit_state(tg_jit* jit) {
+  return make<tg_dict>("jit_state", [&] { return dict_of(live_tensors(get(jit)->state())); });
+}
+
 tg_error* tg_pause_capture(tg_context* context, bool paused) {
   return attempt("pause_capture", [&] {
     if (CallFrame* frame = CallFrame::innermost(*get(context))) frame->pause(paused);

@@ -77,3 +77,7 @@ tg_tensor* tg_optimizer_learning_rate(tg_optimizer* optimizer) {
   return make<tg_tensor>("optimizer_learning_rate",
                          [&] { return get(optimizer)->learning_rate(); });
 }
+
+tg_dict* tg_optimizer_state(tg_optimizer* optimizer) {
+  return make<tg_dict>("optimizer_state", [&] { return dict_of(get(optimizer)->state()); });
+}

@@ -101,9 +101,10 @@ std::string describe(const Plan& plan) {
   const ArenaLayout layout = lay_out_arenas(plan.schedule(), plan.scalars());
   const JsonDocument document;
   const Json kernels = document.root().add_array("kernels");
-  for (const Step& step : plan.schedule().steps) {
+  for (size_t index = 0; index < plan.schedule().steps.size(); ++index) {
+    const Step& step = plan.schedule().steps[index];
     const Json kernel = kernels.add_object();
-    kernel.add_text("name", name_of(step.kernel));
+    kernel.add_text("name", plan.kernel_name(index));
     kernel.add_text("device", device_name(step.buffers[0].device));
     const Json reads = kernel.add_array("reads");
     const Json writes = kernel.add_array("writes");

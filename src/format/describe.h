@@ -5,6 +5,7 @@
 #include <string>
 
 #include "format/json.h"
+#include "jit/jit.h"
 #include "runtime/graph.h"
 #include "runtime/plan.h"
 
@@ -22,5 +23,10 @@ std::string describe(const TensorPtr& tensor);
 std::string describe(const Graph& graph);
 std::string describe(const Plan& plan);
 std::string describe(std::span<const Rule> rules);
+std::string describe(const Jit& jit);
+
+// Parts of a JIT's description, for that of a file too.
+void describe_interface(const Json& into, const Recording& recording, const Names& input_names);
+void describe_state(const Json& list, const std::string& name, const Type& type, bool written);
 
 }  // namespace tg

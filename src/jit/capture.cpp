@@ -11,8 +11,6 @@
 namespace tg {
 namespace {
 
-constexpr size_t random_scalars = 2;
-
 class Capture {
  public:
   Capture(const ContextPtr& context, const Signature& signature)

@@ -129,6 +129,7 @@ void Jit::set_dynamic(DynamicAxis axis) {
 }
 
 void Jit::reset() {
+  if (!callee_) fail(Code::Jit, "a loaded JIT has no function to capture again");
   const std::lock_guard calling(calling_);
   plain_calls_ = 0;
   Replays dropped;
@@ -218,9 +219,10 @@ std::optional<NamedTensors> Jit::try_replay(const std::shared_ptr<Replay>& repla
   const Verdict verdict = replay->run(request.arguments, signature, request.token, outputs.tensors);
   if (verdict == Verdict::Stale) return std::nullopt;
   if (verdict == Verdict::Plain) {
-    if (!strict_) return call_plainly(request);
+    if (!strict_ && callee_) return call_plainly(request);
     fail(Code::Jit, "an argument is also state of the JIT, or has a history, so the call can't be ",
-         "replayed, which strict=1 refuses");
+         "replayed, ",
+         callee_ ? "which strict=1 refuses" : "and a loaded JIT has no function to call instead");
   }
   if (!request.outputs) outputs.names = recording.output_names;
   const std::lock_guard lock(mutex_);
@@ -294,6 +296,7 @@ NamedTensors Jit::dispatch(const Request& request) {
     if (request.arguments[i]->context() == context_) continue;
     fail(Code::Device, "argument ", i, " belongs to another context than the JIT");
   }
+  if (!callee_) return call_loaded(request);
   // Inside another JIT's function this one is just a part of it.
   if (const CallFrame* outer = CallFrame::innermost(*context_);
       outer != nullptr && !outer->paused()) {

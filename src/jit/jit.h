@@ -4,7 +4,7 @@
 #include <functional>
 #include <mutex>
 
-#include "jit/replay.h"
+#include "jit/snapshot.h"
 
 namespace tg {
 
@@ -17,6 +17,8 @@ class Jit {
   Jit(ContextPtr context, Callee callee, bool named, const char* options);
   // Compiles at once.
   Jit(std::shared_ptr<const Graph> graph, const char* options);
+  // A loaded JIT, which has no function. The recordings have been checked.
+  explicit Jit(Snapshot snapshot);
 
   const ContextPtr& context() const { return context_; }
   void set_dynamic(DynamicAxis axis);
@@ -25,6 +27,14 @@ class Jit {
   void reset();
   // The capture used last, or null.
   std::shared_ptr<Replay> latest() const;
+  size_t capture_count() const;
+  // Empty for a function of arrays.
+  Names input_names() const;
+
+  void name_state(const NamedTensors& tensors);
+  // Both refuse before capture.
+  State state() const;
+  Snapshot snapshot() const;
 
  private:
   using Replays = std::vector<std::shared_ptr<Replay>>;
@@ -37,6 +47,7 @@ class Jit {
   NamedTensors dispatch(const Request& request);
   NamedTensors invoke(const Request& request, const Tensors& arguments);
   NamedTensors call_plainly(const Request& request);
+  NamedTensors call_loaded(const Request& request);
   Signature signature_for(const Tensors& arguments) const;
   std::optional<NamedTensors> try_replay(const std::shared_ptr<Replay>& replay,
                                          const Request& request, const Signature& signature);
@@ -45,13 +56,15 @@ class Jit {
   void make_room(const Signature& signature);
 
   ContextPtr context_;
-  Callee callee_;
+  Callee callee_;  // empty for a loaded JIT
   std::shared_ptr<const Graph> graph_;
   bool named_;
   int64_t warmup_ = 1;
   size_t most_signatures_ = 0;  // 0 refuses a second
   bool strict_ = false;
   ReplayOptions options_;
+  State loaded_state_;  // which nothing else may keep alive
+  SlotPtr random_;      // a loaded JIT's own stream
 
   // Held while the function runs, so that other callers wait for a capture instead of making one.
   std::recursive_mutex calling_;
@@ -60,6 +73,7 @@ class Jit {
   mutable std::mutex mutex_;  // for the rest
   std::optional<Names> input_names_;
   std::vector<DynamicAxis> dynamic_;
+  StateNames state_names_;
   Replays replays_;  // the one used last is first
 };
 

@@ -9,6 +9,7 @@
 namespace tg {
 
 constexpr int absent = -1;
+constexpr size_t random_scalars = 2;  // the seed and the counter
 
 // Something that the captured function read or wrote.
 struct Place {
@@ -30,8 +31,8 @@ struct Place {
   bool was_read = false;
   std::optional<Type> type = {};  // nothing for a gradient that was not there
   std::optional<uint64_t> frozen_version = {};
-  int marks = 0;
-  unsigned gradient_uses = 0;  // bits of GradientUse
+  std::optional<int> marks = {};  // nothing once there is no function whose work they could change
+  unsigned gradient_uses = 0;     // bits of GradientUse
 
   bool written = false;
   int output = absent;  // the function's; absent for a gradient that was cleared
@@ -62,6 +63,8 @@ struct Recording {
   std::vector<std::pair<bool, bool>> marked;
   int64_t draws = 0;  // from the caller's place in the stream
   std::optional<RandomState> reseeded;
+
+  bool uses_random_stream() const { return draws > 0 || reseeded; }
 };
 
 }  // namespace tg

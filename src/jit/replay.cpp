@@ -4,6 +4,7 @@
 
 #include "base/lock.h"
 #include "ir/variable.h"
+#include "jit/state.h"
 #include "runtime/access.h"
 #include "runtime/assign.h"
 #include "runtime/realize.h"
@@ -81,16 +82,17 @@ class Replay::Call {
       run_.scalars[i] = evaluate(signature_.values[i], {});
       values_of_variables_[recording_.variables[i]] = signature_.values[i].node();
     }
+    replay_.guard_.check(run_.scalars);
     const std::shared_ptr<const Hoisted> hoisted = hoist();
     BusyValues busy(context_);
     allocate_outputs(busy);
-    if (recording_.draws > 0) {
-      const RandomState state = context_.take_draws(recording_.draws);
-      run_.scalars[variables] = static_cast<int64_t>(state.seed);
-      run_.scalars[variables + 1] = state.counter;
-    }
+    ValuePtr next_random = take_draws();
     replay_.executable_->run(context_, run_);
-    if (recording_.reseeded) context_.set_random_state(*recording_.reseeded);
+    if (next_random) {
+      write_slot(replay_.random_, std::move(next_random));
+    } else if (recording_.reseeded) {
+      context_.set_random_state(*recording_.reseeded);
+    }
     return commit();
   }
 
@@ -122,6 +124,19 @@ class Replay::Call {
     Values values_;
   };
 
+  // Returns what the JIT's own random state will be afterwards, if it has one.
+  ValuePtr take_draws() {
+    if (!recording_.uses_random_stream()) return nullptr;
+    const SlotPtr& own = replay_.random_;
+    RandomState state = own ? random_state_in(own) : context_.take_draws(recording_.draws);
+    run_.scalars[recording_.variables.size()] = static_cast<int64_t>(state.seed);
+    run_.scalars[recording_.variables.size() + 1] = state.counter;
+    if (!own) return nullptr;
+    // Users may assign any counter, so it wraps.
+    state.counter = static_cast<int64_t>(static_cast<uint64_t>(state.counter) + recording_.draws);
+    return random_value(context_, read_slot(own)->type.device, recording_.reseeded.value_or(state));
+  }
+
   SlotPtr slot_of(const Place& place) const {
     switch (place.kind) {
       case PlaceKind::Argument: return arguments_[place.argument]->slot();
@@ -140,7 +155,7 @@ class Replay::Call {
     const ValuePtr& value = slot.value();
     if (value ? place.type != value->type : place.type.has_value()) return false;
     return place.frozen_version.value_or(slot.version) == slot.version &&
-           (!recording_.differentiates || place.marks == slot.marks);
+           (!recording_.differentiates || place.marks.value_or(slot.marks) == slot.marks);
   }
 
   Verdict find_slots() {
@@ -344,14 +359,28 @@ class Replay::Call {
   Arguments run_;
 };
 
-Replay::Replay(ContextPtr context, Recording recording, ReplayOptions options,
-               const Ints& variables, const Token* token)
+Replay::Replay(ContextPtr context, Recording recording, ReplayOptions options)
     : context_(std::move(context)),
       recording_(std::move(recording)),
       options_(options),
       writes_(options.reuse_outputs || std::ranges::any_of(recording_.places, &Place::written)),
       last_outputs_(options.reuse_outputs ? recording_.returned : 0) {
   if (options.prune) mark_steady(recording_);
+}
+
+Replay::Replay(ContextPtr context, Recording recording, ReplayOptions options, StoredCode code,
+               SlotPtr random)
+    : Replay(std::move(context), std::move(recording), options) {
+  stored_code_ = std::move(code);
+  guard_ = AccessGuard(recording_.function);
+  random_ = std::move(random);
+  writes_ |= recording_.uses_random_stream();
+  executable_ = load_executable(*context_, recording_.function, stored_code_);
+}
+
+Replay::Replay(ContextPtr context, Recording recording, ReplayOptions options,
+               const Ints& variables, const Token* token)
+    : Replay(std::move(context), std::move(recording), options) {
   if (options.beam == 0) {
     executable_ = executable_for(*context_, recording_.function);
     executable_->compile(*context_);

@@ -5,6 +5,8 @@
 
 #include "jit/recording.h"
 #include "jit/signature.h"
+#include "runtime/foreign_function.h"
+#include "runtime/native.h"
 #include "runtime/plan.h"
 
 namespace tg {
@@ -26,7 +28,12 @@ class Replay {
   // `variables` are the values at which to tune.
   Replay(ContextPtr context, Recording recording, ReplayOptions options, const Ints& variables,
          const Token* token);
+  // From a file. It draws from the stream in `random`, which is null only if it needs none.
+  Replay(ContextPtr context, Recording recording, ReplayOptions options, StoredCode code,
+         SlotPtr random);
 
+  const Executable& executable() const { return *executable_; }
+  const StoredCode& stored_code() const { return stored_code_; }
   const Recording& recording() const { return recording_; }
   bool writes() const { return writes_; }
   size_t kernel_count() const { return executable_->schedule().steps.size(); }
@@ -39,6 +46,7 @@ class Replay {
 
  private:
   class Call;
+  Replay(ContextPtr context, Recording recording, ReplayOptions options);
   Ints greatest_scalars() const;
 
   // The prologue's results, and the versions of what it read.
@@ -52,6 +60,9 @@ class Replay {
   ReplayOptions options_;
   std::shared_ptr<Executable> executable_;
   bool writes_ = false;  // so calls take turns
+  StoredCode stored_code_;
+  AccessGuard guard_;  // empty unless it came from a file
+  SlotPtr random_;     // null for the context's stream
 
   std::mutex mutex_;
   std::shared_ptr<const Hoisted> hoisted_;

@@ -29,6 +29,10 @@ Signature signature_of(const Graph& graph);
 // Refuses arguments that the graph does not take.
 Signature signature_of(const Graph& graph, const Tensors& arguments);
 
+// Fills in the values of a capture's signature for these arguments, whose sizes may be plain
+// numbers. Returns why they do not fit, or "" if they do.
+std::string solve(Signature& signature, const Tensors& arguments, const Names& names);
+
 // Throws Code::Jit, naming the first argument that differs. `names` may be empty.
 [[noreturn]] void refuse_mismatch(std::span<const ArgumentType> captured, const Signature& given,
                                   const Names& names);

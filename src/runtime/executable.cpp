@@ -158,6 +158,20 @@ Executable::Executable(Context& context, Function function) : function_(std::mov
   if (context.logs(Debug::Schedules)) log_schedule(context, schedule_);
 }
 
+Executable::Executable(Function function, Schedule schedule, std::span<const ProgramPtr> programs,
+                       std::string cpu)
+    : function_(std::move(function)),
+      schedule_(std::move(schedule)),
+      tunings_(schedule_.steps.size()),
+      native_cpu_(std::move(cpu)),
+      compiled_(true),
+      prologue_(programs.begin(), programs.begin() + std::ssize(schedule_.prologue)),
+      programs_(programs.begin() + std::ssize(schedule_.prologue), programs.end()) {}
+
+std::string Executable::kernel_name(size_t step) const {
+  return native_cpu_.empty() ? name_of(schedule_.steps[step].kernel) : programs_[step]->name;
+}
+
 void Executable::compile(Context& context) {
   if (compiled_.load(std::memory_order_acquire)) return;
   const std::lock_guard lock(compiling_);

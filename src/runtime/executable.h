@@ -33,10 +33,17 @@ ArenaLayout lay_out_arenas(const Schedule& schedule, std::span<const int64_t> sc
 class Executable {
  public:
   Executable(Context& context, Function function);
+  // From a file's machine code for `cpu`. There is a program for each step, the prologue's first,
+  // and the steps hold no Kernel.
+  Executable(Function function, Schedule schedule, std::span<const ProgramPtr> programs,
+             std::string cpu);
 
   const Function& function() const { return function_; }
   const Schedule& schedule() const { return schedule_; }
   const Tuning& tuning(size_t step) const { return tunings_[step]; }
+  std::string kernel_name(size_t step) const;
+  // Empty unless its code came from a file.
+  const std::string& native_cpu() const { return native_cpu_; }
 
   // Running compiles too, if this has not been called.
   void compile(Context& context);
@@ -53,6 +60,7 @@ class Executable {
   AccessGuard guard_;  // for the graph may have come from a file
   Schedule schedule_;
   std::vector<Tuning> tunings_;
+  std::string native_cpu_;
   std::mutex compiling_;
   std::atomic<bool> compiled_ = false;
   std::vector<ProgramPtr> prologue_;

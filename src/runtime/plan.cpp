@@ -12,13 +12,24 @@ std::shared_ptr<Plan> Plan::of(const Tensors& tensors) {
   if (active_recorder(*context) != nullptr) {
     fail(Code::Jit, "nothing is scheduled during a capture: inspect the JIT's plan afterwards");
   }
-  Values targets = values_to_realize(tensors);
-  Preview found = preview(*context, targets);
+  Work work = {values_to_realize(tensors), {}, {}};
+  for (const TensorPtr& tensor : tensors) work.outputs.push_back(tensor->value());
+  return of(context, std::move(work));
+}
+
+std::shared_ptr<Plan> Plan::of(const ContextPtr& context, Work work) {
+  Preview found = preview(*context, work.targets);
   auto plan =
       std::make_shared<Plan>(context, std::move(found.executable), std::move(found.scalars));
   plan->runnable_ = true;
-  plan->targets_ = std::move(targets);
+  plan->stands_alone_ = found.reads_in_order && plan->schedule().steps.size() == 1;
+  plan->work_ = std::move(work);
+  plan->stored_.assign(found.stored.begin(), found.stored.end());
   return plan;
+}
+
+std::shared_ptr<Routine> Plan::as_routine() const {
+  return stands_alone_ ? Routine::of(context_, executable_->function(), scalars_) : nullptr;
 }
 
 KernelVariant Plan::kernel(size_t index) const {
@@ -32,10 +43,31 @@ KernelVariant Plan::kernel(size_t index) const {
 void Plan::run() {
   if (!runnable_) fail(Code::Argument, "a JIT's plan runs only through the JIT");
   const Lock running(context_->run_mutex);
-  if (targets_.empty()) fail(Code::Argument, "the schedule has run already");
+  if (work_.targets.empty()) fail(Code::Argument, "the schedule has run already");
   // Through the cache, which gives this schedule unless some of its work has been done meanwhile.
-  realize(*context_, targets_);
-  targets_.clear();
+  realize(*context_, work_.targets);
+  work_.targets.clear();
+  work_.stored.clear();
+}
+
+TensorPtr Plan::output(size_t index) const {
+  if (!runnable_) fail(Code::Argument, "a JIT's plan has no tensors: call the JIT");
+  if (index >= work_.outputs.size()) {
+    fail(Code::Argument, "output ", index, " is out of range: the schedule has ",
+         work_.outputs.size());
+  }
+  return Tensor::make(context_, work_.outputs[index]);
+}
+
+Plan::Work Plan::work() const {
+  if (!runnable_) fail(Code::Argument, "a JIT's plan is saved only as a part of the JIT");
+  const Lock running(context_->run_mutex);
+  if (work_.targets.empty()) fail(Code::Argument, "the schedule has run already");
+  Work work = {work_.targets, work_.outputs, {}};
+  for (const std::weak_ptr<Value>& stored : stored_) {
+    if (ValuePtr value = stored.lock()) work.stored.push_back(std::move(value));
+  }
+  return work;
 }
 
 }  // namespace tg

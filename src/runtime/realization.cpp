@@ -78,7 +78,10 @@ Realization::Realization(const Values& targets)
   }
   function_ = lowering.finish(std::move(outputs));
   scalars_ = lowering.scalars();
-  for (const ValuePtr& input : lowering.inputs()) inputs_.push_back(input->buffer);
+  for (const ValuePtr& input : lowering.inputs()) {
+    inputs_.push_back(input->buffer);
+    reads_in_order_ &= input->strides.empty();
+  }
 }
 
 void Realization::survey(const Values& targets) {

@@ -16,6 +16,9 @@ class Realization {
 
   const Function& function() const { return function_; }
   const Ints& scalars() const { return scalars_; }
+  const Values& stored() const { return stored_; }
+  // Whether every input lies in memory in row-major order.
+  bool reads_in_order() const { return reads_in_order_; }
   void run(Context& context, const Token* token);
 
   // Realizes a value whose inputs are realized, with memory that already holds its elements.
@@ -47,6 +50,7 @@ class Realization {
   std::vector<BufferPtr> inputs_;
   Function function_;
   Ints scalars_;
+  bool reads_in_order_ = true;
 };
 
 }  // namespace tg

@@ -106,7 +106,8 @@ Preview preview(Context& context, const Values& values) {
     }
     realization.emplace(lazy);
   }
-  return {executable_for(context, realization->function()), realization->scalars()};
+  return {executable_for(context, realization->function()), realization->scalars(),
+          realization->stored(), realization->reads_in_order()};
 }
 
 }  // namespace tg

@@ -20,6 +20,8 @@ std::vector<BufferPtr> buffers_of(Context& context, const Values& values,
 struct Preview {
   std::shared_ptr<Executable> executable;
   Ints scalars;
+  Values stored;
+  bool reads_in_order = true;
 };
 Preview preview(Context& context, const Values& values);
 

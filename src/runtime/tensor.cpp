@@ -152,6 +152,7 @@ const SlotPtr& Tensor::gradient_slot() {
   const Lock lock(context()->graph_mutex);
   if (!gradient_) {
     gradient_ = std::make_shared<Slot>(context(), true);
+    if (!is_view()) gradient_->gradient_of = slot_;
     Recorder* recorder = active_recorder(*context());
     if (recorder != nullptr && recorder->owns(*slot_)) recorder->created(gradient_);
   }

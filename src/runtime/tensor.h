@@ -26,8 +26,9 @@ struct Slot {
   const bool holds_gradient;  // and so may be empty
   const BufferPtr home;       // a user's memory, where every value of the slot must lie
   const uint64_t serial = next_serial();
-  uint64_t version = 0;  // rises whenever its contents change
-  int marks = 0;         // the marked tensors over it
+  std::weak_ptr<Slot> gradient_of;  // unless that is a view; set before the slot is shared
+  uint64_t version = 0;             // rises whenever its contents change
+  int marks = 0;                    // the marked tensors over it
 
  private:
   ValuePtr value_;
@@ -72,6 +73,8 @@ class Tensor : public std::enable_shared_from_this<Tensor> {
   void mark(bool on);
   // Empty unless the tensor holds a gradient.
   const SlotPtr& gradient_slot();
+  // For a new tensor over a slot that has a gradient elsewhere.
+  void share_gradient(SlotPtr slot) { gradient_ = std::move(slot); }
 
  private:
   void check_base(const Value& base) const;

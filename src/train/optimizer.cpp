@@ -27,7 +27,7 @@ Optimizer::Optimizer(const Tensors& parameters, double learning_rate, UpdateRule
     }
     check_writable(*parameter);
     Entry& entry = entries_.emplace_back(Entry{parameter, {}, nullptr});
-    for (size_t i = 0; i < rule_.state_count; ++i) {
+    for (size_t i = 0; i < rule_.state_names.size(); ++i) {
       entry.state.push_back(zeros(device, type.visible_dtype(), type.shape));
     }
     if (rule_.counts_steps) entry.steps = zeros(device, DType::Int64, {});
@@ -36,6 +36,21 @@ Optimizer::Optimizer(const Tensors& parameters, double learning_rate, UpdateRule
   learning_rate_ =
       from_data(device, DType::Float32, {}, reinterpret_cast<const std::byte*>(&rate), sizeof rate);
   for (const TensorPtr& parameter : parameters) parameter->mark(true);
+}
+
+NamedTensors Optimizer::state() const {
+  NamedTensors all = {{"learning_rate"}, {learning_rate_}};
+  for (size_t i = 0; i < entries_.size(); ++i) {
+    const auto add = [&](const std::string& name, const TensorPtr& tensor) {
+      all.names.push_back(concat(i, ".", name));
+      all.tensors.push_back(tensor);
+    };
+    for (size_t k = 0; k < rule_.state_names.size(); ++k) {
+      add(rule_.state_names[k], entries_[i].state[k]);
+    }
+    if (entries_[i].steps) add("step", entries_[i].steps);
+  }
+  return all;
 }
 
 void Optimizer::zero_grad() const {
@@ -59,8 +74,8 @@ void Optimizer::step() const {
     const std::span<const Node> rest = std::span(nodes).subspan(3);
     Nodes results = rule_.update({nodes[0], nodes[1], ops::cast(nodes[2], nodes[1].dtype()),
                                   steps ? ops::cast(steps, DType::Float64) : Node(),
-                                  rest.first(rule_.state_count),
-                                  rest.subspan(rule_.state_count, rule_.settings.size())});
+                                  rest.first(rule_.state_names.size()),
+                                  rest.subspan(rule_.state_names.size(), rule_.settings.size())});
     Tensors targets = {entry.parameter};
     targets.insert(targets.end(), entry.state.begin(), entry.state.end());
     if (steps) {

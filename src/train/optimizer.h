@@ -4,7 +4,7 @@
 #include <functional>
 #include <span>
 
-#include "runtime/tensor.h"
+#include "runtime/graph.h"
 
 namespace tg {
 
@@ -18,7 +18,7 @@ struct UpdateRule {
     std::span<const Node> settings;  // weak scalars
   };
 
-  size_t state_count = 0;
+  Names state_names = {};  // as PyTorch has them
   bool counts_steps = false;
   std::vector<double> settings;
   // Gives the new parameter, and then its new state.
@@ -33,6 +33,8 @@ class Optimizer {
   Optimizer(const Tensors& parameters, double learning_rate, UpdateRule rule);
 
   const TensorPtr& learning_rate() const { return learning_rate_; }
+  // Its own tensors, which are live.
+  NamedTensors state() const;
   void zero_grad() const;
   void step() const;
 

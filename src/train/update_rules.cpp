@@ -31,7 +31,7 @@ UpdateRule sgd_rule(const char* options) {
   const double decay = parsed.number("weight_decay", 0, 0, largest);
   const bool nesterov = parsed.flag("nesterov", false);
   if (nesterov && momentum == 0) fail(Code::Argument, "nesterov=1 needs a momentum");
-  return {.state_count = momentum != 0 ? 1U : 0U,
+  return {.state_names = momentum != 0 ? Names{"momentum_buffer"} : Names(),
           .settings = {decay, momentum},
           .update = [=](const UpdateRule::Operands& x) -> Nodes {
             const Node gradient = with_decay(x, decay != 0);
@@ -46,7 +46,7 @@ UpdateRule adam_rule(const char* options) {
   const Options parsed(options, {"b1", "b2", "eps", "weight_decay"});
   const double below_one = std::nextafter(1.0, 0.0);
   const double decay = parsed.number("weight_decay", 0, 0, largest);
-  return {.state_count = 2,
+  return {.state_names = {"exp_avg", "exp_avg_sq"},
           .counts_steps = true,
           .settings = {decay, parsed.number("b1", 0.9, 0, below_one),
                        parsed.number("b2", 0.999, 0, below_one),

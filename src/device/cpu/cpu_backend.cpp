@@ -77,4 +77,8 @@ std::unique_ptr<Backend> make_cpu_backend(int threads, DiskCacheSettings cache) 
   return std::make_unique<CpuBackend>(threads, std::move(cache));
 }
 
+std::unique_ptr<MachineCode> load_cpu_code(const Image& image) {
+  return std::make_unique<CpuCode>(image);
+}
+
 }  // namespace tg

@@ -2,6 +2,7 @@
 
 #include <unistd.h>
 
+#include <algorithm>
 #include <charconv>
 
 #if defined(__x86_64__)
@@ -13,6 +14,32 @@
 
 namespace tg {
 namespace {
+
+struct Level {
+  std::string_view name;
+  std::string_view triple;
+  std::string_view cpu;
+  std::string_view features;
+  int vector_bytes;
+  int vector_registers;
+};
+
+// Each includes the earlier ones of its triple.
+constexpr Level levels[] = {
+    {"x86-64", "x86_64-unknown-linux-gnu", "x86-64", "", 16, 16},
+    {"x86-64-v2", "x86_64-unknown-linux-gnu", "x86-64-v2", "", 16, 16},
+    {"x86-64-v3", "x86_64-unknown-linux-gnu", "x86-64-v3", "", 32, 16},
+    {"x86-64-v4", "x86_64-unknown-linux-gnu", "x86-64-v4", "", 64, 32},
+    {"aarch64", "aarch64-unknown-linux-gnu", "generic", "+neon", 16, 32},
+};
+
+void describe_instructions(Target& target, const Level& level) {
+  target.triple = level.triple;
+  target.cpu = level.cpu;
+  target.features = level.features;
+  target.vector_bytes = level.vector_bytes;
+  target.vector_registers = level.vector_registers;
+}
 
 #if defined(__x86_64__)
 
@@ -63,23 +90,11 @@ int x86_level() {
   return 4;
 }
 
-void describe_instructions(Target& target) {
-  const int level = x86_level();
-  target.triple = "x86_64-unknown-linux-gnu";
-  target.cpu = level == 1 ? "x86-64" : concat("x86-64-v", level);
-  target.vector_bytes = level == 4 ? 64 : level == 3 ? 32 : 16;
-  target.vector_registers = level == 4 ? 32 : 16;
-}
+size_t own_level() { return x86_level() - 1; }
 
 #elif defined(__aarch64__)
 
-void describe_instructions(Target& target) {
-  target.triple = "aarch64-unknown-linux-gnu";
-  target.cpu = "generic";
-  target.features = "+neon";
-  target.vector_bytes = 16;
-  target.vector_registers = 32;
-}
+size_t own_level() { return std::size(levels) - 1; }
 
 #else
 #error "libtg generates code for x86-64 and AArch64 only"
@@ -111,7 +126,7 @@ int64_t cache_bytes(int level, int64_t min, int64_t max, int64_t fallback) {
 
 Target describe_host() {
   Target target;
-  describe_instructions(target);
+  describe_instructions(target, levels[own_level()]);
   target.l1_bytes = cache_bytes(1, 16 << 10, 256 << 10, target.l1_bytes);
   // Anything larger is shared by a cluster of cores.
   target.l2_bytes = cache_bytes(2, 128 << 10, 4 << 20, target.l2_bytes);
@@ -124,6 +139,33 @@ Target host_target() {
   // Never destroyed, since a host's threads may outlive static objects.
   static const Target* const target = new Target(describe_host());
   return *target;
+}
+
+std::vector<std::string> cpu_levels() {
+  std::vector<std::string> names;
+  for (const Level& level : levels) names.emplace_back(level.name);
+  return names;
+}
+
+std::vector<std::string> runnable_levels() {
+  static const size_t own = own_level();
+  std::vector<std::string> names;
+  for (size_t i = own + 1; i-- > 0;) {
+    if (levels[i].triple == levels[own].triple) names.emplace_back(levels[i].name);
+  }
+  return names;
+}
+
+std::string host_level() { return runnable_levels().front(); }
+
+Target target_for(const std::string& level) {
+  const Level* found = std::ranges::find(levels, level, &Level::name);
+  if (found == std::end(levels)) {
+    fail(Code::Argument, "unknown processor \"", level, "\": the choices are ", join(cpu_levels()));
+  }
+  Target target = host_target();
+  describe_instructions(target, *found);
+  return target;
 }
 
 }  // namespace tg
