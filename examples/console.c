@@ -10,16 +10,15 @@
 #include <time.h>
 #include <unistd.h>
 
-#define DEFAULT_DATA "/usr/share/datasets/fashion-mnist"
-
 enum { DEFAULT_EPOCHS = 2, BAR_WIDTH = 30 };
 
 static const char usage[] =
-    "Usage: fashion_mnist [--data DIR] [--epochs N]\n"
+    "Usage: fashion_mnist [--data DIR] [--epochs N] [--save FILE]\n"
     "Trains a small convolutional network on Fashion-MNIST and prints its test accuracy.\n"
     "  --data DIR   the four IDX files, gzipped or plain (" DEFAULT_DATA
     ")\n"
     "  --epochs N   passes over the training images (2)\n"
+    "  --save FILE  save the trained classifier, with its machine code\n"
     "  --help       show this text\n";
 
 __attribute__((noreturn)) static void refuse(const char *problem, const char *argument) {
@@ -37,17 +36,20 @@ static int parse_epochs(const char *text) {
 }
 
 struct options parse_options(int argc, char **argv) {
-  struct options options = {DEFAULT_DATA, DEFAULT_EPOCHS};
+  struct options options = {DEFAULT_DATA, DEFAULT_EPOCHS, NULL};
   for (int i = 1; i < argc; i += 2) {
     if (strcmp(argv[i], "--help") == 0) {
       fputs(usage, stdout);
       exit(0);
     }
     int is_data = strcmp(argv[i], "--data") == 0;
-    if (!is_data && strcmp(argv[i], "--epochs") != 0) refuse("unknown option", argv[i]);
+    int is_save = strcmp(argv[i], "--save") == 0;
+    if (!is_data && !is_save && strcmp(argv[i], "--epochs") != 0) refuse("unknown option", argv[i]);
     if (i + 1 == argc) refuse("a value must follow", argv[i]);
     if (is_data) {
       options.data = argv[i + 1];
+    } else if (is_save) {
+      options.save = argv[i + 1];
     } else {
       options.epochs = parse_epochs(argv[i + 1]);
     }

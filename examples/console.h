@@ -4,9 +4,12 @@
 
 #include <stdint.h>
 
+#define DEFAULT_DATA "/usr/share/datasets/fashion-mnist"
+
 struct options {
   const char *data;
   int epochs;
+  const char *save; /* or NULL */
 };
 
 /* Exits after --help, and with status 2 after a mistake. */

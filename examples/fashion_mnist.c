@@ -133,6 +133,23 @@ static double accuracy(tg_device *device, const struct model *m, const struct da
   return total / (double)data->count;
 }
 
+static tg_error *classify(void *user, tg_dict *inputs, tg_dict *outputs) {
+  tg_error *error = tg_scope_begin();
+  tg_tensor *logits = forward(user, tg_dict_get(inputs, "images"));
+  return error ? error : tg_dict_set(outputs, "classes", tg_argmax(logits, 1, false));
+}
+
+/* Saves a JIT that takes any batch of 1 to 1024 images. classify.c runs it without the compiler. */
+static void ship(tg_context *context, tg_device *device, struct model *m, const char *path) {
+  tg_jit *classifier = tg_jit_new_dict(context, classify, m, NULL, "warmup=0 prune=1");
+  check(tg_jit_set_dynamic(classifier, 0, 0, "batch", 1, 1024));
+  tg_dict *inputs = tg_dict_new();
+  int64_t shape[] = {1, 1, IMAGE_SIDE, IMAGE_SIDE};
+  check(tg_dict_set(inputs, "images", tg_full(device, TG_UINT8, shape, 4, 0)));
+  check(tg_check(tg_jit_call_dict(classifier, inputs, NULL))); /* the call that captures */
+  check(tg_save(classifier, path, "native=1"));
+}
+
 int main(int argc, char **argv) {
   struct options options = parse_options(argc, argv);
   struct dataset train = read_dataset(options.data, "train");
@@ -154,6 +171,7 @@ int main(int argc, char **argv) {
     fflush(stdout);
   }
   printf("test accuracy: %.4f\n", accuracy(device, &model, &test));
+  if (options.save) ship(context, device, &model, options.save);
 
   check(tg_scope_end());
   free_dataset(&train);

@@ -618,8 +618,9 @@ tg_blob *tg_describe(void *handle, const char *options);
 /* Saves to a file, which is replaced at once or not at all. A path that ends in ".safetensors" gets
  * that format, which takes a dict of tensors, computes them and has no options. Refuses tensors
  * that need a placeholder or belong to several contexts. Options:
- *   native=1         store the machine code of JITs, schedules and programs too
- *   cpus=LIST        the processors to store it for (host) */
+ *   native=1         store the machine code of JITs and programs too
+ *   cpus=LIST        the processors to store it for: host (the default), x86-64, x86-64-v2,
+ *                    x86-64-v3, x86-64-v4, aarch64 */
 tg_error *tg_save(void *handle, const char *path, const char *options);
 /* The bytes of that file, in libtg's format. */
 tg_blob *tg_save_bytes(void *handle, const char *options);

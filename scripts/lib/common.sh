@@ -75,6 +75,12 @@ build_example() {
     "$root"/examples/{fashion_mnist,idx,console}.c -lz -lm
 }
 
+# The same for the program that runs what the example saves.
+build_classifier() {
+  build_with_pkg_config "$1" "$2" -O2 -Wall -Wextra "${@:3}" \
+    "$root"/examples/{classify,idx,console}.c -lz -lm
+}
+
 # The project's files with these endings, relative to the root.
 files_ending() {
   local ending

@@ -21,7 +21,8 @@ std::string description_of(void* handle) {
     case HandleKind::Rules: return describe(get(static_cast<tg_rules*>(handle))->copy());
     default:
       fail(Code::Argument,
-           "expected a tensor, a graph, a JIT, a schedule, rules, a context or a target, but got ", kind);
+           "expected a tensor, a graph, a JIT, a schedule, rules, a context or a target, but got ",
+           kind);
   }
 }
 
@@ -48,12 +49,6 @@ std::shared_ptr<std::string> code_of(const ProgramView& program, const Target* t
 }
 
 }  // namespace
-
-const Routine& ProgramView::whole() const {
-  if (routine) return *routine;
-  fail(Code::Unsupported, "kernel ", name, " works on memory that only its schedule lays out: use ",
-       "the schedule or the JIT that it is a part of");
-}
 
 tg_schedule* tg_schedule_new(tg_tensor* const* tensors, size_t count) {
   return make<tg_schedule>("schedule_new", [&] { return Plan::of(tensors_of(tensors, count)); });

@@ -44,16 +44,6 @@ struct NamedDevice {
   std::string name;
 };
 
-struct ProgramView {
-  ContextPtr context;
-  KernelVariant variant;  // with no stores, if a file gave only the machine code
-  std::string name;
-  std::shared_ptr<Routine> routine;  // null for a part of a larger schedule
-
-  // Refuses such a part.
-  const Routine& whole() const;
-};
-
 struct RuleList {
   std::mutex mutex;
   std::vector<Rule> rules;

@@ -29,6 +29,9 @@ class Flattener {
       case HandleKind::Graph: return {Kind::Graph, value};
       case HandleKind::Context: return {Kind::Settings, value};
       case HandleKind::Target: return {Kind::Target, value};
+      case HandleKind::Jit: return {Kind::Jit, value};
+      case HandleKind::Schedule: return {Kind::Schedule, value};
+      case HandleKind::Program: return {Kind::Program, value};
       case HandleKind::Rules:
         return {Kind::Rules,
                 std::make_shared<std::vector<Rule>>(static_cast<RuleList*>(value.get())->copy())};
@@ -78,6 +81,9 @@ ObjectPtr object_from(const format::Object& entry, const std::vector<ObjectPtr>&
     case Kind::Graph: return as<tg_graph>(entry);
     case Kind::Settings: return as<tg_context>(entry);
     case Kind::Target: return as<tg_target>(entry);
+    case Kind::Jit: return as<tg_jit>(entry);
+    case Kind::Schedule: return as<tg_schedule>(entry);
+    case Kind::Program: return as<tg_program>(entry);
     default: fail(Code::Internal, "internal error: a loaded object has no kind of handle");
   }
 }

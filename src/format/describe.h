@@ -27,6 +27,6 @@ std::string describe(const Jit& jit);
 
 // Parts of a JIT's description, for that of a file too.
 void describe_interface(const Json& into, const Recording& recording, const Names& input_names);
-void describe_state(const Json& list, const std::string& name, const Type& type, bool written);
+void describe_state(const Json& into, const State& state);
 
 }  // namespace tg

@@ -8,13 +8,7 @@ namespace {
 Json add_tensor(const Json& list, const std::string& name, const Type& type) {
   const Json entry = list.add_object();
   entry.add_text("name", name);
-  entry.add_text("dtype", to_string(type.visible_dtype()));
-  const Json shape = entry.add_array("shape");
-  for (const Sym& size : type.shape) {
-    size.is_constant() ? shape.add_integer(nullptr, size.constant())
-                       : shape.add_text(nullptr, to_string(size));
-  }
-  entry.add_text("device", device_name(type.device));
+  describe_type(entry, type);
   if (type.weak != DType::Void) entry.add_integer("weak", 1);
   return entry;
 }
@@ -43,8 +37,13 @@ void describe_interface(const Json& into, const Recording& recording, const Name
   }
 }
 
-void describe_state(const Json& list, const std::string& name, const Type& type, bool written) {
-  add_tensor(list, name, type).add_integer("written", written ? 1 : 0);
+void describe_state(const Json& into, const State& state) {
+  const Json list = into.add_array("state");
+  for (const auto& [name, slot, written] : state) {
+    const Lock lock(slot->context->graph_mutex);
+    if (!slot->value()) continue;
+    add_tensor(list, name, slot->value()->type).add_integer("written", written ? 1 : 0);
+  }
 }
 
 std::string describe(const Jit& jit) {
@@ -52,11 +51,7 @@ std::string describe(const Jit& jit) {
   if (!replay) fail(Code::Jit, "the JIT has captured nothing yet");
   const JsonDocument document;
   describe_interface(document.root(), replay->recording(), jit.input_names());
-  const Json state = document.root().add_array("state");
-  for (const auto& [name, slot, written] : jit.state()) {
-    const Lock lock(jit.context()->graph_mutex);
-    if (slot->value()) describe_state(state, name, slot->value()->type, written);
-  }
+  describe_state(document.root(), jit.state());
   const Json kernels = document.root().add_array("kernels");
   for (size_t i = 0; i < replay->kernel_count(); ++i) {
     kernels.add_object().add_text("name", replay->executable().kernel_name(i));

@@ -4,6 +4,7 @@
 #include "format/json.h"
 #include "format/reader.h"
 #include "format/writer.h"
+#include "jit/jit.h"
 
 namespace tg::format {
 
@@ -30,5 +31,17 @@ void inspect_settings(Reader& in, const Json& entry);
 void write_target(Writer& out, const std::shared_ptr<Target>& target);
 std::shared_ptr<Target> read_target(Reader& in);
 void inspect_target(Reader& in, const Json& entry);
+
+void write_jit(Writer& out, const std::shared_ptr<Jit>& jit);
+std::shared_ptr<Jit> read_jit(Reader& in);
+void inspect_jit(Reader& in, const Json& entry);
+
+void write_schedule(Writer& out, const std::shared_ptr<Plan>& plan);
+std::shared_ptr<Plan> read_schedule(Reader& in);
+void inspect_schedule(Reader& in, const Json& entry);
+
+void write_program(Writer& out, const std::shared_ptr<ProgramView>& program);
+std::shared_ptr<ProgramView> read_program(Reader& in);
+void inspect_program(Reader& in, const Json& entry);
 
 }  // namespace tg::format

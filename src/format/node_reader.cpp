@@ -188,6 +188,8 @@ std::optional<NodeReader::Formula> NodeReader::formula_of(const Node& node) cons
   }
   // Which also leaves out all but int64 scalars.
   if (node.range().min < -largest_size || node.range().max > largest_size) return std::nullopt;
+  // The verifier knows a number only by its range, and runs check only what has variables.
+  if (node.op() != Op::Const && !node.has_variables()) return std::nullopt;
   // Sizes are simplified as if no divisor were 0.
   const bool divides = node.op() == Op::FloorDiv || node.op() == Op::Mod;
   if (divides && node.source(1).range().min <= 0) return std::nullopt;

@@ -58,6 +58,9 @@ constexpr Codec codecs[] = {
     codec<write_rules, read_rules, inspect_rules>(Kind::Rules, "rules"),
     codec<write_settings, read_settings, inspect_settings>(Kind::Settings, "context"),
     codec<write_target, read_target, inspect_target>(Kind::Target, "target"),
+    codec<write_jit, read_jit, inspect_jit>(Kind::Jit, "jit"),
+    codec<write_schedule, read_schedule, inspect_schedule>(Kind::Schedule, "schedule"),
+    codec<write_program, read_program, inspect_program>(Kind::Program, "program"),
 };
 
 const Codec& codec_for(uint64_t code) {

@@ -17,9 +17,9 @@ enum class Kind : uint8_t {
   Rules = 5,     // std::vector<Rule>
   Settings = 6,  // Context
   Target = 7,    // Target
-  Jit = 8,
-  Schedule = 9,
-  Program = 10,
+  Jit = 8,       // Jit
+  Schedule = 9,  // Plan
+  Program = 10,  // ProgramView
 };
 
 // Dicts are destroyed by recursion, and bindings convert them so.

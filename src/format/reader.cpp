@@ -169,14 +169,19 @@ void ReaderTables::read_cuts(Decoder in) {
 }
 
 void ReaderTables::check_params(std::span<const Node> roots, std::span<const Type> inputs) {
-  for (const Node& node : topological_order(roots)) {
-    graph_size_ += 1 + node.sources().size();
+  for (const Node& node : count_graph(roots)) {
     if (node.op() != Op::Param) continue;
     const auto index = static_cast<size_t>(node.arg(0));
     require(index < inputs.size() && node == inputs[index].held_as(node.arg(0)),
             "a graph reads an input that it is not given, or as another type");
   }
+}
+
+Nodes ReaderTables::count_graph(std::span<const Node> roots) {
+  Nodes nodes = topological_order(roots);
+  for (const Node& node : nodes) graph_size_ += 1 + node.sources().size();
   require(graph_size_ <= largest_graph, "the graphs have more than 2^23 nodes and edges in all");
+  return nodes;
 }
 
 ArgumentType Reader::argument() {

@@ -24,6 +24,8 @@ class ReaderTables {
   const ValuePtr& value(Decoder& in) const { return values_[in.index(values_.size())]; }
   const TensorPtr& tensor(Decoder& in) const { return tensors_[in.index(tensors_.size())]; }
   void check_params(std::span<const Node> roots, std::span<const Type> inputs);
+  // Counts the graph against the limit, and returns its nodes.
+  Nodes count_graph(std::span<const Node> roots);
 
  private:
   ValuePtr read_value(Decoder& in);
@@ -52,6 +54,7 @@ class Reader : public Decoder {
   const Options& options() const { return options_; }
   // When a file is only inspected, this one has no compiler, and buffers have sizes but no memory.
   const ContextPtr& context() const { return tables_.context(); }
+  Reader part(std::string_view record) const { return {record, tables_, options_}; }
 
   int device() { return tables_.nodes().device(*this); }
   // It has passed the verifier. Before it is computed, it needs check_params too.
@@ -71,6 +74,8 @@ class Reader : public Decoder {
   void check_params(std::span<const Node> roots, std::span<const Type> inputs) {
     tables_.check_params(roots, inputs);
   }
+  // Only the counting, for a graph whose Params are checked elsewhere.
+  void count_graph(std::span<const Node> roots) { tables_.count_graph(roots); }
 
  private:
   ReaderTables& tables_;

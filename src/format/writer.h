@@ -27,6 +27,9 @@ class WriterTables {
 
   Contents finish();
 
+  // A copy of the context's place in its random stream, once a JIT has needed it.
+  TensorPtr random_state;
+
  private:
   struct TensorRecord {
     TensorPtr tensor;
@@ -58,6 +61,9 @@ class Writer : public Encoder {
   const Options& options() const { return options_; }
   // Call it before writing a value, with the context that the value belongs to.
   void enter(const ContextPtr& context) { tables_.enter(context); }
+  TensorPtr& random_state() { return tables_.random_state; }
+  // For a part of the record that stands as a text, so that readers can skip it.
+  Writer part() const { return {tables_, options_}; }
 
   void device(int device) { tables_.nodes().device(*this, device); }
   void node(const Node& node) { tables_.nodes().node(*this, node); }

@@ -82,7 +82,6 @@ class Replay::Call {
       run_.scalars[i] = evaluate(signature_.values[i], {});
       values_of_variables_[recording_.variables[i]] = signature_.values[i].node();
     }
-    replay_.guard_.check(run_.scalars);
     const std::shared_ptr<const Hoisted> hoisted = hoist();
     BusyValues busy(context_);
     allocate_outputs(busy);
@@ -372,7 +371,6 @@ Replay::Replay(ContextPtr context, Recording recording, ReplayOptions options, S
                SlotPtr random)
     : Replay(std::move(context), std::move(recording), options) {
   stored_code_ = std::move(code);
-  guard_ = AccessGuard(recording_.function);
   random_ = std::move(random);
   writes_ |= recording_.uses_random_stream();
   executable_ = load_executable(*context_, recording_.function, stored_code_);

@@ -5,7 +5,6 @@
 
 #include "jit/recording.h"
 #include "jit/signature.h"
-#include "runtime/foreign_function.h"
 #include "runtime/native.h"
 #include "runtime/plan.h"
 
@@ -61,8 +60,7 @@ class Replay {
   std::shared_ptr<Executable> executable_;
   bool writes_ = false;  // so calls take turns
   StoredCode stored_code_;
-  AccessGuard guard_;  // empty unless it came from a file
-  SlotPtr random_;     // null for the context's stream
+  SlotPtr random_;  // null for the context's stream
 
   std::mutex mutex_;
   std::shared_ptr<const Hoisted> hoisted_;

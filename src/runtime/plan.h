@@ -30,6 +30,7 @@ class Plan {
   static std::shared_ptr<Plan> of(const ContextPtr& context, Work work);
 
   const ContextPtr& context() const { return context_; }
+  const Executable& executable() const { return *executable_; }
   const Schedule& schedule() const { return executable_->schedule(); }
   const Ints& scalars() const { return scalars_; }
   KernelVariant kernel(size_t index) const;

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "ir/traverse.h"
 #include "ir/variable.h"
+#include "ops/ops.h"
 #include "runtime/access.h"
 #include "runtime/foreign_function.h"
 
@@ -25,8 +26,8 @@ std::shared_ptr<Routine> Routine::of(ContextPtr context, Function function, Ints
   return routine;
 }
 
-std::shared_ptr<Routine> Routine::loaded(ContextPtr context, Function function, Ints scalars,
-                                         StoredCode code) {
+std::shared_ptr<Routine> Routine::checked(ContextPtr context, Function function, Ints scalars,
+                                          StoredCode code) {
   check_scalars(function, {}, scalars, 0);
   AccessGuard(function).check(scalars);
   const Nodes inputs = params_of(function);
@@ -37,8 +38,6 @@ std::shared_ptr<Routine> Routine::loaded(ContextPtr context, Function function, 
   }
   auto routine = of(std::move(context), std::move(function), std::move(scalars));
   routine->stored_code_ = std::move(code);
-  routine->executable_ =
-      load_executable(*routine->context_, routine->function_, routine->stored_code_);
   return routine;
 }
 
@@ -49,7 +48,21 @@ std::shared_ptr<Executable> Routine::executable() const {
 Type Routine::type_of(const Node& node, int device) const {
   Type type = {node.dtype(), {}, device};
   for (const Sym& size : node.shape()) type.shape.emplace_back(evaluate(size, scalars_));
+  ops::check_shape(type.shape);
   return type;
+}
+
+std::vector<Type> Routine::input_types() const {
+  std::vector<Type> types;
+  for (const Node& input : inputs_) types.push_back(type_of(input, input.device()));
+  return types;
+}
+
+std::vector<Type> Routine::output_types() const {
+  std::vector<Type> types;
+  for (const Output& output : function_.outputs)
+    types.push_back(type_of(output.node, output.device));
+  return types;
 }
 
 Tensors Routine::run(const Tensors& inputs, size_t outputs) const {
@@ -80,14 +93,19 @@ Tensors Routine::run(const Tensors& inputs, size_t outputs) const {
   arguments.scalars = scalars_;
   for (const Elements& input : elements) arguments.inputs.push_back(input.data);
   Tensors results;
-  for (const Output& output : function_.outputs) {
-    Type type = type_of(output.node, output.device);
+  for (Type& type : output_types()) {
     BufferPtr buffer = context_->allocate(bytes_of(type));
     arguments.outputs.push_back(buffer->data());
     results.push_back(Tensor::make(context_, data_value(std::move(type), std::move(buffer))));
   }
   executable()->run(*context_, arguments);
   return results;
+}
+
+const Routine& ProgramView::whole() const {
+  if (routine) return *routine;
+  fail(Code::Unsupported, "kernel ", name, " works on memory that only its schedule lays out: use ",
+       "the schedule or the JIT that it is a part of");
 }
 
 }  // namespace tg

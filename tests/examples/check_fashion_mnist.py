@@ -1,6 +1,6 @@
 """Runs the Fashion-MNIST example as a user would, on generated data, good and damaged.
 
-Usage: python3 tests/examples/check_fashion_mnist.py PROGRAM [TEST...]
+Usage: python3 tests/examples/check_fashion_mnist.py PROGRAM CLASSIFIER [TEST...]
 """
 
 import gzip
@@ -16,6 +16,7 @@ import unittest
 from pathlib import Path
 
 PROGRAM = sys.argv.pop(1)
+CLASSIFIER = sys.argv.pop(1)
 TIMEOUT_SECONDS = 300
 SIDE = 28
 IMAGES = "train-images-idx3-ubyte"
@@ -61,6 +62,10 @@ class Example(unittest.TestCase):
         return subprocess.run(
             command, stdout=stdout, stderr=subprocess.PIPE, timeout=TIMEOUT_SECONDS, check=False
         )
+
+    def classify(self, model: Path) -> subprocess.CompletedProcess[bytes]:
+        command = [CLASSIFIER, str(model), str(self.data)]
+        return subprocess.run(command, capture_output=True, timeout=TIMEOUT_SECONDS, check=False)
 
     def assert_refused(self, name: str, reason: str) -> None:
         result = self.launch()
@@ -125,6 +130,14 @@ class Refusals(Example):
                 self.assertEqual(result.returncode, 2)
                 self.assertIn(f"'{arguments.split()[-1]}'\nUsage:".encode(), result.stderr)
 
+    def test_classifier_without_a_model(self) -> None:
+        (self.data / "text.tg").write_text("not a model")
+        for name in ["missing.tg", "text.tg"]:
+            with self.subTest(name):
+                result = self.classify(self.data / name)
+                self.assertEqual((result.returncode, result.stdout), (1, b""))
+                self.assertRegex(result.stderr.decode(), rf"\Aerror: .*{name}")
+
     def test_help(self) -> None:
         result = self.launch("--help")
         self.assertEqual(result.returncode, 0)
@@ -136,13 +149,22 @@ class Training(Example):
         self.write_part("train", 650)
         # The wrong labels lie in the last, partial batch: a perfect model scores 140 of 150.
         self.write_part("t10k", 150, mislabelled=10)
-        result = self.launch("--epochs", "6")
+        result = self.launch("--epochs", "6", "--save", str(self.data / "model.tg"))
         self.assertEqual((result.returncode, result.stderr), (0, b""))
         output = result.stdout.decode()
         self.assertTrue(output.endswith("\ntest accuracy: 0.9333\n"), output)
         self.assertNotIn("\r", output)
         live_bytes = re.findall(r"(\d+) live bytes", output)
         self.assertEqual(live_bytes, live_bytes[:1] * 6)
+
+        result = self.classify(self.data / "model.tg")
+        self.assertEqual((result.returncode, result.stderr), (0, b""))
+        size = (self.data / "model.tg").stat().st_size
+        self.assertRegex(
+            result.stdout.decode(),
+            rf"\Afile size: {size} bytes\nfirst result: [\d.]+ ms.*\n"
+            r"accuracy from the file: 0\.9333.*\nLLVM in this process: no\n\Z",
+        )
 
     def test_less_than_a_batch(self) -> None:
         result = self.launch("--epochs", "3")
