@@ -41,6 +41,15 @@ target_link_libraries(tg-llvm PRIVATE tg_llvm_library Threads::Threads)
 tg_set_up_shared_object(tg-llvm)
 add_dependencies(tg tg-llvm)
 
+add_executable(tg-cli ${cli_sources})
+target_include_directories(tg-cli PRIVATE src)
+target_link_libraries(tg-cli PRIVATE tg tg_sanitizers tg_cjson)
+# The library is beside the command while it is built, and at a fixed distance once installed.
+cmake_path(RELATIVE_PATH CMAKE_INSTALL_FULL_LIBDIR BASE_DIRECTORY ${CMAKE_INSTALL_FULL_BINDIR}
+  OUTPUT_VARIABLE bin_to_lib)
+set_target_properties(tg-cli PROPERTIES
+  OUTPUT_NAME tg INSTALL_RPATH "$ORIGIN;$ORIGIN/${bin_to_lib}" BUILD_WITH_INSTALL_RPATH ON)
+
 include(cmake/Install.cmake)
 
 if(TG_BUILD_TESTS)

@@ -4,6 +4,7 @@ include(CMakePackageConfigHelpers)
 
 install(TARGETS tg EXPORT tg)
 install(TARGETS tg-llvm LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR})
+install(TARGETS tg-cli)
 install(FILES include/tg.h TYPE INCLUDE)
 install(FILES LICENSE TYPE DOC)
 

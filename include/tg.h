@@ -154,6 +154,9 @@ int64_t tg_counter(tg_context *context, const char *name);
 
 /* The device "CPU" (also "CPU:0"), or "CPU:1" to "CPU:63"; NULL for the context's default. */
 tg_device *tg_device_get(tg_context *context, const char *name);
+/* The devices of this machine, by name. "CPU:1" to "CPU:63" are the same processor again, and are
+ * left out. */
+tg_dict *tg_devices(tg_context *context);
 /* The device's name, which lives as long as the handle; NULL for an error handle. */
 const char *tg_device_name(tg_device *device);
 

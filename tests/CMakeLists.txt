@@ -37,3 +37,5 @@ foreach(source IN LISTS test_sources)
     add_dependencies(thread_tests ${program})
   endif()
 endforeach()
+
+add_dependencies(cli_test_command tg-cli)

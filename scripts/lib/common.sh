@@ -55,7 +55,7 @@ install_library() {
     # Neither a missing CMocka nor a newer compiler's warning should stop a user.
     configure release -DTG_BUILD_TESTS=OFF -DCMAKE_COMPILE_WARNING_AS_ERROR=OFF
   fi
-  cmake --build "$builds/release" --target tg >&2
+  cmake --build "$builds/release" --target tg tg-cli >&2
   cmake --install "$builds/release" --prefix "$1" >/dev/null
 }
 
@@ -89,15 +89,18 @@ files_ending() {
   done | sort
 }
 
-# Puts ruff and mypy on PATH, in versions that are pinned so that a new release fails nothing.
-need_python_tools() {
-  local venv=$builds/python-tools list=$root/scripts/lib/python-tools.txt
+# Puts on PATH a Python with the packages in scripts/lib/NAME.txt. Their versions are pinned, so that
+# a new release fails nothing.
+need_python_environment() {
+  local venv=$builds/$1 list=$root/scripts/lib/$1.txt
   if ! cmp -s "$list" "$venv/installed.txt"; then
     need_packages python3 python3-venv
-    say "Installing ruff and mypy in $venv"
+    say "Installing $(xargs <"$list") in $venv"
     python3 -m venv --clear "$venv"
     "$venv/bin/pip" install --quiet --disable-pip-version-check -r "$list"
     cp "$list" "$venv/installed.txt"
   fi
   PATH=$venv/bin:$PATH
 }
+
+need_python_tools() { need_python_environment python-tools; }

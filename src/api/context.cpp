@@ -54,6 +54,15 @@ tg_device* tg_device_get(tg_context* context, const char* name) {
   });
 }
 
+tg_dict* tg_devices(tg_context* context) {
+  return make<tg_dict>("devices", [&] {
+    const std::shared_ptr<NamedDevice> cpu = named({get(context), 0});
+    auto devices = std::make_shared<Dict>();
+    devices->set(cpu->name, object_for<tg_device>(cpu));
+    return devices;
+  });
+}
+
 const char* tg_device_name(tg_device* device) {
   return ask<const char*>(nullptr, [&] { return get(device)->name.c_str(); });
 }

@@ -140,8 +140,7 @@ void write_safetensors(const NamedTensors& tensors, ByteSink& sink) {
   // The format allows no padding, but with the widest elements first all are aligned.
   std::vector<size_t> order(entries.size());
   std::iota(order.begin(), order.end(), 0);
-  std::ranges::stable_sort(order, std::greater(),
-                           [&](size_t i) { return size_of(entries[i].dtype); });
+  std::ranges::sort(order, {}, [&](size_t i) { return std::pair(-size_of(entries[i].dtype), i); });
   int64_t end = 0;
   for (const size_t i : order) {
     entries[i].offset = end;

@@ -110,14 +110,14 @@ using Entries = std::vector<const SafetensorsEntry*>;
 
 // By sorting, since a file could choose names that collide in a hash table.
 void check_names(Entries entries) {
-  std::ranges::stable_sort(entries, {}, &SafetensorsEntry::name);
+  std::ranges::sort(entries, {}, &SafetensorsEntry::name);
   const auto twice = std::ranges::adjacent_find(entries, {}, &SafetensorsEntry::name);
   if (twice != entries.end()) refuse(**twice, "stands twice in the header");
 }
 
 // Each byte of the data must belong to exactly one tensor.
 void check_ranges(Entries entries, size_t data_start, size_t file_size) {
-  std::ranges::stable_sort(entries, {}, [](const SafetensorsEntry* entry) {
+  std::ranges::sort(entries, {}, [](const SafetensorsEntry* entry) {
     return std::pair(entry->offset, entry->bytes);
   });
   size_t end = data_start;

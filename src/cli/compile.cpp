@@ -1,0 +1,54 @@
+// tg compile: a model with its machine code, to ship.
+#include "cli/commands.h"
+#include "cli/files.h"
+
+namespace tg::cli {
+namespace {
+
+// As an option of the library's, in which a blank would begin another.
+std::string option_text(const char* key, const char* flag, const std::string& value) {
+  if (value.empty() || value.find_first_of(" \t\r\n") != std::string::npos) {
+    fail(Exit::Usage, flag, " needs a value without blanks, not \"", value, "\"");
+  }
+  return concat(key, "=", value);
+}
+
+void compile(const Arguments& arguments) {
+  const std::string& path = arguments.only_operand("MODEL");
+  const std::optional<std::string> output = arguments.value("--output");
+  if (!output) fail(Exit::Usage, "--output is needed");
+  if (output->ends_with(".safetensors") || output->ends_with(".npy")) {
+    fail(Exit::Usage, "only a libtg file can hold a model: name the output FILE.tg");
+  }
+  const std::optional<std::string> cpus = arguments.value("--cpus");
+  const std::string native = "native=1 " + (cpus ? option_text("cpus", "--cpus", *cpus) : "");
+  const std::optional<std::string> beam = arguments.value("--beam");
+  const std::string tuning = beam ? option_text("beam", "--beam", *beam) : "";
+
+  tg_device* device = tg_device_get(context_for(arguments), nullptr);
+  const Loaded model = load_model(device, path, arguments.value(entry_option.name), nullptr);
+  if (beam && model.kind != "graph") fail(Exit::Usage, "--beam is for a graph, and this is a JIT");
+  void* jit = model.kind == "jit"
+                  ? model.handle
+                  : tg_graph_compile(static_cast<tg_graph*>(model.handle), tuning.c_str());
+  check(tg_save(jit, output->c_str(), native.c_str()), Exit::Usage);
+}
+
+}  // namespace
+
+Command compile_command() {
+  return {
+      "compile",
+      "save a JIT or graph with machine code, to run without LLVM",
+      " MODEL --output FILE",
+      "Compiles the JIT or graph in MODEL, and saves it as a JIT with its state and its machine\n"
+      "code. 'tg run --trust FILE' then needs no compiler.\n",
+      {{"--output", "FILE", "the file to write", "-o"},
+       {"--cpus", "LIST", "the processors, as x86-64-v3,x86-64-v4; this one by default"},
+       {"--beam", "N", "tune a graph's kernels by timing them here"},
+       entry_option,
+       context_option},
+      compile};
+}
+
+}  // namespace tg::cli

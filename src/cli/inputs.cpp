@@ -1,0 +1,163 @@
+#include "cli/inputs.h"
+
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+
+#include "cli/files.h"
+#include "cli/npy.h"
+
+namespace tg::cli {
+namespace {
+
+template <class Number>
+std::optional<Number> parse(std::string_view text) {
+  if (text.starts_with('+')) text.remove_prefix(1);
+  Number number = 0;
+  const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), number);
+  if (error != std::errc() || end != text.data() + text.size()) return std::nullopt;
+  return number;
+}
+
+// Such an input is no tensor in memory, but a number that goes to the kernels.
+bool takes_number(const cJSON* input) {
+  return field(input, "size") != nullptr || cJSON_GetNumberValue(field(input, "weak")) == 1;
+}
+
+tg_dtype dtype_of(const cJSON* input) {
+  int dtype = TG_FLOAT64;
+  while (dtype > TG_NO_DTYPE && text_field(input, "dtype") != name_of(tg_dtype(dtype))) --dtype;
+  return tg_dtype(dtype);
+}
+
+template <class Number>
+tg_tensor* scalar_from(tg_device* device, tg_dtype dtype, const std::string& text) {
+  const std::optional<Number> number = parse<Number>(text);
+  if (!number || (dtype == TG_BOOL && *number > 1)) return nullptr;
+  return checked(tg_from_data(device, dtype, nullptr, 0, &*number, sizeof *number));
+}
+
+// Null if the input can't hold the number. Needs no compiler, as a cast would.
+tg_tensor* number_for(tg_device* device, const cJSON* input, const std::string& text) {
+  const tg_dtype dtype = dtype_of(input);
+  if (takes_number(input)) {
+    if (dtype >= TG_FLOAT16) return tg_scalar(device, parse<double>(text).value());
+    const std::optional<int64_t> number = parse<int64_t>(text);
+    return number ? tg_scalar_int(device, *number) : nullptr;
+  }
+  switch (dtype) {
+    case TG_INT8: return scalar_from<int8_t>(device, dtype, text);
+    case TG_INT16: return scalar_from<int16_t>(device, dtype, text);
+    case TG_INT32: return scalar_from<int32_t>(device, dtype, text);
+    case TG_INT64: return scalar_from<int64_t>(device, dtype, text);
+    case TG_BOOL:
+    case TG_UINT8: return scalar_from<uint8_t>(device, dtype, text);
+    case TG_UINT16: return scalar_from<uint16_t>(device, dtype, text);
+    case TG_UINT32: return scalar_from<uint32_t>(device, dtype, text);
+    case TG_UINT64: return scalar_from<uint64_t>(device, dtype, text);
+    case TG_FLOAT32: return scalar_from<float>(device, dtype, text);
+    case TG_FLOAT64: return scalar_from<double>(device, dtype, text);
+    default: return nullptr;
+  }
+}
+
+class Inputs {
+ public:
+  Inputs(tg_device* device, const std::vector<const cJSON*>& wanted)
+      : device_(device), wanted_(wanted), tensors_(wanted.size()) {
+    for (const cJSON* input : wanted) names_.push_back(text_field(input, "name"));
+  }
+
+  void add(const std::string& text) {
+    const auto [name, value] = split_operand(text);
+    if (name && parse<double>(value)) return set_number(place_of(*name), value);
+    const Loaded file = load_file(device_, value);
+    if (file.kind == "dict") return add_dict(name, static_cast<tg_dict*>(file.handle), value);
+    if (file.kind != "tensor") fail(Exit::Mismatch, "\"", value, "\" holds no tensors to run on");
+    auto* tensor = static_cast<tg_tensor*>(file.handle);
+    if (name) return set(place_of(*name), tensor);
+    unnamed_.push_back(tensor);
+  }
+
+  std::vector<tg_tensor*> finish() {
+    for (tg_tensor* tensor : unnamed_) {
+      const auto open = std::ranges::find(tensors_, nullptr);
+      if (open == tensors_.end()) fail(Exit::Mismatch, "too many inputs; ", what_it_takes());
+      set(open - tensors_.begin(), tensor);
+    }
+    if (const auto open = std::ranges::find(tensors_, nullptr); open != tensors_.end()) {
+      fail(Exit::Mismatch, "input \"", names_[open - tensors_.begin()], "\" is missing; ",
+           what_it_takes());
+    }
+    return tensors_;
+  }
+
+ private:
+  std::string what_it_takes() const {
+    std::string text = wanted_.empty() ? "the model takes none" : "the model takes";
+    for (const cJSON* input : wanted_) text += concat(" [", summary_of(input), "]");
+    return text;
+  }
+
+  size_t place_of(const std::string& name) const {
+    const auto found = std::ranges::find(names_, name);
+    if (found == names_.end())
+      fail(Exit::Mismatch, "unknown input \"", name, "\"; ", what_it_takes());
+    return found - names_.begin();
+  }
+
+  void add_dict(const std::optional<std::string>& name, tg_dict* dict, const std::string& path) {
+    const auto entry = [&](const std::string& key) {
+      auto* tensor = static_cast<tg_tensor*>(tg_dict_get(dict, key.c_str()));
+      if (tg_ndim(tensor) < 0) fail(Exit::Mismatch, "\"", path, "\" has no tensor \"", key, "\"");
+      return tensor;
+    };
+    const std::vector<std::string> keys = names_in(dict);
+    if (name) return set(place_of(*name), entry(keys.size() == 1 ? keys[0] : *name));
+    for (const std::string& key : keys) set(place_of(key), entry(key));
+  }
+
+  void set(size_t place, tg_tensor* tensor) {
+    if (!takes_number(wanted_[place])) return put(place, tensor);
+    double number = 0;
+    check(tg_item(tensor, &number));
+    if (std::abs(number) >= 0x1p53 && tg_dtype_of(tensor) < TG_FLOAT16) {
+      fail(Exit::Mismatch, "give an integer past 2^53 as ", names_[place], "=NUMBER");
+    }
+    char digits[400];
+    set_number(
+        place,
+        {digits, std::to_chars(digits, std::end(digits), number, std::chars_format::fixed).ptr});
+  }
+
+  void set_number(size_t place, const std::string& text) {
+    tg_tensor* number = number_for(device_, wanted_[place], text);
+    if (number == nullptr) {
+      fail(Exit::Mismatch, "input [", summary_of(wanted_[place]), "] can't hold ", text);
+    }
+    put(place, number);
+  }
+
+  void put(size_t place, tg_tensor* tensor) {
+    if (tensors_[place] != nullptr)
+      fail(Exit::Mismatch, "input \"", names_[place], "\" is given twice");
+    tensors_[place] = tensor;
+  }
+
+  tg_device* device_;
+  const std::vector<const cJSON*>& wanted_;
+  std::vector<std::string> names_;
+  std::vector<tg_tensor*> tensors_;
+  std::vector<tg_tensor*> unnamed_;
+};
+
+}  // namespace
+
+std::vector<tg_tensor*> gather_inputs(tg_device* device, const std::vector<const cJSON*>& wanted,
+                                      std::span<const std::string> operands) {
+  Inputs inputs(device, wanted);
+  for (const std::string& operand : operands) inputs.add(operand);
+  return inputs.finish();
+}
+
+}  // namespace tg::cli

@@ -1,0 +1,59 @@
+#include "cli/library.h"
+
+#include "cli/npy.h"
+
+namespace tg::cli {
+namespace {
+
+Exit status_for(tg_code code, Exit refused) {
+  switch (code) {
+    case TG_ERR_ARGUMENT:
+    case TG_ERR_DEVICE: return refused;
+    case TG_ERR_SHAPE:
+    case TG_ERR_DTYPE:
+    case TG_ERR_JIT: return Exit::Mismatch;
+    case TG_ERR_MEMORY: return Exit::Memory;
+    case TG_ERR_IO: return Exit::Io;
+    case TG_ERR_FORMAT: return Exit::Format;
+    case TG_ERR_UNSUPPORTED: return Exit::Unsupported;
+    default: return Exit::Failure;
+  }
+}
+
+}  // namespace
+
+void check(tg_error* error, Exit refused) {
+  if (error != nullptr) fail(status_for(tg_error_code(error), refused), tg_error_message(error));
+}
+
+tg_context* context_for(const Arguments& arguments) {
+  return checked(tg_context_new(arguments.value(context_option.name).value_or("").c_str()),
+                 Exit::Usage);
+}
+
+const char* text_of(tg_blob* blob) { return static_cast<const char*>(tg_blob_data(checked(blob))); }
+
+Json describe(void* handle) { return parse_json(text_of(tg_describe(handle, nullptr))); }
+
+std::vector<std::string> names_in(tg_dict* dict) {
+  std::vector<std::string> names;
+  while (const char* name = tg_dict_name(dict, names.size())) names.emplace_back(name);
+  return names;
+}
+
+std::vector<int64_t> shape_of(tg_tensor* tensor) {
+  std::vector<int64_t> shape(tg_ndim(checked(tensor)));
+  for (size_t axis = 0; axis < shape.size(); ++axis)
+    shape[axis] = tg_dim(tensor, static_cast<int>(axis));
+  return shape;
+}
+
+std::string elements_of(tg_tensor* tensor) {
+  // First, so that the context's memory limit is the one to refuse a huge tensor.
+  check(tg_realize(&tensor, 1));
+  std::string elements(tg_numel(tensor) * size_of(tg_dtype_of(tensor)), '\0');
+  check(tg_read(tensor, elements.data(), elements.size()));
+  return elements;
+}
+
+}  // namespace tg::cli
