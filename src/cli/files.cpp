@@ -42,6 +42,18 @@ Listing listing_of(const std::string& path) {
   return listing;
 }
 
+void save_npy(tg_tensor* tensor, const std::string& path) {
+  const std::string header = npy_header(tg_dtype_of(checked(tensor)), shape_of(tensor));
+  // A scalar may be weak, and then has no memory of its own dtype.
+  if (tg_ndim(tensor) == 0 || !tg_is_contiguous(tensor)) {
+    return replace_file(path, {header, elements_of(tensor)});
+  }
+  void* elements = nullptr;
+  check(tg_data_pointer(tensor, &elements));
+  const size_t bytes = tg_numel(tensor) * size_of(tg_dtype_of(tensor));
+  replace_file(path, {header, {static_cast<const char*>(elements), bytes}});
+}
+
 bool is_model(const std::string& kind) { return kind == "jit" || kind == "graph"; }
 
 }  // namespace
@@ -118,10 +130,7 @@ void save_dict(tg_dict* dict, const std::string& path) {
 
 void save_tensor(tg_tensor* tensor, const std::string& name, const std::string& path) {
   if (path.ends_with(".tg")) return check(tg_save(tensor, path.c_str(), nullptr));
-  if (path.ends_with(".npy")) {
-    const std::string elements = elements_of(tensor);
-    return replace_file(path, {npy_header(tg_dtype_of(tensor), shape_of(tensor)), elements});
-  }
+  if (path.ends_with(".npy")) return save_npy(tensor, path);
   tg_dict* dict = tg_dict_new();
   check(tg_dict_set(dict, name.c_str(), tensor));
   save_dict(dict, path);

@@ -1,30 +1,18 @@
 // The tg command, which lies beside this program. Each test works in a folder of its own.
 #define _GNU_SOURCE
-#include <ftw.h>
 #include <libgen.h>
 #include <limits.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "support/folders.h"
 #include "support/testing.h"
 
 enum { usage = 2, io = 3, damaged = 4, mismatch = 5, unsupported = 6 };
 
 static char programs[PATH_MAX];
 
-static int remove_one(const char* path, UNUSED const struct stat* status, UNUSED int kind,
-                      UNUSED struct FTW* place) {
-  return remove(path);
-}
-
-static void remove_tree(void* path) { nftw(path, remove_one, 8, FTW_DEPTH | FTW_PHYS); }
-
-static void enter_new_folder(void) {
-  char* path = mkdtemp((char*)text("%s/tg-command-XXXXXX", P_tmpdir));
-  assert_non_null(path);
-  defer(remove_tree, path);
-  assert_int_equal(chdir(path), 0);
-}
+static void enter_new_folder(void) { assert_int_equal(chdir(new_folder()), 0); }
 
 // What the command prints, on both streams.
 static const char* command(int status, const char* arguments) {

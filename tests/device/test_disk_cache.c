@@ -1,7 +1,6 @@
 // The disk cache of compiled kernels. Each context has its own memory cache, so a new one stands in
 // for a new process.
 #define _GNU_SOURCE
-#include <ftw.h>
 #include <glob.h>
 #include <link.h>
 #include <sys/resource.h>
@@ -9,6 +8,7 @@
 #include <sys/wait.h>
 #include <unistd.h>
 
+#include "support/folders.h"
 #include "support/testing.h"
 
 typedef struct Counts {
@@ -42,20 +42,6 @@ static Counts run_kernel(const char* options, int64_t size) {
   } while (0)
 #define assert_miss(options, size) assert_counts(run_kernel(options, size), 1, 0)
 #define assert_hit(options, size) assert_counts(run_kernel(options, size), 0, 1)
-
-static int remove_one(const char* path, UNUSED const struct stat* status, UNUSED int kind,
-                      UNUSED struct FTW* place) {
-  return remove(path);
-}
-
-static void remove_tree(void* path) { nftw(path, remove_one, 8, FTW_DEPTH | FTW_PHYS); }
-
-static const char* new_folder(void) {
-  char* path = mkdtemp((char*)text("%s/tg-cache-XXXXXX", P_tmpdir));
-  assert_non_null(path);
-  defer(remove_tree, path);
-  return path;
-}
 
 static const char* own_folder(const char* folder) {
   return text("%s/kernels-%u", folder, geteuid());

@@ -1,7 +1,7 @@
 // Reading and writing safetensors. tests/interop compares with the Python package.
 #include <time.h>
-#include <unistd.h>
 
+#include "support/folders.h"
 #include "support/testing.h"
 
 #define TENSOR(name, dtype, shape, range) \
@@ -28,14 +28,7 @@ static tg_dict* load_header(const char* header, size_t size) {
   return load_of(file_of(header, NULL, size));
 }
 
-static void remove_file(void* path) { unlink(path); }
-
-static const char* new_path(void) {
-  static int serial;
-  const char* path = text("%s/tg-%d-%d.safetensors", P_tmpdir, getpid(), serial++);
-  defer(remove_file, (void*)path);
-  return path;
-}
+static const char* new_path(void) { return text("%s/weights.safetensors", new_folder()); }
 
 static tg_dict* round_trip(tg_dict* dict) {
   const char* path = new_path();
