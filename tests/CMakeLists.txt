@@ -13,6 +13,7 @@ endif()
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.c)
 add_library(tg_test_support OBJECT ${support_sources})
 target_include_directories(tg_test_support PUBLIC .)
+target_compile_definitions(tg_test_support PUBLIC TG_TEST_SOURCES="${CMAKE_CURRENT_SOURCE_DIR}")
 target_link_libraries(tg_test_support PUBLIC tg tg_sanitizers tg_cmocka tg_cjson m Threads::Threads)
 
 # The tests with "thread" in their name, which are the ones that ThreadSanitizer runs.

@@ -65,6 +65,29 @@ TEST(tuned_kernels_are_saved_as_tuned) {
   check_like(original, home, loaded_from(file, "trust=1"), 0);
 }
 
+JIT_FUNCTION(descend) {
+  tg_tensor* x = tg_relu(tg_conv2d(in[0], user, NULL, "stride=2 padding=1"));
+  x = tg_max_pool2d(x, SHAPE(2, 2), NULL);
+  out[0] = tg_mean(tg_log_softmax(tg_flatten(x, 1, -1), 1), ALL_AXES, false);
+  tg_tensor* slope = NULL;
+  TRY(tg_gradient(out[0], TENSORS(user), &slope));
+  return tg_assign(user, tg_sub(user, slope));
+}
+
+TEST(a_convolution_with_two_dynamic_axes_trains_from_its_code) {
+  tg_tensor* weight = marked(noise(TG_FLOAT32, SHAPE(8, 3, 3, 3)));
+  tg_jit* original = jit_of(descend, weight, "warmup=0");
+  assert_ok(tg_jit_set_dynamic(original, 0, 0, "batch", 1, 100));
+  assert_ok(tg_jit_set_dynamic(original, 0, 2, "height", 8, 40));
+  CALL(original, noise(TG_FLOAT32, SHAPE(2, 3, 9, 12)));
+  tg_jit* jit = loaded_from(bytes_saved(original, "native=1"), "trust=1");
+  for (int64_t size = 1; size < 30; size += 13) {
+    tg_tensor* x = noise(TG_FLOAT32, SHAPE(size, 3, 8 + size, 12));
+    assert_same(CALL(jit, x), CALL(original, x));
+  }
+  assert_same(tg_dict_get(tg_jit_state(jit), "state_0"), weight);
+}
+
 TEST(code_is_never_used_without_trust) {
   const Place home = {context, cpu};
   tg_jit* original = classifier(NULL);

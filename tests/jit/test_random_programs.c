@@ -1,6 +1,7 @@
 // Random programs with views, assignments, draws, reads, gradients and releases must give the same
-// values lazily, under a JIT, and on an eager model.
+// values lazily, under a JIT, under one that is saved and loaded midway, and on an eager model.
 #include "support/programs.h"
+#include "support/shipping.h"
 
 enum { calls = 5 };
 
@@ -20,6 +21,7 @@ typedef struct Promise {
 } Promise;
 
 static Place library, reference;
+static bool compiles;
 
 static tg_tensor* draw(Step step) {
   return tg_randint(cpu, TG_INT32, SHAPE(step.numbers[0], step.numbers[1]), -9, 10);
@@ -138,6 +140,20 @@ static void check_in_random_order(Promise* promises, int count, Random* random) 
   }
 }
 
+// Goes on with a loaded copy of the JIT, and of the tensors that it shares with the test.
+static tg_jit* reloaded(tg_jit* jit, Run* run, bool native) {
+  note("saving and loading%s", native ? ", with machine code" : "");
+  tg_dict* all = DICT({"jit", jit}, {"a", run->state[0]}, {"b", run->state[1]}, {"w", run->weight});
+  all = loaded_from(bytes_saved(all, native ? "native=1" : NULL), "trust=1");
+  tg_tensor* weight = tg_dict_get(all, "w");
+  // A gradient is saved only as the state of a JIT that uses it.
+  if (!tg_has_grad(weight)) assert_ok(tg_set_grad(weight, MATRIX(1, 1, 0)));
+  run->weight = weight;
+  run->state[0] = tg_dict_get(all, "a");
+  run->state[1] = tg_dict_get(all, "b");
+  return tg_dict_get(all, "jit");
+}
+
 // Runs lazily if there are no options for a JIT.
 static void check_program(const Program* program, Random random, const char* jit_options) {
   note("running %s%s", jit_options ? "under a JIT with " : "lazily",
@@ -158,6 +174,7 @@ static void check_program(const Program* program, Random random, const char* jit
   Promise* promises = scratch(calls * (max_outputs + first_result + 1), sizeof *promises);
   int count = 0;
   for (int call = 0; call < calls; call++) {
+    if (jit && call == 3 && seed % 2 == 0) jit = reloaded(jit, run, seed % 8 == 0 && compiles);
     tg_tensor *in[first_state], *out[max_outputs];
     for (int slot = 0; slot < first_state; slot++)
       in[slot] = start_slot(model, program, slot, &random);
@@ -208,6 +225,7 @@ static void check_seed(uint64_t seed) {
 static void check_programs(const char* options, uint64_t first, uint64_t count) {
   reference = use_context("interpret=on");
   library = use_context(options);
+  compiles = options == NULL;
   for_each_seed(first, count, check_seed);
 }
 
