@@ -79,7 +79,8 @@ typedef enum tg_code {
 const char *tg_version(void);
 /* Adds a reference, which needs its own tg_release and outlives any scope. Returns `handle`. */
 void *tg_retain(void *handle);
-/* Drops a reference, and takes the handle out of its scope. NULL is allowed. */
+/* Drops a reference. If the handle's scope is one of the caller's own, or the reference is the
+ * last, that takes the handle out of its scope. NULL is allowed. */
 void tg_release(void *handle);
 /* The error that a handle holds, or NULL if it is good. */
 tg_error *tg_check(void *handle);

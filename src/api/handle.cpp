@@ -26,7 +26,6 @@ struct Handle {
 
 struct Scope {
   Scope* outer = nullptr;
-  const void* thread = nullptr;
   Handle* newest = nullptr;
 };
 
@@ -46,6 +45,12 @@ void unlink(Handle& handle, Scope& scope) {
   (handle.newer != nullptr ? handle.newer->older : scope.newest) = handle.older;
   if (handle.older != nullptr) handle.older->newer = handle.newer;
   handle.scope = nullptr;
+}
+
+bool is_open_here(const Scope* wanted) {
+  const Scope* scope = innermost;
+  while (scope != nullptr && scope != wanted) scope = scope->outer;
+  return scope != nullptr;
 }
 
 void destroy(Handle* handle) {
@@ -106,9 +111,9 @@ void release(void* pointer) noexcept {
   } else {
     const std::lock_guard lock(scopes_mutex);
     last = --handle->references == 0;
-    // What another thread releases is a reference that it was given, unless there is no other.
+    // What another thread or a callback releases is a reference of its own, unless it is the last.
     Scope* scope = handle->scope;
-    if (scope != nullptr && (last || scope->thread == &innermost)) unlink(*handle, *scope);
+    if (scope != nullptr && (last || is_open_here(scope))) unlink(*handle, *scope);
   }
   if (last) destroy(handle);
 }
@@ -135,7 +140,7 @@ void* handle_for_exception(const char* operation) noexcept {
   }
 }
 
-void begin_scope() { innermost = new Scope{innermost, &innermost}; }
+void begin_scope() { innermost = new Scope{innermost}; }
 
 void end_scope() {
   if (innermost == nullptr) fail(Code::Argument, "this thread has no open scope");

@@ -315,7 +315,7 @@ class Replay::Call {
     const std::weak_ptr<Value> old = read_slot(bound.slot);
     bound.value.reset();
     write_slot(bound.slot, value);
-    move_home(*bound.slot, old, *value);
+    if (value) move_home(*bound.slot, old, *value);
   }
 
   Tensors commit() {
