@@ -13,6 +13,22 @@ namespace {
 
 // Each level of a proof replaces one atom by a bound. Indices seldom need more than three.
 constexpr int proof_depth = 6;
+// Multiplying out can double a formula at each step. An index has a handful of terms, each of a few
+// factors. Arithmetic on values is left as it is past the first limit, and a size past the second
+// is refused.
+constexpr size_t largest_expansion = 128;
+constexpr size_t largest_product = 1 << 16;
+
+// The number of factors in all the terms of a * b.
+size_t expansion_size(const Sym& a, const Sym& b) {
+  const auto factors = [](const Sym& sum) {
+    size_t count = 0;
+    for (const Sym::Term& term : sum.terms()) count += factors_of(term.atom).size();
+    return count;
+  };
+  if (a.is_constant() || b.is_constant()) return 0;
+  return factors(a) * (b.terms().size() + 1) + factors(b) * (a.terms().size() + 1);
+}
 
 bool atom_before(const Node& a, const Node& b) { return a.hash() < b.hash(); }
 
@@ -91,7 +107,8 @@ Node canonical_arithmetic(const Node& node) {
     case Op::Neg: return (0 - of(0)).node();
     case Op::Add: return (of(0) + of(1)).node();
     case Op::Sub: return (of(0) - of(1)).node();
-    case Op::Mul: return (of(0) * of(1)).node();
+    case Op::Mul:
+      return expansion_size(of(0), of(1)) > largest_expansion ? node : (of(0) * of(1)).node();
     case Op::FloorDiv: return (of(0) / of(1)).node();
     case Op::Mod: return (of(0) % of(1)).node();
     case Op::Max: return max(of(0), of(1)).node();
@@ -212,16 +229,22 @@ Sym operator-(const Sym& a, const Sym& b) { return recombine(plain_sum(a, b, -1)
 
 Sym operator*(const Sym& a, const Sym& b) {
   if (a.is_constant()) return plain_sum(0, b, a.constant());
-  Sym product = plain_sum(0, a, b.constant());
+  if (b.is_constant()) return plain_sum(0, a, b.constant());
+  if (expansion_size(a, b) > largest_product) {
+    fail(Code::Shape, "a formula for a size or an index is too intricate");
+  }
+  const Sym scaled = plain_sum(0, a, b.constant());
+  std::vector<Sym::Term> terms = scaled.terms();
   for (const Sym::Term& right : b.terms()) {
-    product = plain_sum(product, Sym(right.atom), checked_mul(right.coefficient, a.constant()));
+    terms.push_back({right.atom, checked_mul(right.coefficient, a.constant())});
     for (const Sym::Term& left : a.terms()) {
       Nodes factors = factors_of(left.atom);
       for (const Node& factor : factors_of(right.atom)) factors.push_back(factor);
-      product = plain_sum(product, monomial(factors, left.coefficient), right.coefficient);
+      const int64_t coefficient = checked_mul(left.coefficient, right.coefficient);
+      terms.push_back(monomial(std::move(factors), coefficient).terms()[0]);
     }
   }
-  return product;
+  return {std::move(terms), scaled.constant()};
 }
 
 bool always_le(const Sym& a, const Sym& b) {

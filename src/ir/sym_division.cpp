@@ -121,8 +121,21 @@ bool contains(const Sym& sum, const Sym& part) {
   });
 }
 
+// Looking into a remainder makes several sums, each of which looks into the remainders within it.
+// So the time grows exponentially with the depth, while reshapes nest only a few.
+struct Nesting {
+  static constexpr int deepest = 4;
+  static inline thread_local int depth = 0;
+
+  Nesting() { ++depth; }
+  ~Nesting() { --depth; }
+  Nesting(const Nesting&) = delete;
+  Nesting& operator=(const Nesting&) = delete;
+};
+
 // The sum without `term`, which is a multiple of x % n, if it also holds the matching x / n.
 std::optional<Sym> recombine_term(const Sym& sum, const Sym::Term& term) {
+  const Nesting nesting;
   const Sym x(term.atom.source(0));
   const Sym n(term.atom.source(1));
   if (n.min() < 0) return std::nullopt;
@@ -145,7 +158,7 @@ std::optional<Sym> recombine_term(const Sym& sum, const Sym::Term& term) {
 
 Sym recombine(Sym sum) {
   for (size_t i = 0; i < sum.terms().size() && sum.terms().size() > 1; ++i) {
-    if (sum.terms()[i].atom.op() != Op::Mod) continue;
+    if (sum.terms()[i].atom.op() != Op::Mod || Nesting::depth == Nesting::deepest) continue;
     if (std::optional<Sym> simpler = recombine_term(sum, sum.terms()[i])) {
       return recombine(std::move(*simpler));
     }

@@ -193,11 +193,11 @@ class Fuser {
     const auto any = [&](const auto& test) { return std::ranges::any_of(requests, test); };
     if (is_view(node)) {
       if (node.op() != Op::Expand && requests.size() > 2 * most_requests) return true;
-      return any([](const Request& request) {
-               return !is_plain(request.formula.operands[0].element) &&
-                      (request.direct || request.divisions >= most_divisions);
-             }) &&
-             node.op() == Op::Reshape;
+      return any([&](const Request& request) {
+        const Element& read = request.formula.operands[0].element;
+        if (node.op() != Op::Reshape) return request.direct && read.mask != request.element.mask;
+        return !is_plain(read) && (request.direct || request.divisions >= most_divisions);
+      });
     }
     if (any([](const Request& request) { return request.direct; })) return true;
     if (node.sources().empty()) return false;

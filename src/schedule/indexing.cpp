@@ -75,6 +75,23 @@ Shape moved_index(const Node& node, const Shape& index) {
   return moved;
 }
 
+// Where a node turns out to have no elements, nothing says that the positions which it would read
+// are inside its source. And a load may be moved out of a loop that then never runs.
+Node mask_for_reading(const Node& node, const Element& element, const Shape& moved) {
+  const Node& x = node.source(0);
+  bool proven = true;
+  for (int axis = 0; axis < x.rank(); ++axis) {
+    const bool same = node.op() != Op::Strided && moved[axis] == element.index[axis] &&
+                      x.dim(axis) == node.dim(axis);
+    proven &= same || (moved[axis].min() >= 0 && moved[axis].max() < x.dim(axis).min());
+  }
+  Node mask = element.mask;
+  for (const Sym& size : node.shape()) {
+    if (!proven && size.min() <= 0) mask = both(mask, inside(0, size));
+  }
+  return mask;
+}
+
 Operand guarded(size_t source, Shape index, const Node& mask, const Node& condition) {
   return {source, {std::move(index), both(mask, condition)}, condition};
 }
@@ -142,12 +159,22 @@ Formula gather_formula(const Node& node, const Element& element, int serial) {
   const Node placeholder = make_load(-1 - serial, DType::Int64, element.index);
   Shape index = element.index;
   index[node.arg(0)] = clamped_index(placeholder, size);
-  const Node mask = both(element.mask, inside(0, size));
+  const Node mask = both(mask_for_reading(node, element, index), inside(0, size));
   return {{{0, {std::move(index), mask}}, {1, element}}, {}, placeholder};
 }
 
 Node checked(const Node& value, const Node& holds, const Node& mask) {
   return compute(Op::Checked, {value, compute(Op::Where, {mask, holds, always()})});
+}
+
+// Indices are simplified as if no divisor were 0, which a tensor's elements need not respect. The
+// choice keeps that from a gather's bounds.
+Node divided(Op op, const Nodes& values) {
+  const Node& divisor = values[1];
+  const Node result = compute(op, values);
+  if (divisor.op() == Op::Const || divisor.range().min != 0) return result;
+  const Node zero = zero_of(divisor.dtype());
+  return compute(Op::Where, {compute(Op::Eq, {divisor, zero}), zero, result});
 }
 
 Node reduce(Op reduction, const Node& value, const Nodes& axes) {
@@ -201,6 +228,12 @@ Formula formula_of(const Node& node, const Element& element, int serial) {
       formula.operands = {{0, {std::move(index), element.mask}}};
       return formula;
     }
+    case Op::Slice:
+    case Op::Strided:
+    case Op::Window: {
+      const Shape moved = moved_index(node, element.index);
+      return {{{0, {moved, mask_for_reading(node, element, moved)}}}};
+    }
     case Op::Contract: return contract_formula(node, element);
     case Op::Gather: return gather_formula(node, element, serial);
     default: break;
@@ -236,6 +269,8 @@ Node apply_formula(const Node& node, const Element& element, const Formula& form
       return check_index(substitute(values[0], {{formula.placeholder, values[1]}}), values[1],
                          node.source(0).dim(node.arg(0)), element.mask);
     case Op::Checked: return checked(values[0], values[1], element.mask);
+    case Op::FloorDiv:
+    case Op::Mod: return divided(node.op(), values);
     case Op::Cast:
     case Op::Bitcast:
       if (values[0].dtype() == node.dtype()) return values[0];
