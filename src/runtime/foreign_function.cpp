@@ -46,7 +46,7 @@ Shape sizes_from(const Node& node, size_t first) {
 Nodes params_of(const Function& function) {
   Nodes params = topological_order(roots_of(function));
   std::erase_if(params, [](const Node& node) { return node.op() != Op::Param; });
-  std::ranges::stable_sort(params, {}, [](const Node& node) { return node.arg(0); });
+  std::ranges::sort(params, {}, [](const Node& node) { return node.arg(0); });
   return params;
 }
 

@@ -56,7 +56,11 @@ TensorPtr Plan::output(size_t index) const {
     fail(Code::Argument, "output ", index, " is out of range: the schedule has ",
          work_.outputs.size());
   }
-  return Tensor::make(context_, work_.outputs[index]);
+  const ValuePtr& value = work_.outputs[index];
+  const Lock lock(context_->graph_mutex);
+  // A second tensor over a user's memory would write into it.
+  return Tensor::make(context_,
+                      value->buffer && value->buffer->borrowed() ? copy_of(value) : value);
 }
 
 Plan::Work Plan::work() const {

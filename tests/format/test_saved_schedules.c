@@ -46,6 +46,15 @@ TEST(a_schedule_realizes_the_tensors_saved_with_it) {
   assert_values(tg_dict_get(both, "y"), 4, 5);
 }
 
+TEST(an_output_is_not_a_view_of_wrapped_memory) {
+  float* memory = scratch(1, sizeof *memory);
+  tg_tensor* x = tg_wrap(cpu, TG_FLOAT32, (int64_t[]){1}, NULL, 1, memory, NULL, NULL, NULL);
+  tg_tensor* output = tg_schedule_output(tg_schedule_new(&x, 1), 0);
+  assert_ok(tg_assign(output, F32(5)));
+  assert_values(output, 5);
+  assert_values(x, 0);
+}
+
 static tg_program* doubling(void) {
   return tg_schedule_kernel(tg_schedule_new(TENSORS(times(F32(0, 0, 0), 2))), 0);
 }
