@@ -80,7 +80,6 @@ SharedBytes map_file(const std::string& path) {
   }
   return {{static_cast<const std::byte*>(memory), size},
           std::shared_ptr<void>(memory, [size](void* mapped) { munmap(mapped, size); }),
-          true,
           true};
 }
 

@@ -17,8 +17,7 @@ namespace tg {
 struct SharedBytes {
   std::span<const std::byte> bytes;
   std::shared_ptr<void> owner = nullptr;
-  bool writable = false;  // whether a write harms nobody, as in a private mapping
-  bool mapped = false;    // whether they come from map_file
+  bool mapped = false;  // whether they come from map_file
 };
 
 // A regular file's bytes, page-aligned. The mapping is private: writes to it never reach the file,
