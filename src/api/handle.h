@@ -54,7 +54,7 @@ void* make_handle(ObjectPtr object);
 // What the handle refers to, an error too. Null for NULL, and for what is no handle.
 const ObjectPtr* peek(void* handle) noexcept;
 void retain(void* handle) noexcept;
-void release(void* handle) noexcept;
+void release(void* pointer) noexcept;
 
 // The handle for the exception that is being handled, with `operation` in front of a new message.
 void* handle_for_exception(const char* operation) noexcept;
