@@ -112,7 +112,7 @@ TEST(plan_survives_output_fed_back) {
       assert_array(x, a, 64, 0);
     }
     assert_int_equal(tg_jit_kernel_count(jit), 5);
-    assert_between(written_bytes(jit, "arena", NULL) / 4, 32, 128);
+    assert_between(written_bytes(jit, "arena", NULL) / 4.0, 32, 128);
   }
 }
 

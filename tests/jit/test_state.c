@@ -235,7 +235,7 @@ TEST(gradients_add_up_over_replays) {
   tg_jit* jit = jit_of(add_to_gradient, weight, NULL);
   for (int i = 1; i <= 5; i++) {
     assert_values(CALL(jit, F32(1, i)), 1 + i);
-    assert_values(tg_grad(weight), i, i * (i + 1) / 2);
+    assert_values(tg_grad(weight), i, i * (i + 1) / 2.0);
   }
 }
 

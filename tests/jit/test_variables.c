@@ -186,7 +186,7 @@ TEST(a_variable_in_an_arguments_shape_may_change) {
   tg_tensor* x = counting(SHAPE(40));
   tg_jit* jit = jit_of(sum_input, NULL, NULL);
   for (int n = 1; n <= 40; n++) {
-    assert_values(CALL(jit, first(x, tg_variable(cpu, "n", 1, 40, n))), n * (n - 1) / 2);
+    assert_values(CALL(jit, first(x, tg_variable(cpu, "n", 1, 40, n))), n * (n - 1) / 2.0);
   }
   assert_int_equal(function_calls, 2);
   assert_error(CALL_ERROR(jit, first(counting(SHAPE(50)), tg_variable(cpu, "n", 1, 50, 45))),
@@ -210,7 +210,7 @@ TEST(a_kv_cache_is_updated_in_place) {
   for (int i = 0; i < 50; i++) {
     SCOPED {
       tg_tensor* position = tg_variable(cpu, "position", 0, rows - 1, i);
-      assert_all(CALL(jit, position, filled(SHAPE(width), i)), i * (i + 1) / 2);
+      assert_all(CALL(jit, position, filled(SHAPE(width), i)), i * (i + 1) / 2.0);
     }
     assert_ptr_equal(pointer_of(cache), place);
     if (i == 1) compiled = counter("kernels_compiled");

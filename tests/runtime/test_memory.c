@@ -181,7 +181,7 @@ TEST(kernel_and_schedule_caches_are_bounded) {
   assert_values(CALL(jit, F32(1), F32(2)), 3);
   for (int round = 0; round < 2; round++) {
     for (int n = 2; n < 10; n++) {
-      SCOPED assert_values(sum_all(counting(SHAPE(n))), n * (n - 1) / 2);
+      SCOPED assert_values(sum_all(counting(SHAPE(n))), n * (n - 1) / 2.0);
       assert_between(counter("cached_kernels"), 1, 3);
       assert_between(counter("cached_schedules"), 1, 2);
     }

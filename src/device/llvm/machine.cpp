@@ -70,18 +70,16 @@ struct MachineLease::Shelf {
   std::list<Entry> idle;
 };
 
-MachineLease::Shelf& MachineLease::shelf() {
-  // Never destroyed, since a host's threads may outlive static objects.
-  static auto* const shelf = new Shelf;
-  return *shelf;
-}
+// Made when the plugin loads, and never destroyed, since a host's threads may outlive static
+// objects.
+MachineLease::Shelf& MachineLease::shelf_ = *new Shelf;
 
 MachineLease::MachineLease(const std::string& triple, const std::string& cpu,
                            const std::string& features) {
   const std::string key = concat(triple, ' ', cpu, ' ', features);
   {
-    const std::lock_guard lock(shelf().mutex);
-    std::list<Entry>& idle = shelf().idle;
+    const std::lock_guard lock(shelf_.mutex);
+    std::list<Entry>& idle = shelf_.idle;
     const auto found = std::ranges::find(idle, key, &Entry::key);
     if (found != idle.end()) held_.splice(held_.end(), idle, found);
   }
@@ -89,8 +87,8 @@ MachineLease::MachineLease(const std::string& triple, const std::string& cpu,
 }
 
 MachineLease::~MachineLease() {
-  const std::lock_guard lock(shelf().mutex);
-  shelf().idle.splice(shelf().idle.begin(), held_);
+  const std::lock_guard lock(shelf_.mutex);
+  shelf_.idle.splice(shelf_.idle.begin(), held_);
 }
 
 }  // namespace tg::plugin

@@ -30,7 +30,7 @@ class MachineLease {
     std::unique_ptr<llvm::TargetMachine> machine;
   };
   struct Shelf;
-  static Shelf& shelf();
+  static Shelf& shelf_;
 
   std::list<Entry> held_;  // one entry, which can be shelved without allocating
 };
