@@ -49,7 +49,7 @@ ReaderTables::ReaderTables(const std::map<std::string, std::string>& sections,
     : context_(std::move(device.context)),
       nodes_(section_of(sections, "DEVS"), section_of(sections, "NODE"), device.index),
       blocks_(std::move(blocks)),
-      known_bools_(blocks_.size()),
+      bool_blocks_(blocks_.size()),
       claimed_(blocks_.size()) {
   read_table(section_of(sections, "VALS"), "value",
              [&](Decoder& in) { values_.push_back(read_value(in)); });
@@ -101,23 +101,24 @@ ValuePtr ReaderTables::read_value(Decoder& in) {
 
 ValuePtr ReaderTables::read_data(Decoder& in, Type type) {
   const size_t number = in.index(blocks_.size());
-  BufferPtr& buffer = blocks_[number];
+  const BufferPtr& buffer = blocks_[number];
   if (buffer->bytes() != bytes_of(type)) {
     refuse(type, " takes ", bytes_of(type), " bytes, but its block has ", buffer->bytes());
   }
-  if (type.dtype != DType::Bool || buffer->data() == nullptr || known_bools_[number]) {
+  if (type.dtype != DType::Bool || buffer->data() == nullptr)
     return data_value(std::move(type), buffer);
-  }
+  BufferPtr& bools = bool_blocks_[number];
+  if (bools) return data_value(std::move(type), bools);
   // Wrapped memory may have held any bytes, and kernels need 0 or 1.
   const std::span bytes(buffer->data(), static_cast<size_t>(buffer->bytes()));
-  known_bools_[number] = std::ranges::all_of(bytes, [](std::byte b) { return b <= std::byte{1}; });
-  if (known_bools_[number]) return data_value(std::move(type), buffer);
-  BufferPtr bools = context_->allocate(buffer->bytes());
-  std::ranges::transform(bytes, bools->data(),
-                         [](std::byte b) { return std::min(b, std::byte{1}); });
-  known_bools_[number] = true;
-  buffer = std::move(bools);
-  return data_value(std::move(type), buffer);
+  if (std::ranges::all_of(bytes, [](std::byte b) { return b <= std::byte{1}; })) {
+    bools = buffer;
+  } else {
+    bools = context_->allocate(buffer->bytes());
+    std::ranges::transform(bytes, bools->data(),
+                           [](std::byte b) { return std::min(b, std::byte{1}); });
+  }
+  return data_value(std::move(type), bools);
 }
 
 ValuePtr ReaderTables::read_lazy(Decoder& in, const Type& type) {

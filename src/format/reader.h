@@ -37,8 +37,8 @@ class ReaderTables {
   ContextPtr context_;
   NodeReader nodes_;
   std::vector<BufferPtr> blocks_;
-  std::vector<bool> known_bools_;  // for each block, whether it was found to hold only 0 and 1
-  std::vector<bool> claimed_;      // for each block, whether an object has read it
+  std::vector<BufferPtr> bool_blocks_;  // each block as 0 and 1, once a bool tensor has read it
+  std::vector<bool> claimed_;           // for each block, whether an object has read it
   Values values_;
   Tensors tensors_;
   size_t graph_size_ = 0;

@@ -107,11 +107,17 @@ size_t WriterTables::add_tensor(const TensorPtr& tensor) {
 std::string WriterTables::cut_section() const {
   std::map<uint64_t, size_t> by_serial;
   for (size_t i = 0; i < values_.size(); ++i) by_serial.emplace(values_[i]->serial, i);
+  // Data that only stands in a tensor loads as a fresh leaf.
+  std::set<const Value*> read;
+  for (const ValuePtr& value : values_) {
+    if (form_of(*value) != ValueForm::Lazy) continue;
+    for (const ValuePtr& input : value->inputs) read.insert(input.get());
+  }
   Encoder records;
   size_t count = 0;
   for (const auto& entry : by_serial) {
     const size_t i = entry.second;
-    if (form_of(*values_[i]) != ValueForm::Data) continue;
+    if (form_of(*values_[i]) != ValueForm::Data || !read.contains(values_[i].get())) continue;
     std::set<size_t> ancestors;
     const auto note = [&](uint64_t serial) {
       const auto found = by_serial.find(serial);

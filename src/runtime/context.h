@@ -24,6 +24,7 @@ struct Settings {
   int default_device = 0;
   bool compiler = true;
   bool disk_cache = true;
+  int64_t cache_limit = 0;
   bool interpret = false;
   Optimisations optimisations;
   size_t kernel_cache = 0;

@@ -44,13 +44,15 @@ uint64_t next_serial() {
 }
 
 void Lineage::add(Value& ancestor) {
-  ancestor.fed_a_cut = true;
+  if (ancestor.first_fed == 0) ancestor.first_fed = next_serial();
+  last_fed = std::max(last_fed, ancestor.first_fed);
   marked |= is_marked(ancestor);
   insert(*this, ancestor.serial);
 }
 
 void Lineage::add(const Lineage& other) {
   many |= other.many;
+  last_fed = std::max(last_fed, other.last_fed);
   marked |= other.marked;
   through_jit |= other.through_jit;
   for (const uint64_t serial : other.serials) insert(*this, serial);
@@ -60,7 +62,8 @@ bool may_descend_from(const Value& value, const Value& ancestor) {
   if (!value.lineage) return false;
   const Lineage& lineage = *value.lineage;
   const auto listed = [&](const Value& older) {
-    return older.fed_a_cut && older.serial < value.serial &&
+    return older.first_fed != 0 && older.first_fed <= lineage.last_fed &&
+           older.serial < value.serial &&
            (lineage.many || std::ranges::binary_search(lineage.serials, older.serial));
   };
   // A view's value is made anew when nothing holds it, so its base stands in for it. No realize

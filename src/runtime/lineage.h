@@ -16,8 +16,10 @@ uint64_t next_serial();
 
 struct Lineage {
   std::vector<uint64_t> serials;  // sorted
-  // There were too many to list. Then any older value that has fed a cut may be among them.
+  // There were too many to list. Then any older value that went into a lineage no later than
+  // `last_fed` may be among them.
   bool many = false;
+  uint64_t last_fed = 0;
   bool marked = false;  // one of them was a marked tensor
   bool through_jit = false;
 

@@ -79,9 +79,9 @@ struct Value {
 
   std::weak_ptr<Tensor> marked_by;
   bool has_history = false;  // it is realized, and a gradient can flow from it to a marked tensor
-  bool fed_a_cut = false;
-  uint64_t changed_at = 0;  // the serial when a user last said that they wrote to its memory
-  LineagePtr lineage;       // what it was computed from, if realizing cut its history
+  uint64_t first_fed = 0;    // the serial when it first went into a lineage, or 0
+  uint64_t changed_at = 0;   // the serial when a user last said that they wrote to its memory
+  LineagePtr lineage;        // what it was computed from, if realizing cut its history
 
   bool is_lazy() const { return !buffer && !scalar; }
   // Whether a gradient can reach its inputs.

@@ -273,4 +273,31 @@ TEST(what_cannot_be_saved_says_why) {
   assert_fails(tg_save_bytes(DICT({"a", x}, {"b", F32(1)}), NULL), TG_ERR_DEVICE, "contexts");
 }
 
+TEST(tensors_computed_from_each_other_save_as_plain_data) {
+  enum { count = 500, bytes_each = 200 };
+  tg_dict* steps = tg_dict_new();
+  tg_tensor* x = F32(0);
+  for (int i = 0; i < count; i++) {
+    x = realized(plus(x, 1));
+    assert_ok(tg_dict_set(steps, text("%d", i), x));
+  }
+  tg_blob* first = tg_save_bytes(steps, NULL);
+  assert_between(tg_blob_size(first), 4 * count, bytes_each * count);
+  assert_values(plus(x, 1), count + 1);
+  tg_blob* second = tg_save_bytes(steps, NULL);
+  assert_int_equal(tg_blob_size(second), tg_blob_size(first));
+  assert_memory_equal(tg_blob_data(second), tg_blob_data(first), tg_blob_size(first));
+}
+
+TEST(a_bool_tensor_leaves_the_bytes_that_it_shares_alone) {
+  static uint8_t memory[] = {0, 1, 2, 200};
+  const int64_t size = sizeof memory;
+  tg_tensor* mask = tg_wrap(cpu, TG_BOOL, &size, NULL, 1, memory, NULL, NULL, NULL);
+  tg_tensor* bytes = tg_wrap(cpu, TG_UINT8, &size, NULL, 1, memory, NULL, NULL, NULL);
+  tg_blob* file = tg_save_bytes(DICT({"mask", mask}, {"bytes", bytes}), NULL);
+  tg_dict* loaded = tg_load_bytes(cpu, tg_blob_data(file), tg_blob_size(file), NULL);
+  assert_values(tg_dict_get(loaded, "mask"), 0, 1, 1, 1);
+  assert_values(tg_dict_get(loaded, "bytes"), 0, 1, 2, 200);
+}
+
 int main(void) { return run_all_tests(); }

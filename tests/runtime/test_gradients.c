@@ -210,4 +210,21 @@ TEST(a_gathers_gradient_sums_many_terms_accurately) {
   assert_near(gradient(times(picked, 0.1), x), 0, terms * 0.1);
 }
 
+TEST(unmarked_weights_train_on_between_evaluations) {
+  tg_tensor* weights[] = {F32(1), F32(1)};
+  for (int step = 0; step < 100; step++) {
+    SCOPED {
+      tg_tensor* gradients[2];
+      tg_tensor* product = tg_mul(weights[0], weights[1]);
+      assert_ok(tg_gradient(sum_all(product), weights, 2, gradients));
+      for (int i = 0; i < 2; i++) {
+        assert_ok(tg_assign(weights[i], tg_sub(weights[i], times(gradients[i], 0.01))));
+      }
+      assert_ok(tg_realize(weights, 2));
+      double expected = pow(0.99, 2 * (step + 1));
+      assert_between(item(tg_mul(weights[0], weights[1])), expected - 1e-5, expected + 1e-5);
+    }
+  }
+}
+
 int main(void) { return run_all_tests(); }
