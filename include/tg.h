@@ -8,10 +8,13 @@
  * error, and any function given that handle passes the error on. So build a whole model and check
  * once, with tg_check or at tg_read. Other calls that can fail return a tg_error, NULL for success.
  * NULL, where it is not said to be allowed, or a handle of the wrong kind is TG_ERR_ARGUMENT.
+ * A function with several results stores them through pointers, and on failure they are all NULL.
  *
- * Options are strings of the form "key=value key=value", NULL for the defaults. A switch takes
- * 1, on, 0 or off; a list is separated by commas; a byte count may end in K, M or G. An unknown
- * key or a bad value is TG_ERR_ARGUMENT, with a message that lists the valid ones.
+ * Options are strings of the form "key=value key=value", NULL for the defaults. A comment gives
+ * each a line, with its default or with the kind of its value: N is an integer, X a number, BYTES a
+ * count that may end in K, M or G, DTYPE a name such as float16, and TEXT a word. "a|b" is a choice
+ * whose first is the default, and ",..." a list separated by commas. A switch also takes 1 and 0.
+ * An unknown key or a bad value is TG_ERR_ARGUMENT, with a message that lists the valid ones.
  *
  * Shapes have at most 16 axes and 2^48 elements. Negative axes count from the end. */
 #ifndef TG_H
@@ -32,6 +35,7 @@ typedef struct tg_dict tg_dict;           /* names to handles */
 typedef struct tg_error tg_error;         /* a code and a message */
 typedef struct tg_graph tg_graph;         /* a pure function of named tensors */
 typedef struct tg_jit tg_jit;             /* a function that is captured once and replayed */
+typedef struct tg_layer tg_layer;         /* an operation with its weights */
 typedef struct tg_optimizer tg_optimizer; /* parameters, and the state of their updates */
 typedef struct tg_program tg_program;     /* one kernel */
 typedef struct tg_rules tg_rules;         /* a list of rewrite rules */
@@ -40,7 +44,9 @@ typedef struct tg_target tg_target;       /* the processor that code is generate
 typedef struct tg_tensor tg_tensor;       /* a lazily computed array */
 typedef struct tg_token tg_token;         /* a way to cancel a call */
 
-/* TG_FLOAT16 and TG_BFLOAT16 are not implemented: using one is TG_ERR_UNSUPPORTED. */
+struct DLManagedTensorVersioned; /* of DLPack 1 */
+
+/* Operations on TG_FLOAT16 and TG_BFLOAT16 compute in float32, and round their result. */
 typedef enum tg_dtype {
   TG_NO_DTYPE = 0, /* what tg_dtype_of gives for an error handle */
   TG_BOOL = 1,
@@ -101,6 +107,8 @@ tg_error *tg_scope_begin(void);
 /* Ends this thread's innermost scope. Refuses if there is none. */
 tg_error *tg_scope_end(void);
 
+/* A blob with a copy of the bytes. */
+tg_blob *tg_blob_new(const void *data, size_t nbytes);
 /* A blob's bytes, which live as long as the blob and are followed by a zero byte, so that text can
  * be used as a C string. NULL for an error handle. */
 const void *tg_blob_data(tg_blob *blob);
@@ -115,24 +123,36 @@ tg_error *tg_token_cancel(tg_token *token);
 
 /* ---- Contexts and devices ---- */
 
-/* A context. Options, with the environment variables that give their defaults:
- *   threads=N          1 to 1024 (TG_THREADS; else the CPUs that the process may use)
- *   device=NAME        the default device (TG_DEVICE; else CPU)
- *   debug=N            log 1: each kernel with its time and speed, 2: schedules, 3: graphs,
- *                      4: loop trees, 5: LLVM IR and assembly (TG_DEBUG; else 0)
- *   jit=off            JITs call their function every time
- *   compiler=off       never load LLVM: what would need it is TG_ERR_UNSUPPORTED
- *   cache=on|off|DIR   keep compiled kernels on disk, where compiler=off finds them too. DIR has a
- *                      slash in it (TG_CACHE; else on: $XDG_CACHE_HOME/libtg or ~/.cache/libtg)
- *   cache_limit=BYTES  the size of that cache; the kernels used longest ago go first (256M)
- *   memory_limit=BYTES the most memory that tensors and scratch may hold (no limit)
- *   allocator_cache=BYTES  freed memory kept for reuse (1G)
- *   kernel_cache=N, schedule_cache=N  compiled kernels (4096) and schedules (512) kept
- *   interpret=on       compute with the slow reference interpreter instead of kernels
- *   simplify=off, fuse=off, vectorize=off  turn one optimisation off */
+/* A context. An environment variable in brackets gives the default. Options:
+ *   threads=N           1 to 1024 (TG_THREADS; else the CPUs that the process may use)
+ *   device=TEXT         the default device (TG_DEVICE; else CPU)
+ *   debug=N             log 1: each kernel with its time and speed, 2: schedules, 3: graphs,
+ *                       4: loop trees, 5: LLVM IR and assembly (TG_DEBUG; else 0)
+ *   training=off|on     whether dropout drops, and batch norm uses the batch's statistics
+ *   jit=on|off          off: JITs call their function every time
+ *   compiler=on|off     off: never load LLVM; what would need it is TG_ERR_UNSUPPORTED
+ *   cache=TEXT          on, off or a folder with a slash in it: keep compiled kernels on disk,
+ *                       where a context with no compiler finds them too (TG_CACHE; else on, which
+ *                       is $XDG_CACHE_HOME/libtg or ~/.cache/libtg)
+ *   cache_limit=BYTES   the size of that cache, 256M; the kernels used longest ago go first
+ *   memory_limit=BYTES  the most memory that tensors and scratch may hold; no limit by default
+ *   allocator_cache=BYTES  freed memory kept for reuse, 1G
+ *   kernel_cache=4096   the compiled kernels kept
+ *   schedule_cache=512  the schedules kept
+ *   interpret=off|on    compute with the slow reference interpreter instead of kernels
+ *   simplify=on|off     apply the algebraic rules
+ *   fuse=on|off         compute several operations in one kernel
+ *   vectorize=on|off    use vector instructions */
 tg_context *tg_context_new(const char *options);
-/* Changes the options debug, jit, memory_limit and allocator_cache of a live context. */
+/* Changes settings of a live context; those that are not named stay as they are. Options:
+ *   debug=N             as for tg_context_new, like the rest
+ *   training=off|on     a JIT whose capture depended on it refuses a call in the other mode
+ *   jit=on|off          whether JITs capture and replay
+ *   memory_limit=BYTES  the most memory that tensors and scratch may hold
+ *   allocator_cache=BYTES  freed memory kept for reuse */
 tg_error *tg_context_set(tg_context *context, const char *options);
+/* Whether the context is in training mode. */
+bool tg_is_training(tg_context *context);
 /* Sends the context's debug text to `log`, a line or a block at a time, instead of to stderr; NULL
  * restores stderr. It is called in the midst of the work, so it must not use the context's tensors.
  * `release`, if not NULL, is called once, when `user` is no longer needed. */
@@ -169,14 +189,20 @@ tg_tensor *tg_from_data(tg_device *device, tg_dtype dtype, const int64_t *shape,
 /* A tensor over your memory, with no copy. `data` points to the first element and is aligned for
  * the dtype. Strides count elements and may be negative; NULL means row-major. `release`, if not
  * NULL, is called exactly once, on failure too, with no lock held, when the library is done with
- * the memory. Assignments write into it, unless the options say readonly=1, which refuses them.
- * Write to it yourself only once the results that read it are realized, then call
- * tg_mark_changed. */
+ * the memory. Assignments write into it. Write to it yourself only once the results that read it
+ * are realized, then call tg_mark_changed. Options:
+ *   readonly=off|on  refuse assignments */
 tg_tensor *tg_wrap(tg_device *device, tg_dtype dtype, const int64_t *shape, const int64_t *strides,
                    size_t ndim, void *data, void (*release)(void *user), void *user,
                    const char *options);
 /* Says that you wrote to the memory under a wrapped tensor. A JIT's inputs need no such call. */
 tg_error *tg_mark_changed(tg_tensor *x);
+/* As tg_wrap, over a DLPack tensor in the CPU's memory. Its deleter is called exactly once, on
+ * failure too. */
+tg_tensor *tg_from_dlpack(tg_device *device, struct DLManagedTensorVersioned *managed);
+/* Realizes x and lends its memory, with no copy, until you call the deleter. From then on x is as a
+ * wrapped tensor: assignments write into that memory. */
+tg_error *tg_to_dlpack(tg_tensor *x, struct DLManagedTensorVersioned **managed);
 /* A tensor whose values are unspecified until assigned. */
 tg_tensor *tg_empty(tg_device *device, tg_dtype dtype, const int64_t *shape, size_t ndim);
 /* Every element is `value`, converted as by tg_cast. */
@@ -186,12 +212,23 @@ tg_tensor *tg_full(tg_device *device, tg_dtype dtype, const int64_t *shape, size
 tg_tensor *tg_eye(tg_device *device, tg_dtype dtype, int64_t rows, int64_t columns);
 /* start, start + step, ... up to but without `stop`. Refuses a step of 0. */
 tg_tensor *tg_arange(tg_device *device, tg_dtype dtype, int64_t start, int64_t stop, int64_t step);
+/* The same between any finite numbers, computed in float64. */
+tg_tensor *tg_arange_float(tg_device *device, tg_dtype dtype, double start, double stop,
+                           double step);
+/* `steps` evenly spaced numbers from `start` to `stop`, with both. Refuses bools. */
+tg_tensor *tg_linspace(tg_device *device, tg_dtype dtype, double start, double stop, int64_t steps);
+/* Fills grids[0..count) with views of the vectors, each repeated along the others' axes. Options:
+ *   indexing=ij|xy  xy swaps the first two axes */
+tg_error *tg_meshgrid(tg_tensor *const *vectors, size_t count, const char *options,
+                      tg_tensor **grids);
 /* A weakly typed number, like Python's in PyTorch: it takes the dtype of a float operand, and is
  * float32 otherwise. A new value compiles no new kernel, 0, 1 and 2 aside. */
 tg_tensor *tg_scalar(tg_device *device, double value);
 /* A weakly typed integer: it takes the dtype of any operand but a bool, and is otherwise int32, or
  * int64 if it needs that. */
 tg_tensor *tg_scalar_int(tg_device *device, int64_t value);
+
+/* ---- Random tensors ---- */
 
 /* Random floats, uniform in [0, 1). Each draw takes the next place in the context's stream when it
  * is made, whether or not it is ever computed. */
@@ -204,6 +241,28 @@ tg_tensor *tg_randn(tg_device *device, tg_dtype dtype, const int64_t *shape, siz
 /* Random integers in [low, high). Refuses an empty range, or one that the dtype can't hold. */
 tg_tensor *tg_randint(tg_device *device, tg_dtype dtype, const int64_t *shape, size_t ndim,
                       int64_t low, int64_t high);
+/* Random floats from a normal distribution. Refuses a negative `deviation`. */
+tg_tensor *tg_normal(tg_device *device, tg_dtype dtype, const int64_t *shape, size_t ndim,
+                     double mean, double deviation);
+/* The integers below n, in random order. Refuses a dtype that can't hold them. */
+tg_tensor *tg_randperm(tg_device *device, tg_dtype dtype, int64_t n);
+/* Uniform within 1 / sqrt(the number of elements) of 0. */
+tg_tensor *tg_scaled_uniform(tg_device *device, tg_dtype dtype, const int64_t *shape, size_t ndim);
+/* Uniform within sqrt(6 / (shape[0] + fan)) of 0, where fan is the product of the other sizes. */
+tg_tensor *tg_glorot_uniform(tg_device *device, tg_dtype dtype, const int64_t *shape, size_t ndim);
+/* Uniform with the variance 2 / ((1 + slope^2) fan), for a leaky ReLU of that slope. */
+tg_tensor *tg_kaiming_uniform(tg_device *device, tg_dtype dtype, const int64_t *shape, size_t ndim,
+                              double slope);
+/* Normal with that variance. */
+tg_tensor *tg_kaiming_normal(tg_device *device, tg_dtype dtype, const int64_t *shape, size_t ndim,
+                             double slope);
+/* `samples` int32 indices into each row of a vector or matrix, as likely as the row's weights. A
+ * weight that is negative or not finite, or a row with too few above 0, is TG_ERR_ARGUMENT when the
+ * result is computed. */
+tg_tensor *tg_multinomial(tg_tensor *weights, int64_t samples, bool replacement);
+/* In training mode, zeroes each element with probability p and scales the rest by 1 / (1 - p).
+ * Otherwise x's values. Refuses a p outside [0, 1]. */
+tg_tensor *tg_dropout(tg_tensor *x, double p);
 
 /* ---- Asking, reading and writing ---- */
 
@@ -216,6 +275,8 @@ int64_t tg_dim(tg_tensor *x, int axis);
 int64_t tg_numel(tg_tensor *x);
 /* The element type. */
 tg_dtype tg_dtype_of(tg_tensor *x);
+/* The bytes that one element takes; 0 for what is no dtype. */
+size_t tg_dtype_size(tg_dtype dtype);
 /* The device that holds x. */
 tg_device *tg_device_of(tg_tensor *x);
 /* Whether x's values are in memory, so that reading it computes nothing new. */
@@ -256,6 +317,22 @@ tg_tensor *tg_mul(tg_tensor *a, tg_tensor *b);
 tg_tensor *tg_div(tg_tensor *a, tg_tensor *b);
 /* a / b rounded down. An integer divided by 0 is 0; the least one divided by -1 is itself. */
 tg_tensor *tg_floor_div(tg_tensor *a, tg_tensor *b);
+/* a / b rounded towards zero, with the same special cases. */
+tg_tensor *tg_trunc_div(tg_tensor *a, tg_tensor *b);
+/* The remainder of tg_floor_div, which has b's sign. For integers it is 0 where b is 0. */
+tg_tensor *tg_mod(tg_tensor *a, tg_tensor *b);
+/* The remainder of tg_trunc_div, which has a's sign. For integers it is 0 where b is 0. */
+tg_tensor *tg_fmod(tg_tensor *a, tg_tensor *b);
+/* a to the power b. An integer to a negative power is 0, unless it is 1 or -1. */
+tg_tensor *tg_pow(tg_tensor *a, tg_tensor *b);
+/* a's magnitude with b's sign. */
+tg_tensor *tg_copysign(tg_tensor *a, tg_tensor *b);
+/* log(exp(a) + exp(b)), without overflow. */
+tg_tensor *tg_logaddexp(tg_tensor *a, tg_tensor *b);
+/* start + weight * (end - start), exact where the weight is 0 or 1. */
+tg_tensor *tg_lerp(tg_tensor *start, tg_tensor *end, tg_tensor *weight);
+/* x, raised to `low` and then lowered to `high`. `low` and `high` may be NULL, but not both. */
+tg_tensor *tg_clamp(tg_tensor *x, tg_tensor *low, tg_tensor *high);
 /* The larger of each pair; NaN if either is. */
 tg_tensor *tg_maximum(tg_tensor *a, tg_tensor *b);
 /* The smaller of each pair; NaN if either is. */
@@ -272,29 +349,177 @@ tg_tensor *tg_le(tg_tensor *a, tg_tensor *b);
 tg_tensor *tg_gt(tg_tensor *a, tg_tensor *b);
 /* a >= b, as bools. */
 tg_tensor *tg_ge(tg_tensor *a, tg_tensor *b);
+/* Whether a equals b, or is within atol + rtol * |b| of a finite b. Options:
+ *   rtol=1e-5          the relative tolerance
+ *   atol=1e-8          the absolute tolerance
+ *   equal_nan=off|on   count two NaNs as close */
+tg_tensor *tg_isclose(tg_tensor *a, tg_tensor *b, const char *options);
+/* Whether every pair is close, as one bool. Options as for tg_isclose. */
+tg_tensor *tg_allclose(tg_tensor *a, tg_tensor *b, const char *options);
+/* Whether x is 0. */
+tg_tensor *tg_logical_not(tg_tensor *x);
+/* Each bit flipped. Needs integers or bools, like the next three. */
+tg_tensor *tg_bitwise_not(tg_tensor *x);
+/* a & b. */
+tg_tensor *tg_bitwise_and(tg_tensor *a, tg_tensor *b);
+/* a | b. */
+tg_tensor *tg_bitwise_or(tg_tensor *a, tg_tensor *b);
+/* a ^ b. */
+tg_tensor *tg_bitwise_xor(tg_tensor *a, tg_tensor *b);
+/* a << b, for integers. A shift that is negative, or past the width, moves every bit out. */
+tg_tensor *tg_lshift(tg_tensor *a, tg_tensor *b);
+/* a >> b, likewise. Signed integers keep their sign. */
+tg_tensor *tg_rshift(tg_tensor *a, tg_tensor *b);
 /* a where the bool `condition` holds, else b. */
 tg_tensor *tg_where(tg_tensor *condition, tg_tensor *a, tg_tensor *b);
 /* -x. Refuses bools. */
 tg_tensor *tg_neg(tg_tensor *x);
-/* e to the power x; integers give float32, as in the next two. */
-tg_tensor *tg_exp(tg_tensor *x);
-/* The natural logarithm. */
-tg_tensor *tg_log(tg_tensor *x);
-/* The square root. */
-tg_tensor *tg_sqrt(tg_tensor *x);
-/* max(x, 0), whose gradient at 0 is 0. Refuses bools. */
-tg_tensor *tg_relu(tg_tensor *x);
 /* x in another dtype. Floats go to integers towards zero, saturating, with NaN as 0; integers wrap;
  * anything but zero is true. */
 tg_tensor *tg_cast(tg_tensor *x, tg_dtype dtype);
+/* x's bytes read as another dtype. If its size differs, so does the last axis, which must divide
+ * evenly. Refuses bools. */
+tg_tensor *tg_bitcast(tg_tensor *x, tg_dtype dtype);
+
+/* ---- Functions of one element ----
+ * Those whose results are fractions give float32 for integers. docs/accuracy.md bounds their
+ * errors. */
+
+/* The magnitude. */
+tg_tensor *tg_abs(tg_tensor *x);
+/* -1, 0 or 1; 0 for NaN. */
+tg_tensor *tg_sign(tg_tensor *x);
+/* x * x. */
+tg_tensor *tg_square(tg_tensor *x);
+/* The square root. */
+tg_tensor *tg_sqrt(tg_tensor *x);
+/* 1 / sqrt(x). */
+tg_tensor *tg_rsqrt(tg_tensor *x);
+/* 1 / x. */
+tg_tensor *tg_reciprocal(tg_tensor *x);
+/* e to the power x. */
+tg_tensor *tg_exp(tg_tensor *x);
+/* 2 to the power x. */
+tg_tensor *tg_exp2(tg_tensor *x);
+/* exp(x) - 1, accurate near 0. */
+tg_tensor *tg_expm1(tg_tensor *x);
+/* The natural logarithm. */
+tg_tensor *tg_log(tg_tensor *x);
+/* The logarithm to base 2. */
+tg_tensor *tg_log2(tg_tensor *x);
+/* The logarithm to base 10. */
+tg_tensor *tg_log10(tg_tensor *x);
+/* log(1 + x), accurate near 0. */
+tg_tensor *tg_log1p(tg_tensor *x);
+/* The sine, for an angle of any size. */
+tg_tensor *tg_sin(tg_tensor *x);
+/* The cosine. */
+tg_tensor *tg_cos(tg_tensor *x);
+/* The tangent. */
+tg_tensor *tg_tan(tg_tensor *x);
+/* The inverse sine. */
+tg_tensor *tg_asin(tg_tensor *x);
+/* The inverse cosine. */
+tg_tensor *tg_acos(tg_tensor *x);
+/* The inverse tangent. */
+tg_tensor *tg_atan(tg_tensor *x);
+/* The hyperbolic sine. */
+tg_tensor *tg_sinh(tg_tensor *x);
+/* The hyperbolic cosine. */
+tg_tensor *tg_cosh(tg_tensor *x);
+/* The hyperbolic tangent. */
+tg_tensor *tg_tanh(tg_tensor *x);
+/* The inverse hyperbolic sine. */
+tg_tensor *tg_asinh(tg_tensor *x);
+/* The inverse hyperbolic cosine. */
+tg_tensor *tg_acosh(tg_tensor *x);
+/* The inverse hyperbolic tangent. */
+tg_tensor *tg_atanh(tg_tensor *x);
+/* The error function. */
+tg_tensor *tg_erf(tg_tensor *x);
+/* Rounded down. Integers stay as they are, as in the next three. */
+tg_tensor *tg_floor(tg_tensor *x);
+/* Rounded up. */
+tg_tensor *tg_ceil(tg_tensor *x);
+/* Rounded to the nearest whole number, a half to the even one. */
+tg_tensor *tg_round(tg_tensor *x);
+/* Rounded towards zero. */
+tg_tensor *tg_trunc(tg_tensor *x);
+/* Whether x is NaN. */
+tg_tensor *tg_isnan(tg_tensor *x);
+/* Whether x is infinite, of either sign. */
+tg_tensor *tg_isinf(tg_tensor *x);
+/* Whether x is positive infinity. */
+tg_tensor *tg_isposinf(tg_tensor *x);
+/* Whether x is negative infinity. */
+tg_tensor *tg_isneginf(tg_tensor *x);
+/* Whether x is neither NaN nor infinite. */
+tg_tensor *tg_isfinite(tg_tensor *x);
+
+/* ---- Activations ---- */
+
+/* max(x, 0), whose gradient at 0 is 0. Refuses bools. */
+tg_tensor *tg_relu(tg_tensor *x);
+/* x clamped to [0, 6]. */
+tg_tensor *tg_relu6(tg_tensor *x);
+/* x where it is positive, else slope * x. */
+tg_tensor *tg_leaky_relu(tg_tensor *x, double slope);
+/* x where it is positive, else alpha * (exp(x) - 1). */
+tg_tensor *tg_elu(tg_tensor *x, double alpha);
+/* x where it is positive, else alpha * (exp(x / alpha) - 1). Refuses an alpha of 0. */
+tg_tensor *tg_celu(tg_tensor *x, double alpha);
+/* gamma * tg_elu(x, alpha). The usual values are 1.6732632423543772 and 1.0507009873554805. */
+tg_tensor *tg_selu(tg_tensor *x, double alpha, double gamma);
+/* x times the normal distribution's probability of a value below x. Options:
+ *   approximate=none|tanh  the exact form, by erf, or the one by tanh */
+tg_tensor *tg_gelu(tg_tensor *x, const char *options);
+/* x * sigmoid(1.702 * x). */
+tg_tensor *tg_quick_gelu(tg_tensor *x);
+/* 1 / (1 + exp(-x)). */
+tg_tensor *tg_sigmoid(tg_tensor *x);
+/* log(sigmoid(x)), without underflow. */
+tg_tensor *tg_logsigmoid(tg_tensor *x);
+/* x * sigmoid(x), also called swish. */
+tg_tensor *tg_silu(tg_tensor *x);
+/* alpha * x + beta, clamped to [0, 1]. The usual values are 1/6 and 1/2. */
+tg_tensor *tg_hardsigmoid(tg_tensor *x, double alpha, double beta);
+/* x * relu6(x + 3) / 6. */
+tg_tensor *tg_hardswish(tg_tensor *x);
+/* x clamped to [low, high], with no gradient at either end. Refuses a `low` above `high`. */
+tg_tensor *tg_hardtanh(tg_tensor *x, double low, double high);
+/* log(1 + exp(beta * x)) / beta, without overflow. Refuses a beta of 0. */
+tg_tensor *tg_softplus(tg_tensor *x, double beta);
+/* x * tanh(softplus(x)). */
+tg_tensor *tg_mish(tg_tensor *x);
+/* x / (1 + |x|). */
+tg_tensor *tg_softsign(tg_tensor *x);
 
 /* ---- Reductions ----
  * NULL for `axes` means all of them; an empty list, none. Refuses an axis named twice. */
 
 /* The sum. Bools and integers narrower than 32 bits are summed in 32 bits. */
 tg_tensor *tg_sum(tg_tensor *x, const int64_t *axes, size_t count, bool keepdim);
+/* The product, in the dtype that a sum would have. */
+tg_tensor *tg_prod(tg_tensor *x, const int64_t *axes, size_t count, bool keepdim);
 /* The mean; integers give float32. */
 tg_tensor *tg_mean(tg_tensor *x, const int64_t *axes, size_t count, bool keepdim);
+/* The squared distances from the mean, summed and divided by their number less `correction`: 1 for
+ * a sample's variance, 0 for a population's. */
+tg_tensor *tg_var(tg_tensor *x, const int64_t *axes, size_t count, bool keepdim, double correction);
+/* The square root of tg_var. */
+tg_tensor *tg_std(tg_tensor *x, const int64_t *axes, size_t count, bool keepdim, double correction);
+/* Both tg_var and tg_mean. */
+tg_error *tg_var_mean(tg_tensor *x, const int64_t *axes, size_t count, bool keepdim,
+                      double correction, tg_tensor **variance, tg_tensor **mean);
+/* Both tg_std and tg_mean. */
+tg_error *tg_std_mean(tg_tensor *x, const int64_t *axes, size_t count, bool keepdim,
+                      double correction, tg_tensor **deviation, tg_tensor **mean);
+/* Whether any element is not 0. */
+tg_tensor *tg_any(tg_tensor *x, const int64_t *axes, size_t count, bool keepdim);
+/* Whether every element is not 0. */
+tg_tensor *tg_all(tg_tensor *x, const int64_t *axes, size_t count, bool keepdim);
+/* log(sum(exp(x))), without overflow. */
+tg_tensor *tg_logsumexp(tg_tensor *x, const int64_t *axes, size_t count, bool keepdim);
 /* The largest value, NaN if there is one. Ties share the gradient. Refuses an empty axis. */
 tg_tensor *tg_max(tg_tensor *x, const int64_t *axes, size_t count, bool keepdim);
 /* The smallest value, likewise. */
@@ -302,10 +527,39 @@ tg_tensor *tg_min(tg_tensor *x, const int64_t *axes, size_t count, bool keepdim)
 /* The index of the first largest value, or first NaN, as int32 (int64 for a longer axis). Refuses
  * an empty axis. */
 tg_tensor *tg_argmax(tg_tensor *x, int axis, bool keepdim);
+/* The index of the first smallest value, likewise. */
+tg_tensor *tg_argmin(tg_tensor *x, int axis, bool keepdim);
 /* exp(x), scaled to sum to 1 along the axis. Needs floats. */
 tg_tensor *tg_softmax(tg_tensor *x, int axis);
 /* The logarithm of softmax, computed without underflow. Needs floats. */
 tg_tensor *tg_log_softmax(tg_tensor *x, int axis);
+/* The softmax of -x. */
+tg_tensor *tg_softmin(tg_tensor *x, int axis);
+/* x divided by its p-norm along the axis, or by `eps` if that is larger. p may be 0 or infinite. */
+tg_tensor *tg_normalize(tg_tensor *x, double p, int axis, double eps);
+
+/* ---- Scans and sorting ----
+ * Indices are int32, or int64 for a longer axis. */
+
+/* The running sum, in the dtype that a sum would have. */
+tg_tensor *tg_cumsum(tg_tensor *x, int axis);
+/* The running product, likewise. */
+tg_tensor *tg_cumprod(tg_tensor *x, int axis);
+/* The logarithm of the running sum of exp(x), without overflow. */
+tg_tensor *tg_logcumsumexp(tg_tensor *x, int axis);
+/* The running maximum, which stays NaN once it meets one, and the last index that has it. */
+tg_error *tg_cummax(tg_tensor *x, int axis, tg_tensor **values, tg_tensor **indices);
+/* The running minimum, likewise. */
+tg_error *tg_cummin(tg_tensor *x, int axis, tg_tensor **values, tg_tensor **indices);
+/* The values in order, and where each came from. Equal ones keep their order; NaN is the largest.
+ */
+tg_error *tg_sort(tg_tensor *x, int axis, bool descending, tg_tensor **values, tg_tensor **indices);
+/* The indices that tg_sort gives. */
+tg_tensor *tg_argsort(tg_tensor *x, int axis, bool descending);
+/* The first k that tg_sort gives: the largest, or the smallest. Refuses a k past the axis's size.
+ */
+tg_error *tg_topk(tg_tensor *x, int64_t k, int axis, bool largest, tg_tensor **values,
+                  tg_tensor **indices);
 
 /* ---- Views and movement ----
  * A view shares its base's elements: assigning to either shows in both. */
@@ -315,6 +569,12 @@ tg_tensor *tg_log_softmax(tg_tensor *x, int axis);
 tg_tensor *tg_reshape(tg_tensor *x, const int64_t *shape, size_t ndim);
 /* Merges the axes from `first` to `last` into one, as tg_reshape would. */
 tg_tensor *tg_flatten(tg_tensor *x, int first, int last);
+/* Splits one axis into several, as tg_reshape would; one size may be -1. */
+tg_tensor *tg_unflatten(tg_tensor *x, int axis, const int64_t *sizes, size_t count);
+/* A view without those of the axes that have size 1. NULL for `axes` means all of them. */
+tg_tensor *tg_squeeze(tg_tensor *x, const int64_t *axes, size_t count);
+/* A view with a new axis of size 1, which is the result's `axis`. */
+tg_tensor *tg_unsqueeze(tg_tensor *x, int axis);
 /* A view whose axis i is x's axis order[i]. */
 tg_tensor *tg_permute(tg_tensor *x, const int64_t *order, size_t ndim);
 /* A view with two axes swapped. */
@@ -325,43 +585,226 @@ tg_tensor *tg_expand(tg_tensor *x, const int64_t *shape, size_t ndim);
  * bounds are clamped. With a negative step, INT64_MIN as `stop` runs through the first element.
  * Refuses a step of 0. */
 tg_tensor *tg_slice(tg_tensor *x, int axis, int64_t start, int64_t stop, int64_t step);
-/* Adds elements of `value` around the last count / 2 axes. As in PyTorch, `padding` holds (before,
- * after) pairs, the last axis first, and negative amounts cut. No options yet. */
+/* A view with the axes reversed. */
+tg_tensor *tg_flip(tg_tensor *x, const int64_t *axes, size_t count);
+/* A view of the box that `bounds` gives: a (start, stop) pair for each axis, the first axis first.
+ * Refuses bounds outside the axis or out of order. */
+tg_tensor *tg_shrink(tg_tensor *x, const int64_t *bounds, size_t count);
+/* A view of the start of each axis; -1 keeps a size. Refuses a larger shape. */
+tg_tensor *tg_shrink_to(tg_tensor *x, const int64_t *shape, size_t ndim);
+/* Fills parts[0..count) with views of these sizes, which must add up to the axis's. */
+tg_error *tg_split(tg_tensor *x, int axis, const int64_t *sizes, size_t count, tg_tensor **parts);
+/* Fills parts[0..count) with views of ceil(size / count) along the axis, the last perhaps shorter.
+ * If fewer cover the axis, the rest are NULL. */
+tg_error *tg_chunk(tg_tensor *x, int axis, size_t count, tg_tensor **parts);
+/* The windows of `size` elements at every `step` along an axis, with their elements on a new last
+ * axis. Refuses a window larger than the axis. */
+tg_tensor *tg_unfold(tg_tensor *x, int axis, int64_t size, int64_t step);
+/* The elements [i][i + offset] of two axes, on a new last axis. */
+tg_tensor *tg_diagonal(tg_tensor *x, int64_t offset, int axis1, int axis2);
+/* Splits, reorders and merges axes as an einops formula says, such as "b (h d) -> h b d". `sizes`,
+ * which may be NULL, gives those that can't be inferred, as in "h=8". */
+tg_tensor *tg_rearrange(tg_tensor *x, const char *formula, const char *sizes);
+/* Adds elements around the last count / 2 axes. As in PyTorch, `padding` holds (before, after)
+ * pairs, the last axis first, and negative amounts cut. Options:
+ *   mode=constant|reflect|replicate|circular  fill with `value`, or mirror x without its edge,
+ *                                             repeat the edge, or wrap around, at most once */
 tg_tensor *tg_pad(tg_tensor *x, const int64_t *padding, size_t count, double value,
                   const char *options);
+/* Adds elements of `value` at the end of each axis; -1 keeps a size. Refuses a smaller shape. */
+tg_tensor *tg_pad_to(tg_tensor *x, const int64_t *shape, size_t ndim, double value);
 /* Joins one or more tensors along an axis, promoting their dtypes. */
 tg_tensor *tg_cat(tg_tensor *const *tensors, size_t count, int axis);
-/* Picks along an axis: for axis 1, out[i][j] = x[i][index[i][j]]. `index` holds integers, has x's
- * rank, and is no larger on the other axes. An index outside [0, size) is TG_ERR_ARGUMENT when the
- * result is computed. */
-tg_tensor *tg_gather(tg_tensor *x, int axis, tg_tensor *index);
+/* Joins one or more tensors of one shape along a new axis. */
+tg_tensor *tg_stack(tg_tensor *const *tensors, size_t count, int axis);
+/* Moves the elements `shift` places up an axis; those that pass its end come in at its start. */
+tg_tensor *tg_roll(tg_tensor *x, int64_t shift, int axis);
+/* The whole of x, several times along each of the last `count` axes, which may add leading ones. */
+tg_tensor *tg_repeat(tg_tensor *x, const int64_t *repeats, size_t count);
+/* Each element, several times in a row along the axis. */
+tg_tensor *tg_repeat_interleave(tg_tensor *x, int64_t repeats, int axis);
+/* A square matrix with the vector x on its diagonal, or the diagonal of a matrix. */
+tg_tensor *tg_diag(tg_tensor *x);
+/* Zeroes the elements [i][j] of the last two axes where j - i is above `diagonal`. */
+tg_tensor *tg_tril(tg_tensor *x, int64_t diagonal);
+/* Zeroes those where j - i is below `diagonal`. */
+tg_tensor *tg_triu(tg_tensor *x, int64_t diagonal);
 /* A new tensor with x's values, stored row-major: a kernel boundary. */
 tg_tensor *tg_contiguous(tg_tensor *x);
+/* A new tensor with x's values, whose gradient is made contiguous. */
+tg_tensor *tg_contiguous_backward(tg_tensor *x);
 /* A new tensor with x's values, which no assignment to x, or replay that writes x, changes. */
 tg_tensor *tg_clone(tg_tensor *x);
 /* A new tensor with x's values on another device of the same context. */
 tg_tensor *tg_to(tg_tensor *x, tg_device *device);
 
-/* ---- Networks ---- */
+/* ---- Indexing ----
+ * An index tensor's value that is out of range is TG_ERR_ARGUMENT when the result is computed. */
+
+/* x[index], by NumPy's rules. `index` is written as in Python, such as "1, ::-2, None, ...", and
+ * each "?" in it stands for the next of `tensors`: integers, which may count from the end, a mask
+ * of bools, which is realized now, or a size. Without the first two kinds the result is a view. */
+tg_tensor *tg_index(tg_tensor *x, const char *index, tg_tensor *const *tensors, size_t count);
+/* x[index] = value, as tg_assign does it. Where an element is named twice, the last value stays. */
+tg_error *tg_index_assign(tg_tensor *x, const char *index, tg_tensor *const *tensors, size_t count,
+                          tg_tensor *value);
+/* Picks along an axis: for axis 1, out[i][j] = x[i][index[i][j]]. `index` holds integers in
+ * [0, size), has x's rank, and is no larger on the other axes. */
+tg_tensor *tg_gather(tg_tensor *x, int axis, tg_tensor *index);
+/* x with `values` put where tg_gather would read; the last of several stays. `values` has x's dtype
+ * and is no smaller than `index`, or is a scalar. */
+tg_tensor *tg_scatter(tg_tensor *x, int axis, tg_tensor *index, tg_tensor *values);
+/* The same, but the values for one element are combined. Options:
+ *   reduce=sum|prod|mean|amax|amin  how
+ *   include_self=on|off             whether x's own element is among them */
+tg_tensor *tg_scatter_reduce(tg_tensor *x, int axis, tg_tensor *index, tg_tensor *values,
+                             const char *options);
+/* `value`, in x's dtype, where the bool `mask` holds, else x. */
+tg_tensor *tg_masked_fill(tg_tensor *x, tg_tensor *mask, tg_tensor *value);
+/* The elements where the bool `mask` holds, as a vector. Without a size, the mask is realized now,
+ * to count them. Options:
+ *   size=N    the result's length: more are dropped
+ *   fill=0.0  what stands in for fewer */
+tg_tensor *tg_masked_select(tg_tensor *x, tg_tensor *mask, const char *options);
+/* The indices of the elements that are not 0, a row for each. Options as for tg_masked_select. */
+tg_tensor *tg_nonzero(tg_tensor *x, const char *options);
+/* int32 rows on a new last axis, with 1 at each integer of x and 0 elsewhere. */
+tg_tensor *tg_one_hot(tg_tensor *x, int64_t classes);
+/* The row of `weight` (count, size) for each integer of `index`, which is in [0, count). */
+tg_tensor *tg_embedding(tg_tensor *index, tg_tensor *weight);
+
+/* ---- Linear algebra ---- */
 
 /* The matrix product, with PyTorch's rules for vectors and batches. Refuses bools. */
 tg_tensor *tg_matmul(tg_tensor *a, tg_tensor *b);
-/* x @ weight + bias, for a weight of shape (in, out). `bias` may be NULL. */
+/* The same as tg_matmul, and so for two vectors their inner product. */
+tg_tensor *tg_dot(tg_tensor *a, tg_tensor *b);
+/* x @ weight + bias, for a weight of shape (in, out); a vector as the weight multiplies each
+ * element instead. `bias` may be NULL. */
 tg_tensor *tg_linear(tg_tensor *x, tg_tensor *weight, tg_tensor *bias);
+/* Sums of products in Einstein's notation, as NumPy writes it: "bij,bjk->bik", "ii", "...i->...".
+ */
+tg_tensor *tg_einsum(const char *formula, tg_tensor *const *operands, size_t count);
+/* Factors each matrix (m, n) into an orthogonal q and an upper triangular r. With `full`, q is
+ * (m, m); otherwise it is (m, min(m, n)). */
+tg_error *tg_qr(tg_tensor *x, bool full, tg_tensor **q, tg_tensor **r);
+/* Factors each matrix into u diag(s) vh, where u and vh are orthogonal, and square with `full`, and
+ * s descends. */
+tg_error *tg_svd(tg_tensor *x, bool full, tg_tensor **u, tg_tensor **s, tg_tensor **vh);
+/* Moves each matrix towards an orthogonal one: divides it by its norm plus `eps`, then `steps`
+ * times applies the odd polynomial c[0] X + c[1] (X X') X + c[2] (X X')^2 X + ... */
+tg_tensor *tg_newton_schulz(tg_tensor *x, int64_t steps, const double *coefficients, size_t count,
+                            double eps);
+
+/* ---- Networks ---- */
+
 /* Convolves x (batch, in, spatial...) with a weight (out, in / groups, kernel...), over one to
- * three spatial axes. `bias` (out) may be NULL. Options: groups=1, and stride=1, dilation=1,
- * padding=0, each one number or one per axis. Padding may also be (before, after) pairs as in
- * tg_pad. */
+ * three spatial axes. `bias` may be NULL. Options:
+ *   groups=1        the channels are convolved in this many separate groups
+ *   stride=1,...    one number, or one for each spatial axis
+ *   dilation=1,...  likewise
+ *   padding=0,...   likewise, or (before, after) pairs as in tg_pad */
 tg_tensor *tg_conv2d(tg_tensor *x, tg_tensor *weight, tg_tensor *bias, const char *options);
+/* The transpose of tg_conv2d, with a weight (in, out / groups, kernel...). `bias` may be NULL.
+ * Options as for tg_conv2d, and:
+ *   output_padding=0,...  added to the end of each spatial axis of the result */
+tg_tensor *tg_conv_transpose2d(tg_tensor *x, tg_tensor *weight, tg_tensor *bias,
+                               const char *options);
 /* The largest value in each window over the last `count` axes, one to three. The first largest
- * takes the gradient. Options: stride (the window's size), dilation=1 and padding=0 as in
- * tg_conv2d. Refuses padding of more than half a window. */
+ * takes the gradient. Refuses padding of more than half a window. Options:
+ *   stride=N,...      one number, or one for each axis; the window's size by default
+ *   dilation=1,...    likewise
+ *   padding=0,...     likewise, or (before, after) pairs as in tg_pad
+ *   ceil_mode=off|on  keep a last window that runs past the end */
 tg_tensor *tg_max_pool2d(tg_tensor *x, const int64_t *window, size_t count, const char *options);
+/* Where each value of tg_max_pool2d lies in the pooled axes, flattened. Options as for
+ * tg_max_pool2d. */
+tg_tensor *tg_max_pool2d_indices(tg_tensor *x, const int64_t *window, size_t count,
+                                 const char *options);
+/* Puts pooled values back at their indices, among zeros. Options:
+ *   stride=N,...       as for the pooling, like the next two
+ *   dilation=1,...     the distance between a window's elements
+ *   padding=0,...      what the pooling added
+ *   output_size=N,...  the pooled axes' sizes; by default the least that pool to x's */
+tg_tensor *tg_max_unpool2d(tg_tensor *x, tg_tensor *indices, const int64_t *window, size_t count,
+                           const char *options);
+/* The mean of each window. Options as for tg_max_pool2d, and:
+ *   count_include_pad=on|off  count the padding's zeros */
+tg_tensor *tg_avg_pool2d(tg_tensor *x, const int64_t *window, size_t count, const char *options);
+/* Resizes the last `count` axes. Options:
+ *   mode=linear|nearest|nearest-exact  as in PyTorch
+ *   align_corners=off|on               keep the first and last elements in place; linear only */
+tg_tensor *tg_interpolate(tg_tensor *x, const int64_t *sizes, size_t count, const char *options);
+/* (x - mean) / sqrt(variance + eps) over the axes, times `weight` plus `bias`, which broadcast.
+ * `weight` and `bias` may be NULL. NULL for `axes` means all of them. */
+tg_tensor *tg_layernorm(tg_tensor *x, const int64_t *axes, size_t count, tg_tensor *weight,
+                        tg_tensor *bias, double eps);
+/* x / sqrt(mean(x^2) + eps) over the last axis, times `weight`, which may be NULL. */
+tg_tensor *tg_rmsnorm(tg_tensor *x, tg_tensor *weight, double eps);
+/* Normalises each group of the channels of x (batch, channels, ...), as tg_layernorm does. With a
+ * group for each channel it is instance norm. `weight` and `bias` may be NULL, and have a value for
+ * each channel. */
+tg_tensor *tg_groupnorm(tg_tensor *x, int64_t groups, tg_tensor *weight, tg_tensor *bias,
+                        double eps);
+/* (x - mean) * invstd * weight + bias, where those four lie along the axes. `weight` and `bias` may
+ * be NULL. */
+tg_tensor *tg_batchnorm(tg_tensor *x, tg_tensor *weight, tg_tensor *bias, tg_tensor *mean,
+                        tg_tensor *invstd, const int64_t *axes, size_t count);
+/* Batch norm of x (batch, channels, ...). In training mode it uses the batch's statistics, moves
+ * `mean` and `variance` towards them, and adds 1 to `batches`. Otherwise it uses `mean` and
+ * `variance`, or without them the batch's. `weight`, `bias`, `mean`, `variance` and `batches` may
+ * be NULL. Options:
+ *   eps=1e-5      added to the variance
+ *   momentum=0.1  the batch's share in the new statistics */
+tg_tensor *tg_batchnorm_running(tg_tensor *x, tg_tensor *weight, tg_tensor *bias, tg_tensor *mean,
+                                tg_tensor *variance, tg_tensor *batches, const char *options);
+/* softmax(query key' * scale + mask) value, over the last two axes. `mask` may be NULL; one of
+ * bools says which keys a query sees, and a query that sees none gives zeros. Options:
+ *   causal=off|on   query i sees the keys up to i; refuses a mask
+ *   grouped=off|on  each head of key and value, on axis -3, serves several of query
+ *   dropout=0.0     as tg_dropout, on the weights
+ *   scale=X         1 / sqrt(the last axis's size) by default */
+tg_tensor *tg_scaled_dot_product_attention(tg_tensor *query, tg_tensor *key, tg_tensor *value,
+                                           tg_tensor *mask, const char *options);
+/* One step of an LSTM, with PyTorch's weights and order of gates. `h`, `c`, `bias_ih` and `bias_hh`
+ * may be NULL, for zeros. */
+tg_error *tg_lstm_cell(tg_tensor *x, tg_tensor *h, tg_tensor *c, tg_tensor *weight_ih,
+                       tg_tensor *weight_hh, tg_tensor *bias_ih, tg_tensor *bias_hh,
+                       tg_tensor **next_h, tg_tensor **next_c);
+
+/* ---- Losses ----
+ * A label that is outside [0, classes), and not ignored, is TG_ERR_ARGUMENT when the result is
+ * computed. */
+
 /* The cross entropy of logits (classes), (batch, classes) or (batch, classes, ...) against integer
  * labels without the class axis, or against probabilities of the logits' shape. Options:
- * reduction=mean, sum or none; label_smoothing=0; ignore_index=-100. Any other label outside
- * [0, classes) is TG_ERR_ARGUMENT when the result is computed. */
+ *   reduction=mean|sum|none  how the losses are combined
+ *   label_smoothing=0.0      the share of each target that is spread over all classes
+ *   ignore_index=-100        a label that counts for nothing */
 tg_tensor *tg_cross_entropy(tg_tensor *logits, tg_tensor *target, const char *options);
+/* The same with a weight for each class. Options as for tg_cross_entropy. */
+tg_tensor *tg_weighted_cross_entropy(tg_tensor *logits, tg_tensor *target, tg_tensor *weight,
+                                     const char *options);
+/* The same for labels, with the classes on the last axis. Options:
+ *   reduction=mean|sum|none  how the losses are combined
+ *   label_smoothing=0.0      the share of each target that is spread over all classes
+ *   ignore_index=-1          a label that counts for nothing */
+tg_tensor *tg_sparse_categorical_crossentropy(tg_tensor *logits, tg_tensor *labels,
+                                              const char *options);
+/* Minus the log-probability of each label, with shapes as in tg_cross_entropy. `weight` may be
+ * NULL, and has a value for each class. Options:
+ *   reduction=mean|sum|none  how the losses are combined
+ *   ignore_index=N           a label that counts for nothing */
+tg_tensor *tg_nll_loss(tg_tensor *x, tg_tensor *labels, tg_tensor *weight, const char *options);
+/* The cross entropy of probabilities of one class; each logarithm is at least -100. `weight` may be
+ * NULL, and scales each loss. Options:
+ *   reduction=mean|sum|none  how the losses are combined */
+tg_tensor *tg_binary_crossentropy(tg_tensor *x, tg_tensor *target, tg_tensor *weight,
+                                  const char *options);
+/* The same from logits, where `pos_weight` scales the positive part. `weight` and `pos_weight` may
+ * be NULL. Options as for tg_binary_crossentropy. */
+tg_tensor *tg_binary_crossentropy_logits(tg_tensor *logits, tg_tensor *target, tg_tensor *weight,
+                                         tg_tensor *pos_weight, const char *options);
 
 /* ---- Gradients ----
  * A gradient is right or it is an error. */
@@ -381,6 +824,11 @@ tg_error *tg_gradient(tg_tensor *y, tg_tensor *const *wrt, size_t count, tg_tens
 /* Adds the gradient of y to that of every marked tensor that y was computed from. Refuses if there
  * is none. */
 tg_error *tg_backward(tg_tensor *y);
+/* As tg_gradient, for a y of any shape whose own gradient is `dy`. Fills grads[0..count). */
+tg_error *tg_gradient_with(tg_tensor *y, tg_tensor *dy, tg_tensor *const *wrt, size_t count,
+                           tg_tensor **grads);
+/* As tg_backward, for a y of any shape whose own gradient is `dy`. */
+tg_error *tg_backward_with(tg_tensor *y, tg_tensor *dy);
 /* Whether x holds a gradient. */
 bool tg_has_grad(tg_tensor *x);
 /* A new tensor with the gradient that x holds now. Refuses if there is none. */
@@ -388,26 +836,144 @@ tg_tensor *tg_grad(tg_tensor *x);
 /* Replaces x's gradient with one of the same shape, dtype and device; NULL clears it. */
 tg_error *tg_set_grad(tg_tensor *x, tg_tensor *gradient);
 
+/* ---- Layers ----
+ * A layer holds the tensors of one operation, under PyTorch's names and in its shapes. Its
+ * parameters are marked, and drawn from the context's random stream. */
+
+/* "weight" (out, in) and "bias", for tg_linear. Options:
+ *   bias=on|off  whether there is one
+ *   dtype=DTYPE  of the parameters, float32 by default */
+tg_layer *tg_linear_layer(tg_device *device, int64_t inputs, int64_t outputs, const char *options);
+/* "weight" and "bias" for tg_conv2d, with a kernel of one to three axes. Options as for tg_conv2d,
+ * and:
+ *   same=off|on  pad so that the sizes stay; refuses a stride
+ *   bias=on|off  whether there is one
+ *   dtype=DTYPE  of the parameters, float32 by default */
+tg_layer *tg_conv_layer(tg_device *device, int64_t inputs, int64_t outputs, const int64_t *kernel,
+                        size_t count, const char *options);
+/* The same for tg_conv_transpose2d. Options as for tg_conv_transpose2d, and:
+ *   bias=on|off  whether there is one
+ *   dtype=DTYPE  of the parameters, float32 by default */
+tg_layer *tg_conv_transpose_layer(tg_device *device, int64_t inputs, int64_t outputs,
+                                  const int64_t *kernel, size_t count, const char *options);
+/* "weight" and "bias" of this shape, for tg_layernorm over the last axes. Options:
+ *   eps=1e-5       added to the variance
+ *   affine=on|off  whether it has parameters
+ *   dtype=DTYPE    of the parameters, float32 by default */
+tg_layer *tg_layernorm_layer(tg_device *device, const int64_t *shape, size_t ndim,
+                             const char *options);
+/* Layer norm over the channels of (batch, channels, ...). Options as for tg_layernorm_layer. */
+tg_layer *tg_layernorm2d_layer(tg_device *device, int64_t channels, const char *options);
+/* "weight" and "bias" for tg_groupnorm. Options as for tg_layernorm_layer. */
+tg_layer *tg_groupnorm_layer(tg_device *device, int64_t groups, int64_t channels,
+                             const char *options);
+/* The same with a group for each channel. Options as for tg_layernorm_layer. */
+tg_layer *tg_instancenorm_layer(tg_device *device, int64_t channels, const char *options);
+/* "weight", "bias", "running_mean", "running_var" and "num_batches_tracked", for
+ * tg_batchnorm_running. Options as for tg_layernorm_layer, and:
+ *   momentum=0.1                the batch's share in the new statistics
+ *   track_running_stats=on|off  off: always use the batch's */
+tg_layer *tg_batchnorm_layer(tg_device *device, int64_t channels, const char *options);
+/* "weight" for tg_rmsnorm. Options:
+ *   eps=1e-6       added to the mean square
+ *   affine=on|off  whether it has a weight
+ *   dtype=DTYPE    of the weight, float32 by default */
+tg_layer *tg_rmsnorm_layer(tg_device *device, int64_t size, const char *options);
+/* "weight" for tg_embedding. Options:
+ *   dtype=DTYPE  of the weight, float32 by default */
+tg_layer *tg_embedding_layer(tg_device *device, int64_t rows, int64_t size, const char *options);
+/* "weight_ih", "weight_hh", "bias_ih" and "bias_hh", for tg_lstm_cell. Options as for
+ * tg_linear_layer. */
+tg_layer *tg_lstm_cell_layer(tg_device *device, int64_t inputs, int64_t hidden,
+                             const char *options);
+/* Applies the layer. Refuses an LSTM cell. */
+tg_tensor *tg_layer_call(tg_layer *layer, tg_tensor *x);
+/* One step of an LSTM cell. `h` and `c` may be NULL, for zeros. Refuses any other layer. */
+tg_error *tg_layer_step(tg_layer *layer, tg_tensor *x, tg_tensor *h, tg_tensor *c,
+                        tg_tensor **next_h, tg_tensor **next_c);
+
+/* ---- Models ----
+ * A model is a layer, an optimizer, or a dict of those, of tensors and of further models. */
+
+/* The model's own tensors, not copies, under dotted names such as "encoder.weight". */
+tg_dict *tg_state_dict(void *model);
+/* The marked ones among them, each once. */
+tg_dict *tg_parameters(void *model);
+/* Assigns each of the model's tensors the entry of its name in `state`, converted to its dtype and
+ * device. Refuses another shape. If it fails, nothing has changed. Options:
+ *   strict=on|off  refuse a tensor that `state` lacks */
+tg_error *tg_load_state_dict(void *model, tg_dict *state, const char *options);
+
 /* ---- Optimizers ----
  * An optimizer marks its parameters, which are distinct float tensors on one device, and follows
- * PyTorch's formulas. */
+ * PyTorch's formulas where it has them. */
 
-/* Stochastic gradient descent. Options: momentum=0, nesterov=0, weight_decay=0. */
+/* Stochastic gradient descent. Options:
+ *   momentum=0.0      the share of the last direction that is kept
+ *   nesterov=off|on   look ahead by the momentum
+ *   weight_decay=0.0  this times the parameter is added to its gradient
+ *   classic=off|on    apply the learning rate before the momentum, not after */
 tg_optimizer *tg_sgd(tg_tensor *const *parameters, size_t count, double learning_rate,
                      const char *options);
-/* Adam. Options: b1=0.9, b2=0.999, eps=1e-8, weight_decay=0. */
+/* Adam. Options:
+ *   b1=0.9            the decay of the gradient's mean
+ *   b2=0.999          the decay of its mean square
+ *   eps=1e-8          added to the root of that
+ *   weight_decay=0.0  this times the parameter is added to its gradient */
 tg_optimizer *tg_adam(tg_tensor *const *parameters, size_t count, double learning_rate,
                       const char *options);
+/* Adam with weight decay apart from the gradient. Options:
+ *   b1=0.9             the decay of the gradient's mean
+ *   b2=0.999           the decay of its mean square
+ *   eps=1e-8           added to the root of that
+ *   weight_decay=0.01  each step takes this times the learning rate off the parameter */
+tg_optimizer *tg_adamw(tg_tensor *const *parameters, size_t count, double learning_rate,
+                       const char *options);
+/* LAMB: AdamW with each parameter's step scaled to the parameter's norm. Options:
+ *   b1=0.9            the decay of the gradient's mean
+ *   b2=0.999          the decay of its mean square
+ *   eps=1e-6          added to the root of that
+ *   weight_decay=0.0  this times the parameter is added to the step */
+tg_optimizer *tg_lamb(tg_tensor *const *parameters, size_t count, double learning_rate,
+                      const char *options);
+/* LARS: SGD with each gradient scaled by trust * |w| / (|g| + weight_decay * |w|). Options:
+ *   momentum=0.9       the share of the last direction that is kept
+ *   nesterov=off|on    look ahead by the momentum
+ *   weight_decay=1e-4  this times the parameter is added to its gradient
+ *   classic=on|off     apply the learning rate before the momentum, not after
+ *   trust=0.001        0 leaves the gradient unscaled */
+tg_optimizer *tg_lars(tg_tensor *const *parameters, size_t count, double learning_rate,
+                      const char *options);
+/* Muon: momentum, with each direction made orthogonal by tg_newton_schulz, as a matrix whose rows
+ * are its first axis. Options:
+ *   momentum=0.95          the share of the last direction that is kept
+ *   nesterov=on|off        look ahead by the momentum
+ *   weight_decay=0.1       each step takes this times the learning rate off the parameter
+ *   ns_steps=5             the iterations
+ *   ns_coefficients=X,...  their polynomial; 3.4445,-4.775,2.0315 by default
+ *   adjust_lr=none|original|match_rms_adamw  scale the rate by the matrix's shape, as in PyTorch */
+tg_optimizer *tg_muon(tg_tensor *const *parameters, size_t count, double learning_rate,
+                      const char *options);
+/* Several optimizers that act as one. Refuses a parameter that two of them have. */
+tg_optimizer *tg_optimizer_group(tg_optimizer *const *optimizers, size_t count);
+/* Scales the parameters' gradients so that their joint 2-norm is at most `max_norm`, and gives the
+ * norm that they had. Refuses if none holds a gradient. */
+tg_tensor *tg_clip_grad_norm(tg_tensor *const *parameters, size_t count, double max_norm);
+/* Clamps each element of the parameters' gradients to [-limit, limit]. */
+tg_error *tg_clip_grad_value(tg_tensor *const *parameters, size_t count, double limit);
 /* Clears every parameter's gradient. */
 tg_error *tg_optimizer_zero_grad(tg_optimizer *optimizer);
 /* Updates each parameter that holds a gradient, in place unless a live tensor still needs the old
  * values. Refuses if none holds one. If it fails, nothing has changed. */
 tg_error *tg_optimizer_step(tg_optimizer *optimizer);
-/* The learning rate, a float32 scalar. Assign to it to change the rate, also under a JIT. */
+/* The same, but lazily: it gives the tensors that it assigned, to realize together with others. */
+tg_dict *tg_optimizer_schedule_step(tg_optimizer *optimizer);
+/* The learning rate, a float32 scalar. Assign to it to change the rate, also under a JIT. Refuses
+ * a group. */
 tg_tensor *tg_optimizer_learning_rate(tg_optimizer *optimizer);
 /* The optimizer's own tensors, to save, to assign to, or for tg_jit_name_state: "learning_rate",
- * and for the parameter at position N "N.momentum_buffer" (SGD with momentum), or "N.exp_avg",
- * "N.exp_avg_sq" and "N.step" (Adam). */
+ * and for the parameter at position N "N.momentum_buffer" (with momentum), or "N.exp_avg",
+ * "N.exp_avg_sq" and "N.step" (Adam, AdamW, LAMB). A group puts each one's position in front. */
 tg_dict *tg_optimizer_state(tg_optimizer *optimizer);
 
 /* ---- Variables: sizes that change without compiling ----
@@ -452,7 +1018,13 @@ tg_tensor *tg_reshape_sym(tg_tensor *x, tg_tensor *const *shape, size_t ndim);
 tg_tensor *tg_expand_sym(tg_tensor *x, tg_tensor *const *shape, size_t ndim);
 /* See tg_slice. Refuses a bound whose range holds both negative and other values. */
 tg_tensor *tg_slice_sym(tg_tensor *x, int axis, tg_tensor *start, tg_tensor *stop, int64_t step);
-/* See tg_pad. */
+/* See tg_shrink. */
+tg_tensor *tg_shrink_sym(tg_tensor *x, tg_tensor *const *bounds, size_t count);
+/* See tg_tril. */
+tg_tensor *tg_tril_sym(tg_tensor *x, tg_tensor *diagonal);
+/* See tg_triu. */
+tg_tensor *tg_triu_sym(tg_tensor *x, tg_tensor *diagonal);
+/* See tg_pad. Options as for tg_pad. */
 tg_tensor *tg_pad_sym(tg_tensor *x, tg_tensor *const *padding, size_t count, double value,
                       const char *options);
 
@@ -469,6 +1041,8 @@ void *tg_dict_get(tg_dict *dict, const char *name);
 int64_t tg_dict_size(tg_dict *dict);
 /* The name of an entry, which lives as long as the dictionary; NULL if there is no such entry. */
 const char *tg_dict_name(tg_dict *dict, size_t index);
+/* Fills tensors[0..count) with the entries, in order. Refuses another count, and any other kind. */
+tg_error *tg_dict_tensors(tg_dict *dict, size_t count, tg_tensor **tensors);
 
 /* ---- The JIT ----
  * The first call runs the function plainly, the second captures it, and later calls replay it
@@ -478,19 +1052,20 @@ const char *tg_dict_name(tg_dict *dict, size_t index);
 
 /* A JIT over `function`, which borrows its inputs and hands over one reference for each output.
  * `release`, if not NULL, is called once, on failure too, when `user` is no longer needed. Options:
- *   warmup=1         plain calls before the capture
- *   recapture=N      keep up to N captures for different shapes, instead of refusing them
- *   reuse_outputs=1  each call writes into the output tensors of the call before
- *   strict=1         refuse an input that is repeated, constant or a view, and a JIT inside
- *   prune=1          run kernels that depend on no input, random draw or written tensor only when
- *                    what they read has changed
- *   beam=N           at capture, time variants of each kernel, keeping the N best in each round;
- *                    this may change the order of a sum */
+ *   warmup=1              plain calls before the capture
+ *   recapture=N           keep up to N captures for different shapes, instead of refusing them
+ *   reuse_outputs=off|on  each call writes into the output tensors of the call before
+ *   strict=off|on         refuse an input that is repeated, constant or a view, and a JIT inside
+ *   prune=off|on          run kernels that depend on no input, random draw or written tensor only
+ *                         when what they read has changed
+ *   beam=N                at capture, time variants of each kernel, keeping the N best in each
+ *                         round; this may change the order of a sum */
 tg_jit *tg_jit_new(tg_context *context,
                    tg_error *(*function)(void *user, tg_tensor *const *inputs, size_t n_inputs,
                                          tg_tensor **outputs, size_t n_outputs),
                    void *user, void (*release)(void *user), const char *options);
-/* The same over a function that borrows a dictionary of tensors and fills another. */
+/* The same over a function that borrows a dictionary of tensors and fills another. Options as for
+ * tg_jit_new. */
 tg_jit *tg_jit_new_dict(tg_context *context,
                         tg_error *(*function)(void *user, tg_dict *inputs, tg_dict *outputs),
                         void *user, void (*release)(void *user), const char *options);
@@ -554,9 +1129,11 @@ tg_rules *tg_rules_new(void);
 /* A copy of the algebraic rules that the compiler applies. */
 tg_rules *tg_rules_builtin(void);
 /* Appends a rule, such as "mul(x, 2)" to "add(x, x)". Both are elementwise expressions over
- * numbers and names; a name matches any tensor, and `const(c)` any constant. Options: when=any,
- * float, int or bool, for the dtypes that it applies to; file=NAME and line=N, for its source.
- * Refuses bad syntax, an unknown operation, and a name that the pattern does not bind. */
+ * numbers and names; a name matches any tensor, and `const(c)` any constant. Refuses bad syntax,
+ * an unknown operation, and a name that the pattern does not bind. Options:
+ *   when=any|float|int|bool  the dtypes that it applies to
+ *   file=TEXT                where it was written
+ *   line=N                   and on which line */
 tg_error *tg_rules_add(tg_rules *rules, const char *pattern, const char *replacement,
                        const char *options);
 
@@ -582,11 +1159,13 @@ const char *tg_program_name(tg_program *program);
  * is NULL. */
 tg_error *tg_program_run(tg_program *program, tg_tensor *const *inputs, size_t n_inputs,
                          tg_tensor **outputs, size_t n_outputs);
-/* The kernel's code as text. Options: form=loops (the default), llvm or assembly. */
+/* The kernel's code as text. Options:
+ *   form=loops|llvm|assembly  the stage to show */
 tg_blob *tg_program_code(tg_program *program, const char *options);
 /* What the device's code is generated for: an instruction set, registers and caches. */
 tg_target *tg_device_target(tg_device *device);
-/* As tg_program_code, for this target. One that is not the program's own has only form=loops. */
+/* As tg_program_code, for this target. One that is not the program's own has only form=loops.
+ * Options as for tg_program_code. */
 tg_blob *tg_target_code(tg_target *target, tg_program *program, const char *options);
 /* JSON text about a handle; computes nothing. No options yet.
  *   context: {"settings": [{"name", "value"}]}, its options as they are now, as text
@@ -622,16 +1201,20 @@ tg_blob *tg_describe(void *handle, const char *options);
 /* Saves to a file, which is replaced at once or not at all. A path that ends in ".safetensors" gets
  * that format, which takes a dict of tensors, computes them and has no options. Refuses tensors
  * that need a placeholder or belong to several contexts. Options:
- *   native=1         store the machine code of JITs and programs too
- *   cpus=LIST        the processors to store it for: host (the default), x86-64, x86-64-v2,
- *                    x86-64-v3, x86-64-v4, aarch64 */
+ *   native=off|on  store the machine code of JITs and programs too
+ *   cpus=TEXT,...  the processors to store it for: host (the default), x86-64, x86-64-v2,
+ *                  x86-64-v3, x86-64-v4, aarch64 */
 tg_error *tg_save(void *handle, const char *path, const char *options);
-/* The bytes of that file, in libtg's format. */
+/* Saves a dict of tensors as safetensors, whatever the path, with a dict of blobs of text as its
+ * metadata. `metadata` may be NULL. */
+tg_error *tg_save_safetensors(tg_dict *tensors, tg_dict *metadata, const char *path);
+/* The bytes of that file, in libtg's format. Options as for tg_save. */
 tg_blob *tg_save_bytes(void *handle, const char *options);
 /* Gives those bytes to `write`, piece by piece, with tensor data straight from its own memory. If
- * `write_buffer` is not NULL, each buffer of out_of_band=BYTES (64K) or more goes to it whole
+ * `write_buffer` is not NULL, each large buffer goes to it whole
  * instead, numbered from 0. `data` is valid only during a call. A callback's error ends the save,
- * and is returned. */
+ * and is returned. Options as for tg_save, and:
+ *   out_of_band=BYTES  the size from which a buffer is large, 64K */
 tg_error *tg_save_stream(void *handle,
                          tg_error *(*write)(void *user, const void *data, size_t nbytes),
                          tg_error *(*write_buffer)(void *user, size_t index, const void *data,
@@ -642,20 +1225,20 @@ tg_error *tg_save_stream(void *handle,
  * device lands on `device`; several devices keep their names, in its context. Tensors lie in a
  * mapping of the file until they are assigned to, so the file may be replaced or removed, but not
  * rewritten in place. Options:
- *   trust=1          use the file's machine code, which can do anything that a program can
- *   map=off          copy the data instead
- *   checksums=off    don't look for damage, so that mapped data is read only when it is used */
+ *   trust=off|on      use the file's machine code, which can do anything that a program can
+ *   map=on|off        off: copy the data instead
+ *   checksums=on|off  off: don't look for damage, so that mapped data is read only when used */
 void *tg_load(tg_device *device, const char *path, const char *options);
-/* The same from bytes, which are copied. */
+/* The same from bytes, which are copied. Options as for tg_load. */
 void *tg_load_bytes(tg_device *device, const void *data, size_t nbytes, const char *options);
 /* The same with no copy, if `data` is aligned to 8 bytes. Keep the bytes unchanged until `release`,
  * if not NULL, is called: exactly once, on failure too, with no lock held. They are never written,
- * since an assignment gives a tensor new memory. */
+ * since an assignment gives a tensor new memory. Options as for tg_load. */
 void *tg_load_borrowed(tg_device *device, const void *data, size_t nbytes,
                        void (*release)(void *user), void *user, const char *options);
 /* Loads what tg_save_stream gave, with tensor data read straight into its own memory. Each callback
  * fills all of `out` or returns an error. Nothing past the end is asked for, so more may follow in
- * the stream. `read_buffer` may be NULL if no buffer went out of band. */
+ * the stream. `read_buffer` may be NULL if no buffer went out of band. Options as for tg_load. */
 void *tg_load_stream(tg_device *device, tg_error *(*read)(void *user, void *out, size_t nbytes),
                      tg_error *(*read_buffer)(void *user, size_t index, void *out, size_t nbytes),
                      void *user, const char *options);
@@ -663,9 +1246,10 @@ void *tg_load_stream(tg_device *device, tg_error *(*read)(void *user, void *out,
 /* JSON text about a file, which is checked but for its data. Loads no data and runs nothing:
  *   {"format": "libtg" or "safetensors", "version", "bytes", "objects": [{"kind", ...}], "root"}
  * "root" is the index of what tg_load gives. A "dict" has "entries": [{"name", "object"}], and a
- * "tensor" has "dtype" and "shape". docs/files.md lists the rest. Options: checksums=off. */
+ * "tensor" has "dtype" and "shape". docs/files.md lists the rest. Options:
+ *   checksums=on|off  off: don't look for damage */
 tg_blob *tg_inspect(const char *path, const char *options);
-/* The same for a file's bytes. */
+/* The same for a file's bytes. Options as for tg_inspect. */
 tg_blob *tg_inspect_bytes(const void *data, size_t nbytes, const char *options);
 
 #ifdef __cplusplus

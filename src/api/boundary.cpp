@@ -60,11 +60,48 @@ Shape sizes_of(tg_tensor* const* handles, size_t count, const char* what) {
 DType dtype_of(tg_dtype dtype) {
   const auto number = static_cast<int64_t>(dtype);
   if (number < TG_BOOL || number > TG_FLOAT64) fail(Code::DType, "unknown dtype ", number);
-  const auto known = static_cast<DType>(dtype);
-  if (known == DType::Float16 || known == DType::BFloat16) {
-    fail(Code::Unsupported, known, " is not implemented");
+  return static_cast<DType>(dtype);
+}
+
+Tensors operands_of(std::initializer_list<Operand> operands) {
+  Tensors tensors;
+  for (const Operand& operand : operands) {
+    const bool absent = operand.number || (operand.optional && operand.handle == nullptr);
+    tensors.push_back(absent ? nullptr : get(operand.handle));
   }
-  return known;
+  const Device device = common_device(tensors);
+  auto tensor = tensors.begin();
+  for (const Operand& operand : operands) {
+    if (operand.number)
+      *tensor = Tensor::make(device.context, weak_float(*operand.number, device.index));
+    ++tensor;
+  }
+  return tensors;
+}
+
+void hand_out_each(std::initializer_list<tg_tensor**> results,
+                   const std::function<Tensors()>& produce) {
+  std::vector<tg_tensor*> handles(results.size());
+  const auto deliver = [&] {
+    auto handle = handles.begin();
+    for (tg_tensor** result : results) {
+      if (result != nullptr) *result = *handle;
+      ++handle;
+    }
+  };
+  try {
+    for (tg_tensor** result : results) not_null(result, "pointer for a result");
+    hand_out(handles, produce);
+  } catch (...) {
+    deliver();
+    throw;
+  }
+  deliver();
+}
+
+ops::Axes axes_of(const int64_t* axes, size_t count) {
+  if (axes == nullptr) return std::nullopt;
+  return integers_of(axes, count, "list of axes");
 }
 
 void pass_on(tg_error* returned, Code code) {

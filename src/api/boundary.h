@@ -2,6 +2,7 @@
 #pragma once
 
 #include <algorithm>
+#include <optional>
 #include <span>
 
 #include "api/objects.h"
@@ -44,6 +45,8 @@ Tensors tensors_of(tg_tensor* const* handles, size_t count);
 Ints integers_of(const int64_t* numbers, size_t count, const char* what);
 Shape sizes_of(const int64_t* numbers, size_t count, const char* what = "shape");
 Shape sizes_of(tg_tensor* const* handles, size_t count, const char* what = "shape");
+// No list for NULL, which means all axes.
+std::optional<Ints> axes_of(const int64_t* axes, size_t count);
 DType dtype_of(tg_dtype dtype);
 
 // Takes over what a user's callback returned, and throws it if it is an error. Anything else but
@@ -119,14 +122,57 @@ T ask(T otherwise, const Body& body) noexcept {
   }
 }
 
-// An operation on tensors, none of them NULL: `build` gets a node for each.
-template <class Build, class... Handles>
-tg_tensor* operation(const char* name, const Build& build, Handles*... handles) noexcept {
+// An operand of an operation: a tensor, or a number, which becomes a weak scalar so that a new
+// value compiles nothing.
+struct Operand {
+  // NOLINTBEGIN(google-explicit-constructor)
+  Operand(tg_tensor* tensor) : handle(tensor) {}
+  Operand(double value) : number(value) {}
+  // NOLINTEND(google-explicit-constructor)
+
+  tg_tensor* handle = nullptr;
+  std::optional<double> number;
+  bool optional = false;
+};
+
+// A tensor that may be NULL, and is then a null Node.
+inline Operand maybe(tg_tensor* tensor) {
+  Operand operand = tensor;
+  operand.optional = true;
+  return operand;
+}
+
+Tensors operands_of(std::initializer_list<Operand> operands);
+
+// Makes a function of a list of N nodes from one of N nodes.
+template <size_t N, class Build>
+auto spread(const Build& build) {
+  return [&build](std::span<const Node> nodes) {
+    return [&]<size_t... I>(std::index_sequence<I...>) {
+      return build(nodes[I]...);
+    }(std::make_index_sequence<N>());
+  };
+}
+
+// `build` gets a node for each operand, and gives the result's.
+template <class Build, class... Operands>
+tg_tensor* operation(const char* name, const Build& build, Operands... operands) noexcept {
   return make<tg_tensor>(name, [&] {
-    return tg::apply(Tensors{get(handles)...}, [&](std::span<const Node> nodes) {
-      return [&]<size_t... I>(std::index_sequence<I...>) {
-        return build(nodes[I]...);
-      }(std::index_sequence_for<Handles...>());
+    return tg::apply(operands_of({operands...}), spread<sizeof...(Operands)>(build));
+  });
+}
+
+// As hand_out, for results that each have a pointer of their own.
+void hand_out_each(std::initializer_list<tg_tensor**> results,
+                   const std::function<Tensors()>& produce);
+
+// The same with several results: `build` gives Nodes, one for each.
+template <class Build, class... Operands>
+tg_error* operation(const char* name, std::initializer_list<tg_tensor**> results,
+                    const Build& build, Operands... operands) noexcept {
+  return attempt(name, [&] {
+    hand_out_each(results, [&] {
+      return apply_many(operands_of({operands...}), spread<sizeof...(Operands)>(build));
     });
   });
 }

@@ -27,8 +27,9 @@ enum class Kind : uint8_t {
   TaskEnd,    // Int64
   Lanes,      // the integer vector 0, 1, 2, ...
   Splat,      // a: a scalar, in every lane
-  // op of a, b, c, which have the instruction's lanes. As in op.h, but Exp, Log, Weak, FloorDiv and
-  // Checked never occur, and on integers Div and Mod truncate and need a divisor that can't trap.
+  // op of a, b, c, which have the instruction's lanes. As in op.h, but Weak, FloorDiv, Checked
+  // and the math functions never occur, and on integers Div and Mod truncate and need a divisor
+  // that can't trap.
   Compute,
   Combine,  // a's lanes reduced to a scalar by op (Add, Max or Min), in a fixed order
   // imm: the buffer's slot. Lane i is the element at a + i * b if a is a scalar (b is an Int64, or

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
+#include <string_view>
 
 namespace tg {
 
@@ -25,6 +27,7 @@ enum class DType : uint8_t {
 };
 
 constexpr bool is_float(DType type) { return type >= DType::Float16; }
+constexpr bool is_half(DType type) { return type == DType::Float16 || type == DType::BFloat16; }
 constexpr bool is_signed(DType type) { return type >= DType::Int8 && type <= DType::Int64; }
 constexpr bool is_unsigned(DType type) { return type >= DType::UInt8 && type <= DType::UInt64; }
 constexpr bool is_integer(DType type) { return is_signed(type) || is_unsigned(type); }
@@ -39,6 +42,14 @@ inline std::string to_string(DType type) {
                                    "int64",   "uint8",    "uint16",  "uint32", "uint64",
                                    "float16", "bfloat16", "float32", "float64"};
   return names[static_cast<int>(type)];
+}
+
+// The reverse, for any dtype but Void.
+inline std::optional<DType> dtype_named(std::string_view name) {
+  for (int code = 1; code <= static_cast<int>(DType::Float64); ++code) {
+    if (to_string(static_cast<DType>(code)) == name) return static_cast<DType>(code);
+  }
+  return std::nullopt;
 }
 
 }  // namespace tg

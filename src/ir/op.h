@@ -17,8 +17,18 @@ enum class Op : uint8_t {
   Neg,
   Sqrt,
   Floor,
-  Exp,
+  Round,  // to the nearest whole number, a half to the even one
+  Exp,    // from here to Erf: as C's functions of these names, within a few units in the last place
+  Exp2,
+  Expm1,
   Log,
+  Log2,
+  Log1p,
+  Sin,
+  Cos,
+  Atan,
+  Tanh,
+  Erf,
   Cast,     // float to integer saturates, with NaN as 0; to bool is "not zero"
   Bitcast,  // between dtypes of one size
   Weak,     // a Cast of a 64-bit scalar to its default dtype, which promotion looks through
@@ -26,6 +36,8 @@ enum class Op : uint8_t {
   Sub,
   Mul,       // for bools, "and"
   Div,       // floats only
+  Pow,       // floats only, as C's pow
+  Fmod,      // floats only, as C's fmod, which is exact
   FloorDiv,  // integers only; dividing by 0 gives 0
   Mod,       // integers only, with the divisor's sign; 0 for a divisor of 0
   Max,       // NaN if either is
@@ -88,6 +100,10 @@ enum class Op : uint8_t {
 
 constexpr bool is_elementwise(Op op) { return op >= Op::Neg && op <= Op::Checked; }
 constexpr bool is_comparison(Op op) { return op >= Op::Lt && op <= Op::Ne; }
+// Functions of floats that no back end needs to know: code generation spells them out.
+constexpr bool is_math_function(Op op) {
+  return (op >= Op::Round && op <= Op::Erf) || op == Op::Pow || op == Op::Fmod;
+}
 
 // The number of sources of an elementwise operation.
 constexpr int arity(Op op) {
@@ -97,15 +113,16 @@ constexpr int arity(Op op) {
 
 inline std::string to_string(Op op) {
   constexpr const char* names[] = {
-      "param",     "const",  "var",         "iota",    "neg",        "sqrt",    "floor",
-      "exp",       "log",    "cast",        "bitcast", "weak",       "add",     "sub",
-      "mul",       "div",    "floor_div",   "mod",     "max",        "min",     "and",
-      "or",        "xor",    "shl",         "shr",     "lt",         "le",      "eq",
-      "ne",        "where",  "mul_add",     "checked", "reshape",    "permute", "expand",
-      "slice",     "pad",    "strided",     "window",  "fold",       "cat",     "reduce",
-      "contract",  "gather", "scatter_add", "update",  "contiguous", "copy",    "detach",
-      "composite", "linear", "axis",        "load",    "loop",       "dot",     "store",
-      "group"};
+      "param",       "const",   "var",        "iota",    "neg",    "sqrt",      "floor",
+      "round",       "exp",     "exp2",       "expm1",   "log",    "log2",      "log1p",
+      "sin",         "cos",     "atan",       "tanh",    "erf",    "cast",      "bitcast",
+      "weak",        "add",     "sub",        "mul",     "div",    "pow",       "fmod",
+      "floor_div",   "mod",     "max",        "min",     "and",    "or",        "xor",
+      "shl",         "shr",     "lt",         "le",      "eq",     "ne",        "where",
+      "mul_add",     "checked", "reshape",    "permute", "expand", "slice",     "pad",
+      "strided",     "window",  "fold",       "cat",     "reduce", "contract",  "gather",
+      "scatter_add", "update",  "contiguous", "copy",    "detach", "composite", "linear",
+      "axis",        "load",    "loop",       "dot",     "store",  "group"};
   static_assert(std::size(names) == static_cast<size_t>(Op::Group) + 1);
   return names[static_cast<int>(op)];
 }

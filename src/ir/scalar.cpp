@@ -63,6 +63,18 @@ double float_result(Op op, double a, double b, double c) {
     case Op::Floor: return std::floor(a);
     case Op::Exp: return std::exp(a);
     case Op::Log: return std::log(a);
+    case Op::Exp2: return std::exp2(a);
+    case Op::Expm1: return std::expm1(a);
+    case Op::Log2: return std::log2(a);
+    case Op::Log1p: return std::log1p(a);
+    case Op::Sin: return std::sin(a);
+    case Op::Cos: return std::cos(a);
+    case Op::Atan: return std::atan(a);
+    case Op::Tanh: return std::tanh(a);
+    case Op::Erf: return std::erf(a);
+    case Op::Round: return std::copysign(std::isinf(a) ? a : a - std::remainder(a, 1.0), a);
+    case Op::Pow: return std::pow(a, b);
+    case Op::Fmod: return std::fmod(a, b);
     case Op::Add: return a + b;
     case Op::Sub: return a - b;
     case Op::Mul: return a * b;

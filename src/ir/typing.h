@@ -17,11 +17,10 @@ constexpr bool is_condition(Op op, size_t source) {
 
 // Whether the sources that are not conditions may have `dtype`.
 constexpr bool accepts(Op op, DType dtype) {
+  if (is_math_function(op)) return is_float(dtype);
   switch (op) {
     case Op::Sqrt:
     case Op::Floor:
-    case Op::Exp:
-    case Op::Log:
     case Op::Div: return is_float(dtype);
     case Op::FloorDiv:
     case Op::Mod:

@@ -1,6 +1,6 @@
 // Convolution, as one contraction of the input's windows with the weight.
 #include "base/error.h"
-#include "ops/ops.h"
+#include "ops/networks.h"
 #include "ops/primitives.h"
 #include "ops/promotion.h"
 #include "ops/shapes.h"

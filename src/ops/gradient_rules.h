@@ -12,6 +12,9 @@ bool is_differentiable(const Node& y, size_t source);
 // can be differentiated again.
 Node source_gradient(const Node& y, const Node& dy, size_t source);
 
+// The same, for the elementwise primitives.
+Node elementwise_gradient(const Node& y, const Node& dy, size_t source);
+
 // The same, for Update and the primitives of movement.
 Node movement_gradient(const Node& y, const Node& dy, size_t source);
 

@@ -1,6 +1,6 @@
 // Loss functions.
 #include "base/error.h"
-#include "ops/ops.h"
+#include "ops/networks.h"
 #include "ops/primitives.h"
 #include "ops/promotion.h"
 #include "ops/shapes.h"

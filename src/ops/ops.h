@@ -118,11 +118,6 @@ Node assignable(const Node& value, const Shape& shape, DType dtype);
 Node matmul(const Node& a, const Node& b);
 Node linear(const Node& x, const Node& weight, const Node& bias);
 
-// convolution.cpp, pooling.cpp and loss.cpp. `options` is the C function's string, or null.
-Node conv2d(const Node& x, const Node& weight, const Node& bias, const char* options);
-Node max_pool2d(const Node& x, const Ints& window, const char* options);
-Node cross_entropy(const Node& logits, const Node& target, const char* options);
-
 // gradient.cpp
 // For each of `inputs`, which are leaves under `output`, the gradient of sum(output * cotangent)
 // with `cotangent` held fixed, or a null Node where none flows. Each has its input's shape and

@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 #include "ops/composite.h"
-#include "ops/ops.h"
+#include "ops/networks.h"
 #include "ops/primitives.h"
 #include "ops/promotion.h"
 #include "ops/shapes.h"

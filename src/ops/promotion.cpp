@@ -27,6 +27,7 @@ Kind kind_of(DType dtype) {
 }
 
 DType promote(DType a, DType b) {
+  if (is_half(a) && is_half(b) && a != b) return DType::Float32;
   if (is_signed(a) && is_unsigned(b)) return std::max(a, signed_holder(b));
   if (is_unsigned(a) && is_signed(b)) return std::max(signed_holder(a), b);
   return std::max(a, b);
@@ -40,6 +41,10 @@ DType result_dtype(const Node& a, const Node& b) {
 }
 
 DType floating(DType dtype) { return is_float(dtype) ? dtype : DType::Float32; }
+
+Node widened(const Node& x) {
+  return prim::cast(x, x.dtype() == DType::Float64 ? DType::Float64 : DType::Float32);
+}
 
 bool holds(DType dtype, Range range) {
   if (dtype == DType::UInt64) return range.min >= 0;

@@ -16,6 +16,9 @@ DType promote(DType a, DType b);
 DType result_dtype(const Node& a, const Node& b);
 // float32, unless the dtype is a float already.
 DType floating(DType dtype);
+// x in the dtype that an operation of several steps computes in: float32, unless x is float64. The
+// operation casts its result to floating(x.dtype()), so that a half type is rounded only once.
+Node widened(const Node& x);
 // Whether a bool or integer dtype holds every value of the range.
 bool holds(DType dtype, Range range);
 

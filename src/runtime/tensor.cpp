@@ -190,6 +190,22 @@ TensorPtr apply(const Tensors& operands, const Builder& build) {
   return Tensor::make(device.context, compute_value(inputs, device.index, build));
 }
 
+Tensors apply_many(const Tensors& operands,
+                   const std::function<Nodes(std::span<const Node>)>& build) {
+  const Device device = common_device(operands);
+  Nodes params;
+  Values inputs;
+  for (const TensorPtr& operand : operands) {
+    if (operand) inputs.push_back(operand->value());
+    params.push_back(operand ? inputs.back()->type.seen_as(std::ssize(inputs) - 1) : Node());
+  }
+  Tensors results;
+  for (const Node& body : build(params)) {
+    results.push_back(Tensor::make(device.context, derived_value(body, inputs, device.index)));
+  }
+  return results;
+}
+
 TensorPtr apply_view(const TensorPtr& x, const Builder& build) {
   const Node parent = x->type().seen_as(0);
   Node view = build(std::span(&parent, 1));

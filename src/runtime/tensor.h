@@ -101,6 +101,9 @@ Device common_device(const Tensors& operands);
 
 // A lazy operation's result. `build` gets a null Node for a null operand.
 TensorPtr apply(const Tensors& operands, const Builder& build);
+// The same for an operation with several results, which `build` is asked for once.
+Tensors apply_many(const Tensors& operands,
+                   const std::function<Nodes(std::span<const Node>)>& build);
 // The same for a movement: a view of x where strides can express it.
 TensorPtr apply_view(const TensorPtr& x, const Builder& build);
 

@@ -18,15 +18,20 @@ constexpr double row_budget = 64;
 
 double own_cost(const Node& node) {
   switch (node.op()) {
-    case Op::Exp:
-    case Op::Log: return 14;
+    case Op::Round: return 3;
+    case Op::Sin:
+    case Op::Cos:
+    case Op::Pow:
+    case Op::Fmod: return 50;
     case Op::Div:
     case Op::Sqrt: return 5;
     case Op::FloorDiv:
     case Op::Mod:
     case Op::Gather: return 30;
-    default: return is_view(node) ? 0 : 1;
+    default: break;
   }
+  if (is_math_function(node.op())) return 14;
+  return is_view(node) ? 0 : 1;
 }
 
 }  // namespace

@@ -11,7 +11,7 @@
 #include "ir/traverse.h"
 #include "ir/variable.h"
 #include "ir/verify.h"
-#include "ops/ops.h"
+#include "ops/networks.h"
 #include "ops/primitives.h"
 
 // Last, since some of its macros have common names.

@@ -30,12 +30,10 @@ bool takes(Op op, DType dtype) {
     case Op::Neg:
     case Op::Sub:
     case Op::Div: return dtype != DType::Bool;
-    case Op::Exp:
-    case Op::Log:
     case Op::Weak:
     case Op::FloorDiv:
     case Op::Checked: return false;
-    default: return is_elementwise(op);
+    default: return is_elementwise(op) && !is_math_function(op);
   }
 }
 

@@ -1,0 +1,18 @@
+// Writing to chosen elements, and packing those that a mask chooses, in the manner of ops.h.
+#pragma once
+
+#include "ops/ops.h"
+
+namespace tg::ops {
+
+Node scatter(const Node& x, int axis, const Node& index, const Node& values);
+Node scatter_reduce(const Node& x, int axis, const Node& index, const Node& values,
+                    const char* options);
+
+// The row-major positions at which a mask holds, as `size` int64s. Those past its count are 0.
+Node true_positions(const Node& mask, const Sym& size);
+// `fill` is a scalar.
+Node masked_select(const Node& x, const Node& mask, const Sym& size, const Node& fill);
+Node nonzero(const Node& x, const Sym& size, const Node& fill);
+
+}  // namespace tg::ops
