@@ -4,6 +4,7 @@
 #include <bit>
 
 #include "base/error.h"
+#include "codegen/vector_math.h"
 #include "ir/variable.h"
 #include "schedule/expression.h"
 
@@ -178,6 +179,10 @@ Reg Emitter::emit(const Node& node) {
     case Op::Bitcast: return code_.convert(node.op(), operand(0), node.dtype());
     default:
       ensure(is_elementwise(node.op()), "a tensor operation is left in a kernel");
+      if (is_math_function(node.op())) {
+        const Reg a = operand(0);
+        return emit_math_function(code_, node.op(), a, operand(1));
+      }
       return code_.compute(node.op(), operand(0), operand(1), operand(2));
   }
 }

@@ -4,6 +4,7 @@
 #include <limits>
 #include <numbers>
 
+#include "base/error.h"
 #include "ir/traverse.h"
 
 namespace tg {
@@ -121,6 +122,10 @@ Nodes expand_math(const Nodes& roots) {
     const Math math(node.dtype() == DType::Float64 ? binary64 : binary32);
     return node.op() == Op::Exp ? math.exp(node.source(0)) : math.log(node.source(0));
   });
+}
+
+Reg emit_math_function(Builder&, Op op, Reg, Reg) {
+  fail(Code::Unsupported, op, " has no generated code");
 }
 
 }  // namespace tg
