@@ -1,5 +1,7 @@
 // Comparisons. Those of integers are exact, where arithmetic on the same operands would wrap.
-#include "ops/ops.h"
+#include <cmath>
+
+#include "ops/functions.h"
 #include "ops/primitives.h"
 #include "ops/promotion.h"
 #include "ops/shapes.h"
@@ -51,5 +53,32 @@ Node le(const Node& a, const Node& b) { return compare(Op::Le, a, b); }
 Node gt(const Node& a, const Node& b) { return compare(Op::Lt, b, a); }
 
 Node ge(const Node& a, const Node& b) { return compare(Op::Le, b, a); }
+
+Node isnan(const Node& x) { return ne(x, x); }
+
+Node isinf(const Node& x) { return isposinf(abs(x)); }
+
+Node isposinf(const Node& x) { return eq(x, number(INFINITY)); }
+
+Node isneginf(const Node& x) { return eq(x, number(-INFINITY)); }
+
+Node isfinite(const Node& x) { return lt(abs(x), number(INFINITY)); }
+
+Node isclose(const Node& a, const Node& b, const Node& rtol, const Node& atol, bool equal_nan) {
+  const DType dtype = result_dtype(a, b);
+  // The difference of two integers may not fit their dtype.
+  const auto measured = [&](const Node& x) {
+    return widened(cast(x, is_float(dtype) ? dtype : DType::Float64));
+  };
+  const Node distance = abs(measured(a) - measured(b));
+  const Node near = bitwise_and(isfinite(distance), le(distance, atol + rtol * abs(measured(b))));
+  const Node close = bitwise_or(eq(a, b), near);
+  return equal_nan ? bitwise_or(close, bitwise_and(isnan(a), isnan(b))) : close;
+}
+
+Node allclose(const Node& a, const Node& b, const Node& rtol, const Node& atol, bool equal_nan) {
+  const Node close = isclose(a, b, rtol, atol, equal_nan);
+  return prim::reshape(prim::reduce(Op::Min, close, axis_range(0, close.rank())), {});
+}
 
 }  // namespace tg::ops

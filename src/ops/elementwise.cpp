@@ -1,98 +1,96 @@
-// Arithmetic, selection and functions of one element. Comparisons are in compare.cpp.
-#include <cmath>
+// Basic arithmetic and selection.
+#include <algorithm>
+#include <tuple>
 
 #include "base/error.h"
-#include "ir/rules.h"
-#include "ops/composite.h"
-#include "ops/ops.h"
-#include "ops/primitives.h"
-#include "ops/promotion.h"
-#include "ops/shapes.h"
+#include "ops/functions.h"
+#include "ops/pointwise.h"
 
 namespace tg::ops {
 
 namespace {
 
-// Folded and in canonical form, so that an integer result can serve as a size.
-Node weak_result(const Node& value) { return weak(canonical(fold_constants(value))); }
-
-// Calls `build` on the operands, brought to one shape and dtype.
-template <class Build>
-Node arithmetic(const Node& a, const Node& b, DType dtype, Build build) {
-  if (is_weak(a) && is_weak(b)) {
-    const DType wide = is_float(dtype) ? DType::Float64 : DType::Int64;
-    return weak_result(build(prim::cast(a, wide), prim::cast(b, wide)));
+// result_dtype's rule for more than two operands, of which some may be null.
+DType common_dtype(Nodes operands) {
+  std::erase(operands, Node());
+  const auto standing = [](const Node& x) {
+    return std::tuple(kind_of(x.dtype()), x.rank() > 0, !is_weak(x));
+  };
+  const Node leader = std::ranges::max(operands, {}, standing);
+  DType dtype = leader.dtype();
+  for (const Node& x : operands) {
+    if (standing(x) == standing(leader)) dtype = promote(dtype, x.dtype());
   }
-  if (a.shape() == b.shape()) return build(prim::cast(a, dtype), prim::cast(b, dtype));
-  const Shape shape = broadcast_shapes(a.shape(), b.shape());
-  return build(conform(a, dtype, shape), conform(b, dtype, shape));
+  return dtype;
 }
 
-Node binary(Op op, const Node& a, const Node& b, DType dtype) {
-  return arithmetic(a, b, dtype,
-                    [op](const Node& x, const Node& y) { return prim::binary(op, x, y); });
+// A weak integer that the dtype can't hold would wrap, and bound the wrong values.
+Node saturated(const Node& bound, DType dtype) {
+  if (!is_weak(bound) || !is_integer(dtype)) return bound;
+  const int64_t highest = dtype == DType::UInt64 ? INT64_MAX : Scalar::highest(dtype).bits;
+  return minimum(maximum(bound, integer(Scalar::lowest(dtype).bits)), integer(highest));
 }
 
-Node float_function(Op op, const Node& x) {
-  return prim::unary(op, prim::cast(x, floating(x.dtype())));
+// Unlike with maximum and minimum, an x that ties with a bound gets the whole gradient.
+Node clamp_gradient(const Node& y, const Node& dy, size_t input) {
+  const Node& x = y.source(1);
+  const Node& low = y.source(2);
+  const Node& high = y.source(3);
+  if (input == 0) return prim::keep_where(bitwise_and(le(low, x), le(x, high)), dy);
+  if (input == 1) return prim::keep_where(bitwise_and(lt(x, low), lt(low, high)), dy);
+  return prim::keep_where(bitwise_or(lt(high, x), lt(high, low)), dy);
 }
-
-// Differentiating the decomposition would multiply this zero by infinity where the divisor is 0.
-Node floor_div_gradient(const Node&, const Node& dy, size_t) { return prim::like(dy, 0); }
-const Composite floor_div_composite("floor_div", floor_div_gradient);
-
-Node float_floor_div(const Node& a, const Node& b) {
-  const Node zero = prim::like(a, 0);
-  const Node guess = prim::unary(Op::Floor, a / b);
-  // The quotient may have rounded up to a whole number, as 1 / 0.1 does, which leaves a remainder
-  // of the wrong sign. A guess of 0 stays out of the product, since b may be infinite.
-  const Node rest = prim::where(eq(guess, zero), a, prim::mul_add(neg(guess), b, a));
-  const Node too_large = prim::where(lt(b, zero), gt(rest, zero), lt(rest, zero));
-  const Node quotient = prim::where(too_large, guess - number(1), guess);
-  // Infinity has no remainder, so PyTorch gives NaN unless it divides by 0.
-  const Node infinite = eq(maximum(a, neg(a)), number(INFINITY));
-  const Node undefined = prim::binary(Op::And, infinite, ne(b, zero));
-  return floor_div_composite(prim::where(undefined, prim::like(a, NAN), quotient), {a, b});
-}
-
-// Reading the result instead of the input lets the input be fused away.
-Node relu_gradient(const Node& y, const Node& dy, size_t) {
-  const Node zero = prim::like(y, 0);
-  return prim::where(prim::binary(Op::Le, y, zero), zero, dy);
-}
-const Composite relu_composite("relu", relu_gradient);
+const Composite clamp_composite("clamp", clamp_gradient, has_inputs<3>);
 
 }  // namespace
 
-Node add(const Node& a, const Node& b) { return binary(Op::Add, a, b, result_dtype(a, b)); }
+Node add(const Node& a, const Node& b) {
+  return arithmetic(result_dtype(a, b), primitive(Op::Add), a, b);
+}
 
 Node sub(const Node& a, const Node& b) {
   refuse_bool(a.dtype());
   refuse_bool(b.dtype());
-  return binary(Op::Sub, a, b, result_dtype(a, b));
+  return arithmetic(result_dtype(a, b), primitive(Op::Sub), a, b);
 }
 
-Node mul(const Node& a, const Node& b) { return binary(Op::Mul, a, b, result_dtype(a, b)); }
-
-Node div(const Node& a, const Node& b) {
-  return binary(Op::Div, a, b, floating(result_dtype(a, b)));
+Node mul(const Node& a, const Node& b) {
+  return arithmetic(result_dtype(a, b), primitive(Op::Mul), a, b);
 }
 
-Node floor_div(const Node& a, const Node& b) {
-  const DType dtype = result_dtype(a, b);
-  refuse_bool(dtype);
-  if (is_float(dtype)) return arithmetic(a, b, dtype, float_floor_div);
-  return binary(Op::FloorDiv, a, b, dtype);
+Node neg(const Node& x) {
+  refuse_bool(x.dtype());
+  if (is_weak(x)) return weak_result(prim::unary(Op::Neg, x.source(0)));
+  return prim::unary(Op::Neg, x);
 }
 
 Node maximum(const Node& a, const Node& b) {
   const DType dtype = result_dtype(a, b);
-  return binary(dtype == DType::Bool ? Op::Or : Op::Max, a, b, dtype);
+  return arithmetic(dtype, primitive(dtype == DType::Bool ? Op::Or : Op::Max), a, b);
 }
 
 Node minimum(const Node& a, const Node& b) {
   const DType dtype = result_dtype(a, b);
-  return binary(dtype == DType::Bool ? Op::And : Op::Min, a, b, dtype);
+  return arithmetic(dtype, primitive(dtype == DType::Bool ? Op::And : Op::Min), a, b);
+}
+
+Node clamp(const Node& x, const Node& low, const Node& high) {
+  if (!low && !high) fail(Code::Argument, "needs a lower bound, an upper bound or both");
+  const DType dtype = common_dtype({x, low, high});
+  const auto build = [](const Node& value, const Node& least, const Node& most) {
+    return clamp_composite(minimum(maximum(value, least), most), {value, least, most});
+  };
+  return pointwise(dtype, build, x, low ? saturated(low, dtype) : constant(Scalar::lowest(dtype)),
+                   high ? saturated(high, dtype) : constant(Scalar::highest(dtype)));
+}
+
+Node lerp(const Node& start, const Node& end, const Node& weight) {
+  // Measuring from the nearer end makes both ends exact.
+  const auto build = [](const Node& from, const Node& to, const Node& w) {
+    const Node near_start = lt(abs(w), number(0.5));
+    return where(near_start, from, to) + where(near_start, w, w - number(1)) * (to - from);
+  };
+  return pointwise(floating(common_dtype({start, end, weight})), build, start, end, weight);
 }
 
 Node where(const Node& condition, const Node& a, const Node& b) {
@@ -103,23 +101,6 @@ Node where(const Node& condition, const Node& a, const Node& b) {
   const Shape shape = broadcast_shapes(condition.shape(), broadcast_shapes(a.shape(), b.shape()));
   return prim::where(prim::broadcast(condition, shape), conform(a, dtype, shape),
                      conform(b, dtype, shape));
-}
-
-Node neg(const Node& x) {
-  refuse_bool(x.dtype());
-  if (is_weak(x)) return weak_result(prim::unary(Op::Neg, x.source(0)));
-  return prim::unary(Op::Neg, x);
-}
-
-Node exp(const Node& x) { return float_function(Op::Exp, x); }
-
-Node log(const Node& x) { return float_function(Op::Log, x); }
-
-Node sqrt(const Node& x) { return float_function(Op::Sqrt, x); }
-
-Node relu(const Node& x) {
-  refuse_bool(x.dtype());
-  return relu_composite(prim::binary(Op::Max, x, prim::like(x, 0)), {x});
 }
 
 Node cast(const Node& x, DType dtype) { return prim::cast(x, dtype); }
