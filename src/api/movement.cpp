@@ -1,8 +1,8 @@
-// Views, and operations that move elements. `Size` is int64_t, or a tensor for the _sym twins.
+// Operations that copy elements to other places. `Size` is int64_t, or a tensor for the _sym twins.
 #include <cmath>
 
 #include "api/boundary.h"
-#include "ops/ops.h"
+#include "ops/arrange.h"
 #include "runtime/create.h"
 
 using namespace tg;
@@ -10,89 +10,47 @@ using namespace tg::api;
 
 namespace {
 
+// `build` gets x and the value. Zero, by far the commonest, is compiled in; any other is an
+// argument.
 template <class Build>
-tg_tensor* view(const char* name, tg_tensor* x, const Build& build) {
-  return make<tg_tensor>(name, [&] {
-    return apply_view(get(x), [&](std::span<const Node> nodes) { return build(nodes[0]); });
-  });
-}
-
-template <class Size>
-tg_tensor* reshape(tg_tensor* x, const Size* shape, size_t ndim) {
-  return view("reshape", x,
-              [&](const Node& node) { return ops::reshape(node, sizes_of(shape, ndim)); });
-}
-
-template <class Size>
-tg_tensor* expand(tg_tensor* x, const Size* shape, size_t ndim) {
-  return view("expand", x,
-              [&](const Node& node) { return ops::expand(node, sizes_of(shape, ndim)); });
-}
-
-template <class Size>
-tg_tensor* slice(tg_tensor* x, int axis, Size start, Size stop, int64_t step) {
-  return view("slice", x, [&](const Node& node) {
-    const Size ends[] = {start, stop};
-    const Shape bounds = sizes_of(ends, 2);
-    return ops::slice(node, axis, bounds[0], bounds[1], step);
+TensorPtr filled(const TensorPtr& x, double value, const Build& build) {
+  const bool zero = value == 0 && !std::signbit(value);
+  const TensorPtr filler =
+      zero ? nullptr : Tensor::make(x->context(), weak_float(value, x->device_index()));
+  return tg::apply({x, filler}, [&](std::span<const Node> nodes) {
+    return build(nodes[0], zero ? ops::number(0) : nodes[1]);
   });
 }
 
 template <class Size>
 tg_tensor* pad(tg_tensor* x, const Size* padding, size_t count, double value, const char* options) {
   return make<tg_tensor>("pad", [&] {
-    const TensorPtr tensor = get(x);
-    const Shape amounts = sizes_of(padding, count, "padding");
-    const Options none(options, {});
-    // Zero, by far the commonest, is compiled in. Any other value is an argument.
-    const bool zero = value == 0 && !std::signbit(value);
-    const TensorPtr filler =
-        zero ? nullptr : Tensor::make(tensor->context(), weak_float(value, tensor->device_index()));
-    return tg::apply({tensor, filler}, [&](std::span<const Node> nodes) {
-      return ops::pad(nodes[0], amounts, zero ? ops::number(0) : nodes[1]);
+    return filled(get(x), value, [&](const Node& node, const Node& filler) {
+      const Shape amounts = sizes_of(padding, count, "padding");
+      const size_t mode = Options(options, {"mode"})
+                              .choice("mode", {"constant", "reflect", "replicate", "circular"});
+      return mode == 0 ? ops::pad(node, amounts, filler)
+                       : ops::pad_edges(node, amounts, static_cast<ops::Edge>(mode - 1));
     });
   });
 }
 
-}  // namespace
-
-tg_tensor* tg_reshape(tg_tensor* x, const int64_t* shape, size_t ndim) {
-  return reshape(x, shape, ndim);
-}
-
-tg_tensor* tg_reshape_sym(tg_tensor* x, tg_tensor* const* shape, size_t ndim) {
-  return reshape(x, shape, ndim);
-}
-
-tg_tensor* tg_flatten(tg_tensor* x, int first, int last) {
-  return view("flatten", x, [&](const Node& node) { return ops::flatten(node, first, last); });
-}
-
-tg_tensor* tg_permute(tg_tensor* x, const int64_t* order, size_t ndim) {
-  return view("permute", x, [&](const Node& node) {
-    return ops::permute(node, integers_of(order, ndim, "order"));
+tg_tensor* joined(const char* name, Node (*join)(std::span<const Node>, int),
+                  tg_tensor* const* tensors, size_t count, int axis) {
+  return make<tg_tensor>(name, [&] {
+    return tg::apply(tensors_of(tensors, count),
+                     [&](std::span<const Node> nodes) { return join(nodes, axis); });
   });
 }
 
-tg_tensor* tg_transpose(tg_tensor* x, int a, int b) {
-  return view("transpose", x, [&](const Node& node) { return ops::transpose(node, a, b); });
+template <class Size>
+tg_tensor* triangle(const char* name, Node (*keep)(const Node&, const Sym&), tg_tensor* x,
+                    Size diagonal) {
+  return operation(
+      name, [&](const Node& node) { return keep(node, sizes_of(&diagonal, 1)[0]); }, x);
 }
 
-tg_tensor* tg_expand(tg_tensor* x, const int64_t* shape, size_t ndim) {
-  return expand(x, shape, ndim);
-}
-
-tg_tensor* tg_expand_sym(tg_tensor* x, tg_tensor* const* shape, size_t ndim) {
-  return expand(x, shape, ndim);
-}
-
-tg_tensor* tg_slice(tg_tensor* x, int axis, int64_t start, int64_t stop, int64_t step) {
-  return slice(x, axis, start, stop, step);
-}
-
-tg_tensor* tg_slice_sym(tg_tensor* x, int axis, tg_tensor* start, tg_tensor* stop, int64_t step) {
-  return slice(x, axis, start, stop, step);
-}
+}  // namespace
 
 tg_tensor* tg_pad(tg_tensor* x, const int64_t* padding, size_t count, double value,
                   const char* options) {
@@ -104,16 +62,71 @@ tg_tensor* tg_pad_sym(tg_tensor* x, tg_tensor* const* padding, size_t count, dou
   return pad(x, padding, count, value, options);
 }
 
-tg_tensor* tg_cat(tg_tensor* const* tensors, size_t count, int axis) {
-  return make<tg_tensor>("cat", [&] {
-    return tg::apply(tensors_of(tensors, count),
-                     [&](std::span<const Node> nodes) { return ops::cat(nodes, axis); });
+tg_tensor* tg_pad_to(tg_tensor* x, const int64_t* shape, size_t ndim, double value) {
+  return make<tg_tensor>("pad_to", [&] {
+    return filled(get(x), value, [&](const Node& node, const Node& filler) {
+      return ops::pad_to(node, sizes_of(shape, ndim), filler);
+    });
   });
+}
+
+tg_tensor* tg_cat(tg_tensor* const* tensors, size_t count, int axis) {
+  return joined("cat", ops::cat, tensors, count, axis);
+}
+
+tg_tensor* tg_stack(tg_tensor* const* tensors, size_t count, int axis) {
+  return joined("stack", ops::stack, tensors, count, axis);
+}
+
+tg_tensor* tg_roll(tg_tensor* x, int64_t shift, int axis) {
+  return operation("roll", [&](const Node& node) { return ops::roll(node, shift, axis); }, x);
+}
+
+tg_tensor* tg_repeat(tg_tensor* x, const int64_t* repeats, size_t count) {
+  const auto build = [&](const Node& node) {
+    return ops::repeat(node, integers_of(repeats, count, "list of repeats"));
+  };
+  return operation("repeat", build, x);
+}
+
+tg_tensor* tg_repeat_interleave(tg_tensor* x, int64_t repeats, int axis) {
+  const auto build = [&](const Node& node) { return ops::repeat_interleave(node, repeats, axis); };
+  return operation("repeat_interleave", build, x);
+}
+
+tg_tensor* tg_diag(tg_tensor* x) { return operation("diag", ops::diag, x); }
+
+tg_tensor* tg_tril(tg_tensor* x, int64_t diagonal) {
+  return triangle("tril", ops::tril, x, diagonal);
+}
+
+tg_tensor* tg_tril_sym(tg_tensor* x, tg_tensor* diagonal) {
+  return triangle("tril", ops::tril, x, diagonal);
+}
+
+tg_tensor* tg_triu(tg_tensor* x, int64_t diagonal) {
+  return triangle("triu", ops::triu, x, diagonal);
+}
+
+tg_tensor* tg_triu_sym(tg_tensor* x, tg_tensor* diagonal) {
+  return triangle("triu", ops::triu, x, diagonal);
 }
 
 tg_tensor* tg_gather(tg_tensor* x, int axis, tg_tensor* index) {
   const auto build = [&](const Node& from, const Node& at) { return ops::gather(from, axis, at); };
   return operation("gather", build, x, index);
+}
+
+tg_tensor* tg_masked_fill(tg_tensor* x, tg_tensor* mask, tg_tensor* value) {
+  return operation("masked_fill", ops::masked_fill, x, mask, value);
+}
+
+tg_tensor* tg_one_hot(tg_tensor* x, int64_t classes) {
+  return operation("one_hot", [&](const Node& node) { return ops::one_hot(node, classes); }, x);
+}
+
+tg_tensor* tg_contiguous_backward(tg_tensor* x) {
+  return operation("contiguous_backward", ops::contiguous_backward, x);
 }
 
 tg_tensor* tg_contiguous(tg_tensor* x) { return operation("contiguous", ops::contiguous, x); }

@@ -63,6 +63,10 @@ tg_dtype tg_dtype_of(tg_tensor* x) {
   return ask(TG_NO_DTYPE, [&] { return static_cast<tg_dtype>(get(x)->type().visible_dtype()); });
 }
 
+size_t tg_dtype_size(tg_dtype dtype) {
+  return ask<size_t>(0, [&] { return size_of(dtype_of(dtype)); });
+}
+
 bool tg_is_realized(tg_tensor* x) {
   return ask(false, [&] { return is_realized(get(x)); });
 }

@@ -1,6 +1,6 @@
 // Reading and replacing chosen elements.
 #include "base/error.h"
-#include "ops/ops.h"
+#include "ops/arrange.h"
 #include "ops/primitives.h"
 #include "ops/promotion.h"
 #include "ops/shapes.h"
@@ -27,6 +27,24 @@ Node gather(const Node& x, int axis, const Node& index) {
     source = prim::slice(source, other, 0, index.dim(other));
   }
   return prim::gather(source, axis, wide);
+}
+
+Node masked_fill(const Node& x, const Node& mask, const Node& value) {
+  if (mask.dtype() != DType::Bool)
+    fail(Code::DType, "the mask must hold bools, not ", mask.dtype());
+  return where(mask, cast(value, x.dtype()), cast(x, x.dtype()));
+}
+
+Node one_hot(const Node& x, int64_t classes) {
+  require_integer(x.dtype(), "the input");
+  if (classes < 1) fail(Code::Argument, "needs at least one class, not ", classes);
+  Shape shape = x.shape();
+  shape.emplace_back(classes);
+  check_shape(shape);
+  const Node index = unsqueeze(prim::cast(x, DType::Int64), -1);
+  const Node valid = prim::binary(Op::And, ge(index, integer(0)), lt(index, integer(classes)));
+  const Node hot = prim::cast(eq(index, prim::iota({classes}, 0)), DType::Int32);
+  return prim::binary(Op::Checked, hot, prim::broadcast(valid, shape));
 }
 
 Node strided(const Node& x, const Shape& shape, const Sym& offset, const Shape& strides) {

@@ -32,29 +32,6 @@ Sym resolve_bound(const Sym& bound, const Sym& size, int64_t lowest) {
        bound.min(), " to ", bound.max());
 }
 
-Sym padded_size(const Node& x, int axis, const Sym& before, const Sym& after) {
-  for (const Sym& amount : {before, after}) {
-    if (amount.min() < -max_elements || amount.max() > max_elements) {
-      fail(Code::Shape, "padding of ", amount, " is too large: the limit is 2^48 elements");
-    }
-  }
-  const Sym& size = x.dim(axis);
-  const Sym length = size + before + after;
-  if (!always_le(0, length) || always_le(size + tg::min(before, 0) + tg::min(after, 0), -1)) {
-    fail(Code::Shape, "padding (", before, ", ", after, ") cuts more than the ", size,
-         " elements of axis ", axis);
-  }
-  return length;
-}
-
-Node pad_with(Node x, const Shape& padding, const Shape& shape, Scalar value) {
-  for (size_t pair = 0; pair < padding.size() / 2; ++pair) {
-    const int axis = x.rank() - 1 - static_cast<int>(pair);
-    x = prim::pad(x, axis, padding[2 * pair], shape[axis], value);
-  }
-  return x;
-}
-
 // PyTorch lets a tensor of shape (0) join tensors of any shape.
 bool joins_anything(const Node& x) { return x.rank() == 1 && x.dim(0) == 0; }
 
@@ -148,28 +125,6 @@ Node slice(const Node& x, int axis, const Sym& start, const Sym& stop, int64_t s
   const Sym to = plain_stop ? stop + size : end;
   const Sym distance = tg::max(step > 0 ? to - from : from - to, 0);
   return prim::slice(x, axis, first, ceil_div(distance, std::abs(step)), step);
-}
-
-Node pad(const Node& x, const Shape& padding, const Node& value) {
-  if (padding.size() % 2 != 0) {
-    fail(Code::Argument, "the padding must hold (before, after) pairs, not ", padding.size(),
-         " numbers");
-  }
-  if (padding.size() / 2 > x.shape().size()) {
-    fail(Code::Shape, "cannot pad ", padding.size() / 2, " axes of ", x.shape());
-  }
-  Shape shape = x.shape();
-  for (size_t pair = 0; pair < padding.size() / 2; ++pair) {
-    const int axis = x.rank() - 1 - static_cast<int>(pair);
-    shape[axis] = padded_size(x, axis, padding[2 * pair], padding[2 * pair + 1]);
-  }
-  check_shape(shape);
-  const Node filler = prim::cast(value, x.dtype());
-  if (filler.op() == Op::Const) return pad_with(x, padding, shape, value_of(filler));
-  const Node everywhere = constant(Scalar::from_int(DType::Bool, 1), x.shape());
-  return prim::where(pad_with(everywhere, padding, shape, Scalar::from_int(DType::Bool, 0)),
-                     pad_with(x, padding, shape, Scalar::from_int(x.dtype(), 0)),
-                     prim::broadcast(filler, shape));
 }
 
 Node cat(std::span<const Node> tensors, int axis) {

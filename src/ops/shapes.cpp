@@ -37,6 +37,16 @@ int resolve_axis_or_scalar(int64_t axis, int rank) {
   return rank == 0 && (axis == 0 || axis == -1) ? 0 : resolve_axis(axis, rank);
 }
 
+Ints distinct_axes(const Ints& axes, int rank) {
+  Ints resolved;
+  for (const int64_t axis : axes) resolved.push_back(resolve_axis_or_scalar(axis, rank));
+  std::ranges::sort(resolved);
+  if (const auto twice = std::ranges::adjacent_find(resolved); twice != resolved.end()) {
+    fail(Code::Shape, "axis ", *twice, " is named twice in (", join(axes), ")");
+  }
+  return rank == 0 ? Ints{} : resolved;
+}
+
 bool broadcasts_to(const Shape& from, const Shape& to) {
   return from.size() <= to.size() &&
          std::equal(from.rbegin(), from.rend(), to.rbegin(),
@@ -72,6 +82,17 @@ Shape without_axes(const Shape& shape, const Ints& axes) {
     if (!std::ranges::binary_search(axes, static_cast<int64_t>(axis))) rest.push_back(shape[axis]);
   }
   return rest;
+}
+
+Shape with_kept_sizes(Shape shape, const Shape& old) {
+  if (shape.size() != old.size()) {
+    fail(Code::Shape, "the shape ", shape, " must have as many axes as ", old);
+  }
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    if (shape[axis] == -1) shape[axis] = old[axis];
+  }
+  check_shape(shape);
+  return shape;
 }
 
 DType index_dtype(const Sym& size) { return size.max() <= INT32_MAX ? DType::Int32 : DType::Int64; }

@@ -11,10 +11,15 @@ bool broadcasts_to(const Shape& from, const Shape& to);
 
 // As resolve_axis, but a scalar takes 0 and -1, as if it had one axis.
 int resolve_axis_or_scalar(int64_t axis, int rank);
+// Resolves each in that way, and sorts them. A scalar has none. Refuses an axis that is named
+// twice.
+Ints distinct_axes(const Ints& axes, int rank);
 // first, first + 1, ... up to but without `stop`.
 Ints axis_range(int64_t first, int64_t stop);
 // `axes` ascend.
 Shape without_axes(const Shape& shape, const Ints& axes);
+// `shape`, with the old size where it has -1. Refuses another rank, and what check_shape does.
+Shape with_kept_sizes(Shape shape, const Shape& old);
 
 // The dtype of an index into an axis of this size.
 DType index_dtype(const Sym& size);

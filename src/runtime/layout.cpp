@@ -5,6 +5,7 @@
 #include <ranges>
 
 #include "base/checked.h"
+#include "ops/arrange.h"
 
 namespace tg {
 namespace {
@@ -32,6 +33,22 @@ std::optional<Layout> reshaped(const Layout& from, const Shape& shape) {
   return result;
 }
 
+std::optional<Layout> windowed(const Node& node, const Layout& from) {
+  Layout result = {node.shape(), from.strides, from.offset};
+  for (size_t i = 0; i < node.args().size(); i += 3) {
+    const int64_t axis = node.arg(i);
+    const int64_t step = node.arg(i + 1);
+    const Sym& stride = from.strides[axis];
+    const Sym span = (node.shape()[result.strides.size()] - 1) * node.arg(i + 2) + 1;
+    // may_overlap, which guards assignments, sees overlapping windows only among constants.
+    const bool fixed = stride.is_constant() && node.dim(axis).is_constant();
+    if (!fixed && !always_le(span, step)) return std::nullopt;
+    result.strides[axis] = stride * step;
+    result.strides.push_back(stride * node.arg(i + 2));
+  }
+  return result;
+}
+
 std::optional<Layout> moved(const Node& node, const Layout& from) {
   Layout result = {node.shape(), from.strides, from.offset};
   switch (node.op()) {
@@ -50,6 +67,12 @@ std::optional<Layout> moved(const Node& node, const Layout& from) {
       if (node.dim(node.arg(0)).max() > 1) stride = stride * node.arg(1);
       return result;
     }
+    case Op::Window: return windowed(node, from);
+    case Op::Strided:
+      if (!ops::square_under(node)) return std::nullopt;
+      result.strides.pop_back();
+      result.strides.back() = result.strides.back() + from.strides.back();
+      return result;
     default: return std::nullopt;
   }
 }
@@ -86,9 +109,12 @@ bool Layout::may_overlap() const {
 
 std::optional<Layout> layout_after(const Node& view, Layout from) {
   Nodes chain;
-  for (Node node = view; node.op() != Op::Param; node = node.source(0)) {
+  for (Node node = view; node.op() != Op::Param;) {
     if (node.sources().empty()) return std::nullopt;
     chain.push_back(node);
+    // A diagonal has strides even where its square can't be flattened with any.
+    const Node square = ops::square_under(node);
+    node = square ? square : node.source(0);
   }
   for (const Node& node : std::views::reverse(chain)) {
     std::optional<Layout> next = moved(node, from);

@@ -1,0 +1,52 @@
+// Views and arrangements that are built on the movements of ops.h, and in its manner.
+#pragma once
+
+#include "ops/ops.h"
+
+namespace tg::ops {
+
+// views.cpp
+// Each gives x itself, or a chain of movements over it.
+Node unflatten(const Node& x, int axis, const Shape& sizes);
+Node squeeze(const Node& x, const Axes& axes);
+Node unsqueeze(const Node& x, int axis);
+Node flip(const Node& x, const Ints& axes);
+// Unlike slice, these three refuse what reaches outside x.
+Node narrow(const Node& x, int axis, const Sym& start, const Sym& stop);
+Node shrink(const Node& x, const Shape& bounds);
+Node shrink_to(const Node& x, const Shape& shape);
+Node unfold(const Node& x, int axis, int64_t size, int64_t step);
+Node diagonal(const Node& x, int64_t offset, int axis1, int axis2);
+// If `view` is the main diagonal of a node's last two axes, that node. Otherwise a null Node.
+Node square_under(const Node& view);
+
+// Where the parts of an axis of this size begin, and then where the last one ends.
+Shape split_bounds(const Sym& size, std::span<const int64_t> sizes);
+Shape chunk_bounds(const Sym& size, int64_t count);
+// The vector or scalar x, laid along one axis of `shape` and repeated along the others.
+Node spread_along(const Node& x, int axis, const Shape& shape);
+
+// rearrange.cpp
+Node rearrange(const Node& x, std::string_view formula, std::string_view sizes);
+
+// arrange.cpp
+Node stack(std::span<const Node> tensors, int axis);
+Node roll(const Node& x, int64_t shift, int axis);
+Node repeat(const Node& x, const Ints& repeats);
+Node repeat_interleave(const Node& x, int64_t repeats, int axis);
+Node diag(const Node& x);
+Node tril(const Node& x, const Sym& diagonal);
+Node triu(const Node& x, const Sym& diagonal);
+Node contiguous_backward(const Node& x);
+
+// padding.cpp
+enum class Edge : uint8_t { Reflect, Replicate, Circular };
+// As pad, with x's own elements.
+Node pad_edges(const Node& x, const Shape& padding, Edge edge);
+Node pad_to(const Node& x, const Shape& shape, const Node& value);
+
+// indexing.cpp
+Node masked_fill(const Node& x, const Node& mask, const Node& value);
+Node one_hot(const Node& x, int64_t classes);
+
+}  // namespace tg::ops
