@@ -153,9 +153,9 @@ tg_context *tg_context_new(const char *options);
 tg_error *tg_context_set(tg_context *context, const char *options);
 /* Whether the context is in training mode. */
 bool tg_is_training(tg_context *context);
-/* Sends the context's debug text to `log`, a line or a block at a time, instead of to stderr; NULL
- * restores stderr. It is called in the midst of the work, so it must not use the context's tensors.
- * `release`, if not NULL, is called once, when `user` is no longer needed. */
+/* Sends the context's debug text to `log`, a line or a block at a time, instead of to stderr. `log`
+ * may be NULL, which restores stderr. It is called in the midst of the work, so it must not use the
+ * context's tensors. `release`, if not NULL, is called once, when `user` is no longer needed. */
 tg_error *tg_context_set_log(tg_context *context, void (*log)(void *user, const char *text),
                              void *user, void (*release)(void *user));
 /* Gives the allocator's free cache back to the system. */
@@ -173,7 +173,8 @@ tg_error *tg_seed(tg_context *context, uint64_t seed);
  *   threads            the threads that kernels may use */
 int64_t tg_counter(tg_context *context, const char *name);
 
-/* The device "CPU" (also "CPU:0"), or "CPU:1" to "CPU:63"; NULL for the context's default. */
+/* The device "CPU" (also "CPU:0"), or "CPU:1" to "CPU:63". `name` may be NULL, for the context's
+ * default. */
 tg_device *tg_device_get(tg_context *context, const char *name);
 /* The devices of this machine, by name. "CPU:1" to "CPU:63" are the same processor again, and are
  * left out. */
@@ -187,10 +188,10 @@ const char *tg_device_name(tg_device *device);
 tg_tensor *tg_from_data(tg_device *device, tg_dtype dtype, const int64_t *shape, size_t ndim,
                         const void *data, size_t nbytes);
 /* A tensor over your memory, with no copy. `data` points to the first element and is aligned for
- * the dtype. Strides count elements and may be negative; NULL means row-major. `release`, if not
- * NULL, is called exactly once, on failure too, with no lock held, when the library is done with
- * the memory. Assignments write into it. Write to it yourself only once the results that read it
- * are realized, then call tg_mark_changed. Options:
+ * the dtype. Strides count elements and may be negative; NULL for `strides` means row-major.
+ * `release`, if not NULL, is called exactly once, on failure too, with no lock held, when the
+ * library is done with the memory. Assignments write into it. Write to it yourself only once the
+ * results that read it are realized, then call tg_mark_changed. Options:
  *   readonly=off|on  refuse assignments */
 tg_tensor *tg_wrap(tg_device *device, tg_dtype dtype, const int64_t *shape, const int64_t *strides,
                    size_t ndim, void *data, void (*release)(void *user), void *user,
@@ -833,7 +834,8 @@ tg_error *tg_backward_with(tg_tensor *y, tg_tensor *dy);
 bool tg_has_grad(tg_tensor *x);
 /* A new tensor with the gradient that x holds now. Refuses if there is none. */
 tg_tensor *tg_grad(tg_tensor *x);
-/* Replaces x's gradient with one of the same shape, dtype and device; NULL clears it. */
+/* Replaces x's gradient with one of the same shape, dtype and device. `gradient` may be NULL,
+ * which clears it. */
 tg_error *tg_set_grad(tg_tensor *x, tg_tensor *gradient);
 
 /* ---- Layers ----

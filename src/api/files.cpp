@@ -30,15 +30,32 @@ Options options_in_band(const char* text) {
   return options;
 }
 
+void save_safetensors(const Dict& dict, const SafetensorsMetadata& metadata,
+                      const std::string& path) {
+  const NamedTensors tensors = tensors_in(dict);
+  FileReplacement file(path);
+  write_safetensors(tensors, metadata, file);
+  file.commit();
+}
+
 void save_safetensors(const ObjectPtr& object, const std::string& path, const char* options) {
   const Options none(options, {});
   if (object->kind != HandleKind::Dict) {
     fail(Code::Argument, "a .safetensors file holds a dict of tensors, not ", object->kind);
   }
-  const NamedTensors tensors = tensors_in(*static_cast<const Dict*>(object->value.get()));
-  FileReplacement file(path);
-  write_safetensors(tensors, file);
-  file.commit();
+  save_safetensors(*static_cast<const Dict*>(object->value.get()), {}, path);
+}
+
+SafetensorsMetadata metadata_in(const Dict& dict) {
+  SafetensorsMetadata metadata;
+  for (const auto& [name, object] : dict.entries()) {
+    if (object->kind != HandleKind::Blob) {
+      fail(Code::Argument, "the metadata ", quote_name(name), " must be a blob, not ",
+           object->kind);
+    }
+    metadata.emplace_back(name, *static_cast<const std::string*>(object->value.get()));
+  }
+  return metadata;
 }
 
 template <class Body>
@@ -77,6 +94,15 @@ tg_error* tg_save(void* handle, const char* path, const char* options) {
     FileReplacement file(name);
     format::write_container(contents, {.write = [&](auto bytes) { file.write(bytes); }});
     file.commit();
+  });
+}
+
+tg_error* tg_save_safetensors(tg_dict* tensors, tg_dict* metadata, const char* path) {
+  return attempt("save_safetensors", [&] {
+    const Shared<tg_dict> dict = get(tensors);
+    const Shared<tg_dict> texts = get_optional(metadata);
+    save_safetensors(*dict, texts ? metadata_in(*texts) : SafetensorsMetadata(),
+                     not_null(path, "path"));
   });
 }
 

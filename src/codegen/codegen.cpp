@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 
+#include "codegen/halves.h"
 #include "codegen/nests.h"
 #include "codegen/vector_math.h"
 
@@ -9,7 +10,8 @@ namespace tg {
 
 LoopTree generate(const Kernel& kernel, const CodegenOptions& options) {
   Kernel plain = kernel;
-  plain.stores = expand_math(kernel.stores);
+  plain.stores = expand_math(expand_halves(kernel.stores));
+  if (plain.stores[0].source(0).op() == Op::Ranked) return sorting_nest(plain, options);
   return plain.tile ? tiled_nest(plain, options) : pointwise_nest(plain, options);
 }
 

@@ -175,6 +175,7 @@ Reg Emitter::emit(const Node& node) {
     case Op::Checked: return emit_checked(node);
     case Op::Load: return emit_load(node);
     case Op::Loop: return emit_loop(node);
+    case Op::Running: return emit_running(node);
     case Op::Cast:
     case Op::Bitcast: return code_.convert(node.op(), operand(0), node.dtype());
     default:
@@ -271,7 +272,9 @@ void Emitter::store(std::span<const Node> stores) {
     const Node& stored = node.source(0);
     Instruction instruction = access(Kind::Load, node, stored.dtype(), is_vector(node));
     Reg result = code_.widen(value(stored), instruction.lanes);
-    if (accumulates(node)) result = code_.compute(Op::Add, code_.add(instruction), result);
+    if (const Op combination = combination_of(node); combination != Op::Copy) {
+      result = code_.compute(combination, code_.add(instruction), result);
+    }
     instruction.kind = Kind::Store;
     instruction.d = result;
     ready.push_back(instruction);

@@ -52,6 +52,9 @@ class Emitter {
                 int unroll = 0);
   void for_vectors(const VectorLoop& loop, std::span<const Node> uses, const Body& body);
 
+  // Starts a Running afresh, for the loops that come next.
+  void restart(const Node& running);
+
   // Runs `body` with the axis at one position.
   void at(const Node& axis, const Sym& position, const Body& body);
   // Runs `body` with vectors along `lane`, of which only those under `mask`, if given, are real.
@@ -75,7 +78,9 @@ class Emitter {
   Reg emit_checked(const Node& node);
   Instruction access(Kind kind, const Node& node, DType dtype, bool vector);
   Reg emit_load(const Node& node);
-  Reg emit_loop(const Node& node);  // in reduction.cpp
+  // In reduction.cpp.
+  Reg emit_loop(const Node& node);
+  Reg emit_running(const Node& node);
 
   const CodegenOptions& options_;
   Builder code_;
@@ -84,6 +89,7 @@ class Emitter {
   uint64_t bound_ = 0;
   std::array<Reg, 64> positions_ = {};
   Lanes lanes_;
+  Reg running_total_ = no_value;
 };
 
 }  // namespace tg

@@ -31,7 +31,7 @@ enum class Kind : uint8_t {
   // and the math functions never occur, and on integers Div and Mod truncate and need a divisor
   // that can't trap.
   Compute,
-  Combine,  // a's lanes reduced to a scalar by op (Add, Max or Min), in a fixed order
+  Combine,  // a's lanes reduced to a scalar by op (Add, Mul, Max or Min), in a fixed order
   // imm: the buffer's slot. Lane i is the element at a + i * b if a is a scalar (b is an Int64, or
   // no_value for 1), or at a[i] if a is an Int64 vector. c, if given, is a Bool mask, with these
   // lanes or one: where it is false the lane is 0 and memory is untouched. Elements are aligned to

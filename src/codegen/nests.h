@@ -1,4 +1,4 @@
-// The two shapes of loop nest.
+// The shapes of loop nest.
 #pragma once
 
 #include "codegen/codegen.h"
@@ -10,5 +10,8 @@ LoopTree pointwise_nest(Kernel kernel, const CodegenOptions& options);
 
 // A contraction in cache blocks and register tiles, then its epilogue.
 LoopTree tiled_nest(const Kernel& kernel, const CodegenOptions& options);
+
+// A task for each row, which sorts it in scratch memory.
+LoopTree sorting_nest(const Kernel& kernel, const CodegenOptions& options);
 
 }  // namespace tg

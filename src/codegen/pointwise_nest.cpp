@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <cmath>
 #include <optional>
+#include <tuple>
 
 #include "base/checked.h"
 #include "codegen/axes.h"
@@ -14,6 +15,8 @@ namespace {
 
 // The elements in a task: enough that finding its place costs little beside them.
 constexpr int64_t task_elements = 4096;
+// Tasks that each take a stretch of every row of a scatter must not share cache lines.
+constexpr int64_t least_stretch = 128;
 
 // The elements that one point of the nest stands for, counting those that it reduces.
 double elements_per_point(const Kernel& kernel) {
@@ -24,10 +27,14 @@ double elements_per_point(const Kernel& kernel) {
   return elements;
 }
 
-// Row axes go outermost, and the vector axis innermost among its kind.
+bool is_scan(const Nest& nest) { return nest.roots[0].source(0).op() == Op::Running; }
+
+// Row axes go outermost, and the vector axis innermost among its kind. Inside that runs a scan.
 void order_loops(Nest& nest, const Node& vector) {
+  const uint64_t innermost = is_scan(nest) ? nest.serial_axes : 0;
   std::ranges::stable_sort(nest.axes, {}, [&](const Node& axis) {
-    return std::pair((nest.row_axes & bit_of(axis)) == 0, axis == vector);
+    return std::tuple((innermost & bit_of(axis)) != 0, (nest.row_axes & bit_of(axis)) == 0,
+                      axis == vector);
   });
 }
 
@@ -49,7 +56,8 @@ Nodes take_task_axes(Nest& nest, const Node& vector, int lanes, double inner, do
   Nodes tasks;
   for (auto axis = candidates.rbegin(); axis != candidates.rend(); ++axis) {
     const int64_t extent = extent_of(*axis).max();
-    const auto fits = static_cast<int64_t>(std::ceil(wanted / inner));
+    auto fits = static_cast<int64_t>(std::ceil(wanted / inner));
+    if (nest.serial_axes != 0 && *axis == vector) fits = std::max(fits, least_stretch);
     const int64_t chunk = round_up(tasks.empty() ? fits : 1, *axis == vector ? lanes : 1);
     inner *= static_cast<double>(extent);
     if (chunk >= extent) continue;
@@ -78,10 +86,11 @@ LoopTree pointwise_nest(Kernel kernel, const CodegenOptions& options) {
   const auto wanted = static_cast<double>(options.tuning.apply(Knob::TaskSize, task_elements));
   const Nodes tasks = take_task_axes(nest, vector, lanes, per_point, wanted);
 
-  const auto place = std::ranges::find_if(
-      nest.axes, [&](const Node& axis) { return vector && id_of(axis) == id_of(vector); });
+  const auto place = std::ranges::find_if(nest.axes, [&](const Node& axis) {
+    return vector ? id_of(axis) == id_of(vector) : (nest.serial_axes & bit_of(axis)) != 0;
+  });
   const std::span outer(nest.axes.begin(), place);
-  const std::span inner(place == nest.axes.end() ? place : place + 1, nest.axes.end());
+  const std::span inner(vector ? place + 1 : place, nest.axes.end());
   std::optional<VectorLoop> vectors;
   if (vector) {
     vectors.emplace(*place, lanes, lane_id, extent_of(vector) % lanes == 0);
@@ -90,6 +99,7 @@ LoopTree pointwise_nest(Kernel kernel, const CodegenOptions& options) {
 
   Emitter emitter(options);
   const auto body = [&] {
+    if (is_scan(nest)) emitter.restart(nest.roots[0].source(0));
     emitter.for_axes(inner, nest.roots, [&] { emitter.store(nest.roots); });
   };
   const Sym count = emitter.for_tasks(tasks, nest.roots, [&] {

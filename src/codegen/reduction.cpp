@@ -1,4 +1,4 @@
-// Emits an Op::Loop: an accumulator, and loops that update it.
+// Emits an Op::Loop or an Op::Running: an accumulator, and loops that update it.
 #include "codegen/axes.h"
 #include "codegen/emitter.h"
 #include "codegen/vectorize.h"
@@ -56,6 +56,27 @@ Reg Emitter::emit_loop(const Node& node) {
   Reg result = code_.read(total);
   if (vectors) result = code_.add({.kind = Kind::Combine, .op = op, .dtype = dtype, .a = result});
   return code_.convert(Op::Cast, result, node.dtype());
+}
+
+void Emitter::restart(const Node& running) {
+  const auto op = static_cast<Op>(running.arg(1));
+  const bool wide = running.dtype() == DType::Float32 && op != Op::Max && op != Op::Min;
+  const Scalar first =
+      identity_of(op == Op::MulAdd ? Op::Add : op, wide ? DType::Float64 : running.dtype());
+  running_total_ = code_.variable(code_.constant(first, is_vector(running) ? lanes_.count : 1));
+}
+
+Reg Emitter::emit_running(const Node& node) {
+  const auto op = static_cast<Op>(node.arg(1));
+  const auto operand = [&](size_t source) {
+    const Reg narrow = value(node.source(source));
+    return code_.convert(Op::Cast, narrow, code_[running_total_].dtype);
+  };
+  const Reg term = operand(0);
+  const Reg addend = op == Op::MulAdd ? operand(1) : no_value;
+  const Reg total = code_.compute(op, code_.read(running_total_), term, addend);
+  code_.write(running_total_, total);
+  return code_.convert(Op::Cast, total, node.dtype());
 }
 
 }  // namespace tg

@@ -33,7 +33,9 @@ Nodes operations_in(const Nodes& roots) {
     values.push_back(root.op() == Op::Store ? root.source(0) : root);
     if (root.op() == Op::Store) stores.push_back(root);
   }
-  values = topological_order(values, [](const Node& node) { return is_elementwise(node.op()); });
+  values = topological_order(values, [](const Node& node) {
+    return is_elementwise(node.op()) || node.op() == Op::Running;
+  });
   std::erase_if(values, [](const Node& node) { return node.sources().empty(); });
   values.insert(values.end(), stores.begin(), stores.end());
   return values;

@@ -49,12 +49,12 @@ void check_counts(const NodeFields& fields) {
   }
   require((fields.op != Op::Const || args == 1) && (fields.op != Op::Var || args == 5) &&
               (fields.op != Op::Linear || args == sources + 1) &&
-              (fields.op != Op::Reduce || args > 0),
+              operation_argument(fields.op) < std::ssize(fields.args),
           "wrong number of arguments");
 }
 
 Op reduction_of(int64_t code) {
-  for (const Op op : {Op::Add, Op::Max, Op::Min}) {
+  for (const Op op : {Op::Add, Op::Mul, Op::Max, Op::Min, Op::MulAdd, Op::Copy}) {
     if (code == static_cast<int64_t>(code_of(op))) return op;
   }
   refuse("not a reduction");
@@ -160,7 +160,9 @@ NodeFields NodeReader::read_fields(Decoder& in) const {
 
 void NodeReader::add(NodeFields fields) {
   check_counts(fields);
-  if (fields.op == Op::Reduce) fields.args[0] = static_cast<int64_t>(reduction_of(fields.args[0]));
+  if (const int place = operation_argument(fields.op); place >= 0) {
+    fields.args[place] = static_cast<int64_t>(reduction_of(fields.args[place]));
+  }
   for (size_t i = first_size(fields); i < fields.sources.size(); ++i) {
     require_size(fields.sources[i]);
     require(fields.op != Op::Linear || is_atom(fields.sources[i]), "a sum holds a sum or a number");

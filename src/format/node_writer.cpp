@@ -9,15 +9,16 @@ namespace {
 
 // An entry's place is its code. Add at the end, and never reorder or remove.
 constexpr Op ops_by_code[] = {
-    Op::Param,  Op::Const,     Op::Var,    Op::Iota,       Op::Linear,  Op::Neg,        Op::Sqrt,
-    Op::Floor,  Op::Exp,       Op::Log,    Op::Cast,       Op::Bitcast, Op::Weak,       Op::Add,
-    Op::Sub,    Op::Mul,       Op::Div,    Op::FloorDiv,   Op::Mod,     Op::Max,        Op::Min,
-    Op::And,    Op::Or,        Op::Xor,    Op::Shl,        Op::Shr,     Op::Lt,         Op::Le,
-    Op::Eq,     Op::Ne,        Op::Where,  Op::MulAdd,     Op::Checked, Op::Reshape,    Op::Permute,
-    Op::Expand, Op::Slice,     Op::Pad,    Op::Strided,    Op::Window,  Op::Fold,       Op::Cat,
-    Op::Reduce, Op::Contract,  Op::Gather, Op::ScatterAdd, Op::Update,  Op::Contiguous, Op::Copy,
-    Op::Detach, Op::Composite, Op::Round,  Op::Exp2,       Op::Expm1,   Op::Log2,       Op::Log1p,
-    Op::Sin,    Op::Cos,       Op::Atan,   Op::Tanh,       Op::Erf,     Op::Pow,        Op::Fmod};
+    Op::Param,  Op::Const,     Op::Var,    Op::Iota,     Op::Linear,  Op::Neg,        Op::Sqrt,
+    Op::Floor,  Op::Exp,       Op::Log,    Op::Cast,     Op::Bitcast, Op::Weak,       Op::Add,
+    Op::Sub,    Op::Mul,       Op::Div,    Op::FloorDiv, Op::Mod,     Op::Max,        Op::Min,
+    Op::And,    Op::Or,        Op::Xor,    Op::Shl,      Op::Shr,     Op::Lt,         Op::Le,
+    Op::Eq,     Op::Ne,        Op::Where,  Op::MulAdd,   Op::Checked, Op::Reshape,    Op::Permute,
+    Op::Expand, Op::Slice,     Op::Pad,    Op::Strided,  Op::Window,  Op::Fold,       Op::Cat,
+    Op::Reduce, Op::Contract,  Op::Gather, Op::Scatter,  Op::Update,  Op::Contiguous, Op::Copy,
+    Op::Detach, Op::Composite, Op::Round,  Op::Exp2,     Op::Expm1,   Op::Log2,       Op::Log1p,
+    Op::Sin,    Op::Cos,       Op::Atan,   Op::Tanh,     Op::Erf,     Op::Pow,        Op::Fmod,
+    Op::Scan,   Op::Sort};
 static_assert(std::size(ops_by_code) == static_cast<size_t>(Op::Linear) + 1,
               "every operation of a tensor graph needs a code");
 
@@ -43,9 +44,7 @@ DType read_dtype(Decoder& in, bool optional) {
   if (code > static_cast<uint64_t>(DType::Float64) || (code == 0 && !optional)) {
     refuse("dtype ", code, " is unknown to this libtg");
   }
-  const auto dtype = static_cast<DType>(code);
-  if (is_float(dtype) && size_of(dtype) < 4) fail(Code::Unsupported, dtype, " is not implemented");
-  return dtype;
+  return static_cast<DType>(code);
 }
 
 void NodeWriter::device(Encoder& out, int device) {
@@ -83,7 +82,9 @@ void NodeWriter::add(const Node& node) {
   record.number(node.sources().size());
   for (const Node& source : node.sources()) record.number(numbers_.at(source));
   Ints args = node.args();
-  if (node.op() == Op::Reduce) args[0] = static_cast<int64_t>(code_of(static_cast<Op>(args[0])));
+  if (const int place = operation_argument(node.op()); place >= 0) {
+    args[place] = static_cast<int64_t>(code_of(static_cast<Op>(args[place])));
+  }
   record.integers(args);
   if (node.op() == Op::Var || node.op() == Op::Composite) record.text(node.name());
   if (node.op() == Op::Param || node.op() == Op::Copy) device(record, node.device());

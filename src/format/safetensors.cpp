@@ -20,10 +20,6 @@ namespace {
 constexpr size_t copied_at_once = size_t{8} << 20;
 
 void require_implemented(const SafetensorsEntry& entry) {
-  if (entry.dtype == DType::Float16 || entry.dtype == DType::BFloat16) {
-    fail(Code::Unsupported, "tensor ", quote_name(entry.name), " is ", entry.dtype,
-         ", which is not implemented: convert it to float32 first");
-  }
   if (entry.dtype == DType::Void) {
     fail(Code::Unsupported, "tensor ", quote_name(entry.name), " has the dtype ",
          quote_name(entry.stored_dtype), ", which libtg does not have");
@@ -76,9 +72,21 @@ SafetensorsEntry entry_for(const std::string& name, const Tensor& tensor) {
   return entry;
 }
 
+void add_metadata(const Json& header, const SafetensorsMetadata& metadata) {
+  const Json object = header.add_object(std::string(safetensors_metadata_key).c_str());
+  for (const auto& [name, text] : metadata) {
+    if (!is_utf8(name) || !is_utf8(text) || text.find('\0') != std::string::npos) {
+      fail(Code::Argument, "the metadata ", quote_name(name), " must be UTF-8, with no zero byte");
+    }
+    object.add_text(name.c_str(), text);
+  }
+}
+
 // Padded so that the data starts on a cache line. Offsets count from there.
-std::string header_text(const std::vector<SafetensorsEntry>& entries) {
+std::string header_text(const std::vector<SafetensorsEntry>& entries,
+                        const SafetensorsMetadata& metadata) {
   const JsonDocument document;
+  if (!metadata.empty()) add_metadata(document.root(), metadata);
   for (const SafetensorsEntry& entry : entries) {
     const Json object = document.root().add_object(entry.name.c_str());
     object.add_text("dtype", safetensors_dtype_name(entry.dtype));
@@ -132,7 +140,8 @@ NamedTensors read_safetensors(const Device& device, const SharedBytes& file) {
   return loaded;
 }
 
-void write_safetensors(const NamedTensors& tensors, ByteSink& sink) {
+void write_safetensors(const NamedTensors& tensors, const SafetensorsMetadata& metadata,
+                       ByteSink& sink) {
   std::vector<SafetensorsEntry> entries;
   for (size_t i = 0; i < tensors.names.size(); ++i) {
     entries.push_back(entry_for(tensors.names[i], *tensors.tensors[i]));
@@ -147,7 +156,7 @@ void write_safetensors(const NamedTensors& tensors, ByteSink& sink) {
     end = checked_add(end, static_cast<int64_t>(entries[i].bytes));
   }
 
-  const std::string header = header_text(entries);
+  const std::string header = header_text(entries, metadata);
   realize_together(tensors.tensors);
   const uint64_t length = header.size();
   sink.write(std::as_bytes(std::span(&length, 1)));

@@ -25,9 +25,11 @@ struct SafetensorsEntry {
   size_t bytes = 0;
 };
 
+using SafetensorsMetadata = std::vector<std::pair<std::string, std::string>>;
+
 struct SafetensorsHeader {
   std::vector<SafetensorsEntry> tensors;  // in the header's order
-  std::vector<std::pair<std::string, std::string>> metadata;
+  SafetensorsMetadata metadata;
 };
 
 // The format has no magic number, so this goes by a plausible length and the JSON's first byte.
@@ -38,10 +40,11 @@ const char* safetensors_dtype_name(DType dtype);
 SafetensorsHeader read_safetensors_header(std::span<const std::byte> file);
 
 // A tensor lies in the file's own bytes if those have an owner and are aligned, and is otherwise a
-// copy. Refuses, by name, a tensor of a dtype that is not implemented.
+// copy. Refuses, by name, a tensor of a dtype that libtg lacks.
 NamedTensors read_safetensors(const Device& device, const SharedBytes& file);
 
 // Computes the tensors that are lazy. Refuses a name that the format can't hold.
-void write_safetensors(const NamedTensors& tensors, ByteSink& sink);
+void write_safetensors(const NamedTensors& tensors, const SafetensorsMetadata& metadata,
+                       ByteSink& sink);
 
 }  // namespace tg

@@ -60,8 +60,10 @@ class Totals {
   }
 
   Scalar widen(Scalar value) const { return cast(value, totals_.dtype()); }
+  Scalar get(const Ints& index) const { return totals_.get(index); }
+  void set(const Ints& index, Scalar value) { totals_.set(index, widen(value)); }
   void add(const Ints& index, Scalar value) {
-    totals_.set(index, binary(op_, totals_.get(index), widen(value)));
+    set(index, op_ == Op::Copy ? value : binary(op_, get(index), widen(value)));
   }
   Array result() const {
     return by_position(step_,
@@ -256,16 +258,50 @@ Array run_gather(const Step& step) {
   });
 }
 
-Array run_scatter_add(const Step& step) {
-  Totals totals(step, Op::Add);
+Array run_scatter(const Step& step) {
+  Totals totals(step, static_cast<Op>(step.node.arg(1)));
   for_each_index(step.sizes,
-                 [&](const Ints& index) { totals.add(index, step.source(0).get(index)); });
+                 [&](const Ints& index) { totals.set(index, step.source(0).get(index)); });
   for_each_index(step.source(1).sizes(), [&](const Ints& index) {
     Ints to = index;
     to[step.node.arg(0)] = step.source(1).get(index).bits;
     totals.add(to, step.source(2).get(index));
   });
   return totals.result();
+}
+
+Array run_scan(const Step& step) {
+  const auto op = static_cast<Op>(step.node.arg(1));
+  Totals totals(step, op == Op::MulAdd ? Op::Add : op);
+  for_each_index(step.sizes, [&](const Ints& index) {
+    Ints before = index;
+    if (--before[step.node.arg(0)] >= 0) totals.set(index, totals.get(before));
+    if (op == Op::MulAdd) {
+      totals.set(index,
+                 binary(Op::Mul, totals.get(index), totals.widen(step.source(0).get(index))));
+    }
+    totals.add(index, step.sources.back()->get(index));
+  });
+  return totals.result();
+}
+
+Array run_sort(const Step& step) {
+  const Array& keys = step.source(0);
+  const int64_t axis = step.node.arg(0);
+  Array out = step.filled();
+  for_each_index(step.sizes, [&](const Ints& first) {
+    if (first[axis] != 0) return;
+    Ints index = first;
+    std::vector<std::pair<uint64_t, int64_t>> row;
+    for (; index[axis] < keys.sizes()[axis]; ++index[axis]) {
+      row.emplace_back(keys.get(index).bits, index[axis]);
+    }
+    std::ranges::sort(row);
+    for (index[axis] = 0; index[axis] < step.sizes[axis]; ++index[axis]) {
+      out.set(index, {DType::Int64, row.at(index[axis]).second});
+    }
+  });
+  return out;
 }
 
 Array run(const Step& step, std::span<const void* const> params, std::span<const int64_t> scalars) {
@@ -289,7 +325,9 @@ Array run(const Step& step, std::span<const void* const> params, std::span<const
     case Op::Reduce: return run_reduce(step);
     case Op::Contract: return run_contract(step);
     case Op::Gather: return run_gather(step);
-    case Op::ScatterAdd: return run_scatter_add(step);
+    case Op::Scatter: return run_scatter(step);
+    case Op::Scan: return run_scan(step);
+    case Op::Sort: return run_sort(step);
     case Op::Update: return run_update(step);
     case Op::Reshape:
     case Op::Contiguous:

@@ -74,6 +74,7 @@ uint64_t axes_of(const NodeFields& fields) {
       axes &= ~(uint64_t{1} << fields.sources[i].arg(0));
     }
   }
+  if (fields.op == Op::Ranked) axes &= ~fields.sources[1].axes();
   return axes;
 }
 

@@ -71,13 +71,22 @@ enum class Op : uint8_t {
   Cat,  // any number of tensors. args: axis
 
   // Work across elements.
-  Reduce,  // args: Add, Max or Min, then the axes in order. They stay, with size 1.
+  Reduce,  // args: Add, Mul, Max or Min, then the axes in order. They stay, with size 1.
   // a, b. args: a label for each axis of a, then of b. Labels below the node's rank name its axes,
   // each in at least one operand; the others are in both and are summed. No label repeats within an
   // operand, and a label has one size.
   Contract,
-  Gather,      // x, int64 index. args: axis. An index out of range is an index error.
-  ScatterAdd,  // x, int64 index, values. args: axis. x, plus each value where Gather would read it.
+  Gather,  // x, int64 index. args: axis. An index out of range is an index error.
+  // x, int64 index, values. args: axis, combination. x, with each value in turn combined into where
+  // Gather would read it: by Add, Mul, Max or Min, or by Copy, which replaces.
+  Scatter,
+  // x. args: axis, and Add, Mul, Max or Min. Element i is the reduction of the elements up to i.
+  // Or a, b. args: axis, MulAdd. out[i] = a[i] * out[i - 1] + b[i], where out[-1] is 0.
+  Scan,
+  // Unsigned keys. args: axis. The int64 positions of as many of the least as the node's axis
+  // holds,
+  // in order. Equal keys keep their order.
+  Sort,
   // x, values, offset, strides... x, with the elements that Strided would read from x flattened
   // replaced by the values. No two of them coincide.
   Update,
@@ -89,13 +98,16 @@ enum class Op : uint8_t {
   Composite,   // decomposition, inputs... The name selects a gradient; args are its attributes.
 
   // Scalars only.
-  Linear,  // atoms. args: a coefficient for each, then a constant. See sym.h.
-  Axis,    // extent. args: id. A loop variable in [0, extent).
-  Load,    // bool mask, indices... args: buffer. 0 where the mask is false, with no access.
-  Loop,    // value, axes... args: Add, Max or Min. The value, reduced over the axes.
-  Dot,     // a, b, axes... The sum of a * b, two Loads, over the axes: a tiled contraction.
-  Store,   // value, indices... args: buffer, accumulate
-  Group,   // any nodes, as one
+  Linear,   // atoms. args: a coefficient for each, then a constant. See sym.h.
+  Axis,     // extent. args: id. A loop variable in [0, extent).
+  Load,     // bool mask, indices... args: buffer. 0 where the mask is false, with no access.
+  Loop,     // value, axes... args: the reduction. The value, reduced over the axes.
+  Dot,      // a, b, axes... The sum of a * b, two Loads, over the axes: a tiled contraction.
+  Running,  // Scan's operands, then the position. args: as Scan. Along the kernel's serial axes.
+  Ranked,   // key, axis, rank, count. Where on the axis the key of that rank is, among the `count`
+            // least.
+  Store,    // value, indices... args: buffer, and for a Scatter its combination
+  Group,    // any nodes, as one
 };
 
 constexpr bool is_elementwise(Op op) { return op >= Op::Neg && op <= Op::Checked; }
@@ -103,6 +115,16 @@ constexpr bool is_comparison(Op op) { return op >= Op::Lt && op <= Op::Ne; }
 // Functions of floats that no back end needs to know: code generation spells them out.
 constexpr bool is_math_function(Op op) {
   return (op >= Op::Round && op <= Op::Erf) || op == Op::Pow || op == Op::Fmod;
+}
+
+constexpr bool is_reducer(Op op) {
+  return op == Op::Add || op == Op::Mul || op == Op::Max || op == Op::Min;
+}
+
+// Which of its args is an operation; -1 for none.
+constexpr int operation_argument(Op op) {
+  if (op == Op::Reduce || op == Op::Loop) return 0;
+  return op == Op::Scatter || op == Op::Scan || op == Op::Running ? 1 : -1;
 }
 
 // The number of sources of an elementwise operation.
@@ -113,16 +135,16 @@ constexpr int arity(Op op) {
 
 inline std::string to_string(Op op) {
   constexpr const char* names[] = {
-      "param",       "const",   "var",        "iota",    "neg",    "sqrt",      "floor",
-      "round",       "exp",     "exp2",       "expm1",   "log",    "log2",      "log1p",
-      "sin",         "cos",     "atan",       "tanh",    "erf",    "cast",      "bitcast",
-      "weak",        "add",     "sub",        "mul",     "div",    "pow",       "fmod",
-      "floor_div",   "mod",     "max",        "min",     "and",    "or",        "xor",
-      "shl",         "shr",     "lt",         "le",      "eq",     "ne",        "where",
-      "mul_add",     "checked", "reshape",    "permute", "expand", "slice",     "pad",
-      "strided",     "window",  "fold",       "cat",     "reduce", "contract",  "gather",
-      "scatter_add", "update",  "contiguous", "copy",    "detach", "composite", "linear",
-      "axis",        "load",    "loop",       "dot",     "store",  "group"};
+      "param",   "const",   "var",     "iota",    "neg",        "sqrt",    "floor",    "round",
+      "exp",     "exp2",    "expm1",   "log",     "log2",       "log1p",   "sin",      "cos",
+      "atan",    "tanh",    "erf",     "cast",    "bitcast",    "weak",    "add",      "sub",
+      "mul",     "div",     "pow",     "fmod",    "floor_div",  "mod",     "max",      "min",
+      "and",     "or",      "xor",     "shl",     "shr",        "lt",      "le",       "eq",
+      "ne",      "where",   "mul_add", "checked", "reshape",    "permute", "expand",   "slice",
+      "pad",     "strided", "window",  "fold",    "cat",        "reduce",  "contract", "gather",
+      "scatter", "scan",    "sort",    "update",  "contiguous", "copy",    "detach",   "composite",
+      "linear",  "axis",    "load",    "loop",    "dot",        "running", "ranked",   "store",
+      "group"};
   static_assert(std::size(names) == static_cast<size_t>(Op::Group) + 1);
   return names[static_cast<int>(op)];
 }

@@ -29,6 +29,9 @@ std::string describe_args(const Node& node) {
     case Op::Reduce:
     case Op::Loop:
       return concat(static_cast<Op>(args[0]), args.size() > 1 ? ": " : "", join(args.subspan(1)));
+    case Op::Scatter:
+    case Op::Scan:
+    case Op::Running: return concat(static_cast<Op>(args[1]), ": ", args[0]);
     default: return join(args);
   }
 }

@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "base/checked.h"
+#include "ir/half.h"
 
 namespace tg {
 namespace {
@@ -28,8 +29,8 @@ Scalar exact_float(DType dtype, double value) { return {dtype, std::bit_cast<int
 // Straight from the integer, since going through a double would round twice.
 template <class Integer>
 Scalar float_from(DType dtype, Integer value) {
-  return exact_float(dtype, dtype == DType::Float32 ? static_cast<double>(static_cast<float>(value))
-                                                    : static_cast<double>(value));
+  if (dtype == DType::Float64) return exact_float(dtype, static_cast<double>(value));
+  return Scalar::from_double(dtype, static_cast<float>(value));
 }
 
 Scalar cast(const Scalar& x, DType dtype) {
@@ -114,6 +115,9 @@ uint64_t integer_result(Op op, const Scalar& x, const Scalar& y, uint64_t c) {
 
 Scalar Scalar::from_double(DType dtype, double value) {
   if (dtype == DType::Float32) return exact_float(dtype, static_cast<float>(value));
+  if (is_half(dtype)) {
+    return exact_float(dtype, from_half(dtype, to_half(dtype, static_cast<float>(value))));
+  }
   if (is_float(dtype)) return exact_float(dtype, value);
   if (dtype == DType::Bool) return {dtype, value != 0 ? 1 : 0};
   if (std::isnan(value)) return {dtype, 0};
@@ -143,12 +147,14 @@ Scalar Scalar::load(DType dtype, const void* memory) {
   if (dtype == DType::Float32) {
     return exact_float(dtype, std::bit_cast<float>(static_cast<uint32_t>(raw)));
   }
+  if (is_half(dtype)) return exact_float(dtype, from_half(dtype, static_cast<uint16_t>(raw)));
   return wrapped(dtype, raw);
 }
 
 void Scalar::store(void* memory) const {
-  const int64_t raw =
-      dtype == DType::Float32 ? std::bit_cast<uint32_t>(static_cast<float>(to_double())) : bits;
+  int64_t raw = bits;
+  if (dtype == DType::Float32) raw = std::bit_cast<uint32_t>(static_cast<float>(to_double()));
+  if (is_half(dtype)) raw = to_half(dtype, static_cast<float>(to_double()));
   std::memcpy(memory, &raw, size_of(dtype));
 }
 
@@ -181,13 +187,14 @@ Scalar evaluate(Op op, DType dtype, std::span<const Scalar> operands) {
 
 Scalar identity_of(Op reduction, DType dtype) {
   if (reduction == Op::Add) return {dtype, 0};
+  if (reduction == Op::Mul) return Scalar::from_int(dtype, 1);
   return reduction == Op::Max ? Scalar::lowest(dtype) : Scalar::highest(dtype);
 }
 
 std::string to_string(const Scalar& value) {
   if (value.dtype == DType::Bool) return value.bits != 0 ? "true" : "false";
-  if (value.dtype == DType::Float32) return concat(static_cast<float>(value.to_double()));
-  if (is_float(value.dtype)) return concat(value.to_double());
+  if (value.dtype == DType::Float64) return concat(value.to_double());
+  if (is_float(value.dtype)) return concat(static_cast<float>(value.to_double()));
   return is_signed(value.dtype) ? concat(value.bits) : concat(static_cast<uint64_t>(value.bits));
 }
 

@@ -187,10 +187,15 @@ void verify_cat(const Node& node) {
   require(total == node.dim(node.arg(0)), "the sizes do not add up");
 }
 
+Op operation_in(const Node& node) {
+  const int64_t code = node.arg(operation_argument(node.op()));
+  require(code >= 0 && code <= static_cast<int64_t>(Op::Group), "not a reduction");
+  return static_cast<Op>(code);
+}
+
 void verify_reduce(const Node& node) {
   require_counts(node, 1, std::max<size_t>(node.args().size(), 1));
-  const auto is = [&](Op op) { return node.arg(0) == static_cast<int64_t>(op); };
-  require(is(Op::Add) || is(Op::Max) || is(Op::Min), "not a reduction");
+  require(is_reducer(operation_in(node)), "not a reduction");
   Shape shape = node.source(0).shape();
   for (size_t i = 1; i < node.args().size(); ++i) {
     require_axis(node.arg(i), node.source(0).rank());
@@ -225,8 +230,8 @@ void verify_contract(const Node& node) {
 }
 
 void verify_gather_or_scatter(const Node& node) {
-  const bool scatters = node.op() == Op::ScatterAdd;
-  require_counts(node, scatters ? 3 : 2, 1);
+  const bool scatters = node.op() == Op::Scatter;
+  require_counts(node, scatters ? 3 : 2, scatters ? 2 : 1);
   const Node& x = node.source(0);
   const Node& index = node.source(1);
   require_dtype(index, DType::Int64);
@@ -237,12 +242,35 @@ void verify_gather_or_scatter(const Node& node) {
   }
   require_shape(node, scatters ? x.shape() : index.shape());
   if (scatters) {
+    require(is_reducer(operation_in(node)) || operation_in(node) == Op::Copy, "not a reduction");
     require_dtype(node.source(2), x.dtype());
     require_shape(node.source(2), index.shape());
   }
 }
 
-// The operations from Reshape to Composite, which all give elements of their first source's dtype.
+void verify_scan(const Node& node) {
+  require(node.args().size() == 2, "wrong number of arguments");
+  const bool recurs = operation_in(node) == Op::MulAdd;
+  require(recurs ? is_float(node.dtype()) : is_reducer(operation_in(node)), "not a reduction");
+  require_counts(node, recurs ? 2 : 1, 2);
+  require_axis(node.arg(0), node.rank());
+  for (const Node& source : node.sources()) {
+    require_dtype(source, node.dtype());
+    require_shape(source, node.shape());
+  }
+}
+
+void verify_sort(const Node& node) {
+  require_counts(node, 1, 1);
+  const Node& keys = node.source(0);
+  require(is_unsigned(keys.dtype()), "the keys are not unsigned");
+  require_dtype(node, DType::Int64);
+  require_same_except(node, keys, node.arg(0));
+  require_inside(node, node.dim(node.arg(0)) - 1, keys.dim(node.arg(0)));
+}
+
+// The operations from Reshape to Composite but Sort, which give elements of their first source's
+// dtype.
 void verify_derived(const Node& node) {
   require(!node.sources().empty(), "wrong number of sources");
   const Node& x = node.source(0);
@@ -266,7 +294,8 @@ void verify_derived(const Node& node) {
     case Op::Reduce: verify_reduce(node); break;
     case Op::Contract: verify_contract(node); break;
     case Op::Gather:
-    case Op::ScatterAdd: verify_gather_or_scatter(node); break;
+    case Op::Scatter: verify_gather_or_scatter(node); break;
+    case Op::Scan: verify_scan(node); break;
     case Op::Update: verify_update(node); break;
     case Op::Composite:
       require(!node.name().empty(), "it has no name");
@@ -304,6 +333,8 @@ void verify_node(const Node& node) {
     require_dtype(node, DType::Int64);
     require_shape(node, {});
     require_sizes(node, 0);
+  } else if (op == Op::Sort) {
+    verify_sort(node);
   } else if (is_elementwise(op)) {
     verify_elementwise(node);
   } else {

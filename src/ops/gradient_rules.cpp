@@ -15,6 +15,7 @@ Node reduce_gradient(const Node& y, const Node& dy) {
   const Node& x = y.source(0);
   if (static_cast<Op>(y.arg(0)) == Op::Add) return prim::broadcast(dy, x.shape());
   const Ints axes(y.args().begin() + 1, y.args().end());
+  if (static_cast<Op>(y.arg(0)) == Op::Mul) return dy * product_of_others(x, axes);
   const Node winners = prim::attains(x, prim::broadcast(y, x.shape()));
   const Node ties = prim::reduce(Op::Add, prim::cast(winners, x.dtype()), axes);
   return prim::keep_where(winners, prim::broadcast(dy / ties, x.shape()));
@@ -57,8 +58,8 @@ Node source_gradient(const Node& y, const Node& dy, size_t source) {
     case Op::Contract: return contract_gradient(y, dy, source);
     case Op::Gather:
       return prim::scatter_add(prim::like(x, 0), static_cast<int>(y.arg(0)), y.source(1), dy);
-    case Op::ScatterAdd:
-      return source == 0 ? dy : prim::gather(dy, static_cast<int>(y.arg(0)), y.source(1));
+    case Op::Scatter: return scatter_gradient(y, dy, source);
+    case Op::Scan: return scan_gradient(y, dy, source);
     case Op::Contiguous: return dy;
     case Op::Copy: return x.device() == no_device ? dy : copy_to(dy, x.device());
     case Op::Composite:

@@ -18,4 +18,11 @@ Node elementwise_gradient(const Node& y, const Node& dy, size_t source);
 // The same, for Update and the primitives of movement.
 Node movement_gradient(const Node& y, const Node& dy, size_t source);
 
+// For Scatter and for Scan.
+Node scatter_gradient(const Node& y, const Node& dy, size_t source);
+Node scan_gradient(const Node& y, const Node& dy, size_t source);
+// For each element, the product of the others along these axes, which ascend. It divides by
+// nothing.
+Node product_of_others(const Node& x, const Ints& axes);
+
 }  // namespace tg::ops

@@ -140,7 +140,24 @@ Node gather(const Node& x, int axis, const Node& index) {
 }
 
 Node scatter_add(const Node& x, int axis, const Node& index, const Node& values) {
-  return make(Op::ScatterAdd, x.shape(), {x, index, values}, {axis});
+  return scatter(Op::Add, x, axis, index, values);
+}
+
+Node scatter(Op combination, const Node& x, int axis, const Node& index, const Node& values) {
+  return make(Op::Scatter, x.shape(), {x, index, values},
+              {axis, static_cast<int64_t>(combination)});
+}
+
+Node scan(Op reduction, const Node& x, int axis) {
+  return make(Op::Scan, x.shape(), {x}, {axis, static_cast<int64_t>(reduction)});
+}
+
+Node recurrence(const Node& a, const Node& b, int axis) {
+  return make(Op::Scan, a.shape(), {a, b}, {axis, static_cast<int64_t>(Op::MulAdd)});
+}
+
+Node sort(const Node& keys, int axis, const Sym& count) {
+  return Node({Op::Sort, DType::Int64, with_size(keys.shape(), axis, count), {keys}, {axis}});
 }
 
 Node update(const Node& x, const Node& values, const Sym& offset, const Shape& strides) {

@@ -43,6 +43,13 @@ Node spread(Op reduction, const Node& x, const Ints& axes);
 Node contract(const Node& a, Ints a_labels, const Node& b, const Ints& b_labels, Shape shape);
 Node gather(const Node& x, int axis, const Node& index);
 Node scatter_add(const Node& x, int axis, const Node& index, const Node& values);
+// `combination` as in Op::Scatter.
+Node scatter(Op combination, const Node& x, int axis, const Node& index, const Node& values);
+Node scan(Op reduction, const Node& x, int axis);
+// out[i] = a[i] * out[i - 1] + b[i].
+Node recurrence(const Node& a, const Node& b, int axis);
+// The positions of the `count` least of the unsigned keys.
+Node sort(const Node& keys, int axis, const Sym& count);
 Node update(const Node& x, const Node& values, const Sym& offset, const Shape& strides);
 
 }  // namespace tg::ops::prim

@@ -50,8 +50,11 @@ class Run {
       }
     }
     int64_t scratch = 0;
-    for (const ProgramPtr& program : programs) scratch = std::max(scratch, program->scratch_bytes);
-    if (scratch > 0) scratch_ = context.allocate(scratch * context.settings().threads);
+    for (const ProgramPtr& program : programs) {
+      const int workers = program->tasks == 1 ? 1 : context.settings().threads;
+      scratch = std::max(scratch, checked_mul(program->scratch_bytes, workers));
+    }
+    if (scratch > 0) scratch_ = context.allocate(scratch);
   }
 
   void step(const Step& step, const Program& program) {

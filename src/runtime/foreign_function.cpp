@@ -96,6 +96,8 @@ void AccessGuard::add_accesses_of(const Node& node) {
                   {node.arg(1)},
                   node.source(0).dim(axis)});
     }
+    case Op::Sort:
+      return add({node.shape(), 0, {node.dim(node.arg(0))}, {1}, node.source(0).dim(node.arg(0))});
     case Op::Pad: return require_formula(Sym(node.source(1)));
     case Op::Strided:
     case Op::Update: {
@@ -119,7 +121,7 @@ void AccessGuard::add_accesses_of(const Node& node) {
       return;
     }
     case Op::Gather:
-    case Op::ScatterAdd:
+    case Op::Scatter:
       // Kernels check the index itself, along its own axis.
       for (int axis = 0; axis < node.rank(); ++axis) {
         const Node& index = node.source(1);

@@ -25,7 +25,8 @@ struct BodyFacts {
 BodyFacts facts_of(const Node& body) {
   BodyFacts facts;
   for (const Node& node : topological_order(std::span(&body, 1))) {
-    facts.reduces |= node.op() == Op::Reduce || node.op() == Op::ScatterAdd;
+    facts.reduces |= node.op() == Op::Reduce || node.op() == Op::Scatter || node.op() == Op::Scan ||
+                     node.op() == Op::Sort;
     facts.contracts |= node.op() == Op::Contract;
   }
   return facts;

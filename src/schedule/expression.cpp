@@ -70,9 +70,14 @@ Node make_load(int buffer, DType dtype, const Shape& index, const Node& mask) {
       Node({.op = Op::Load, .dtype = dtype, .sources = with_index(mask, index), .args = {buffer}}));
 }
 
-Node make_store(int buffer, const Node& value, const Shape& index, bool accumulate) {
-  return Node(
-      {.op = Op::Store, .sources = with_index(value, index), .args = {buffer, accumulate ? 1 : 0}});
+Node make_store(int buffer, const Node& value, const Shape& index) {
+  return Node({.op = Op::Store, .sources = with_index(value, index), .args = {buffer}});
+}
+
+Node make_scatter(int buffer, const Node& value, const Sym& address, Op combination) {
+  return Node({.op = Op::Store,
+               .sources = {value, address.node()},
+               .args = {buffer, static_cast<int64_t>(combination)}});
 }
 
 Shape index_of(const Node& access) {

@@ -32,13 +32,18 @@ Node inside(const Sym& index, const Sym& size);
 Node zero_of(DType dtype);
 
 Node make_load(int buffer, DType dtype, const Shape& index, const Node& mask = always());
-Node make_store(int buffer, const Node& value, const Shape& index, bool accumulate = false);
+Node make_store(int buffer, const Node& value, const Shape& index);
+// A store that may hit one place several times, and combines as Op::Scatter does.
+Node make_scatter(int buffer, const Node& value, const Sym& address, Op combination);
 // Of a Load or a Store.
 inline int buffer_of(const Node& access) { return static_cast<int>(access.arg(0)); }
 Shape index_of(const Node& access);
 // The only index, once layouts are chosen.
 inline Sym address_of(const Node& access) { return Sym(access.source(1)); }
-inline bool accumulates(const Node& store) { return store.arg(1) != 0; }
+inline bool scatters(const Node& store) { return store.args().size() > 1; }
+inline Op combination_of(const Node& store) {
+  return scatters(store) ? static_cast<Op>(store.arg(1)) : Op::Copy;
+}
 Nodes loads_in(std::span<const Node> roots);
 Nodes renumber_buffers(std::span<const Node> roots, const std::function<int(int)>& number);
 

@@ -69,8 +69,11 @@ bool is_plain(const Element& element) {
 }
 
 bool writes_in_parts(const Node& node) {
-  return node.op() == Op::Update || node.op() == Op::ScatterAdd;
+  return node.op() == Op::Update || node.op() == Op::Scatter;
 }
+
+// Its elements come one after another, from a kernel of its own.
+bool is_sequential(const Node& node) { return node.op() == Op::Scan || node.op() == Op::Sort; }
 
 bool is_boundary(const Node& node) { return node.op() == Op::Contiguous || node.op() == Op::Copy; }
 
@@ -127,7 +130,7 @@ class Fuser {
     Domain domain = domain_of(shape, 0);
     Stage stage = {.kernel = {.axes = std::move(domain.axes), .stores = {}, .tile = {}},
                    .device = pipeline_.buffers[buffer].device,
-                   .apart = is_boundary(node) || writes_in_parts(node) ||
+                   .apart = is_boundary(node) || is_sequential(node) || writes_in_parts(node) ||
                             (static_cast<size_t>(buffer) < apart_.size() && apart_[buffer])};
     drafts_.push_back({node, buffer, std::move(domain.index), std::move(stage)});
     return static_cast<int>(drafts_.size()) - 1;
@@ -189,7 +192,7 @@ class Fuser {
   }
 
   bool must_store(const Node& node, const std::vector<Request>& requests) const {
-    if (is_boundary(node) || writes_in_parts(node)) return true;
+    if (is_boundary(node) || writes_in_parts(node) || is_sequential(node)) return true;
     const auto any = [&](const auto& test) { return std::ranges::any_of(requests, test); };
     if (is_view(node)) {
       if (node.op() != Op::Expand && requests.size() > 2 * most_requests) return true;
@@ -231,8 +234,8 @@ class Fuser {
     const Draft& draft = drafts_[request.stage];
     const Kernel& kernel = draft.stage.kernel;
     const uint64_t used = axes_in(request.element);
-    if (draft.has_dot || draft.stage.updates || (used & ~bits_of(kernel.axes)) != 0 ||
-        request.element.mask != always() ||
+    if (draft.has_dot || draft.stage.updates || is_sequential(draft.node) ||
+        (used & ~bits_of(kernel.axes)) != 0 || request.element.mask != always() ||
         points_of(kernel.axes, used) > elements_of(node.shape())) {
       return false;
     }
@@ -259,7 +262,7 @@ class Fuser {
       const int update = add_draft(node, update_shape(node), plan.buffer);
       drafts_[update].stage.updates = true;
       ask_result(update, node.source(1));
-      if (node.op() == Op::ScatterAdd) ask_result(update, node.source(2));
+      if (node.op() == Op::Scatter) ask_result(update, node.source(2));
       if (writes_in_parts(node.source(0))) require_row_major(node.source(0));
       ask_result(add_draft(node, node.shape(), plan.buffer), node.source(0));
       return;
@@ -279,7 +282,7 @@ class Fuser {
   // Nothing may be scattered into an axis that turns out to be empty.
   static Shape update_shape(const Node& node) {
     Shape shape = node.source(1).shape();
-    if (node.op() == Op::ScatterAdd) {
+    if (node.op() == Op::Scatter) {
       shape[node.arg(0)] = shape[node.arg(0)] * min(node.dim(node.arg(0)), 1);
     }
     return shape;
@@ -347,8 +350,8 @@ class Fuser {
     const Sym& size = node.dim(node.arg(0));
     Shape index = draft.index;
     index[node.arg(0)] = clamped_index(values[0], size);
-    return make_store(draft.buffer, check_index(values[1], values[0], size, always()),
-                      {flatten_index(index, node.shape())}, true);
+    return make_scatter(draft.buffer, check_index(values[1], values[0], size, always()),
+                        flatten_index(index, node.shape()), static_cast<Op>(node.arg(1)));
   }
 
   Stage finish(const Draft& draft) {
@@ -358,7 +361,7 @@ class Fuser {
     }
     Stage stage = draft.stage;
     stage.kernel.stores = {store_of(draft, std::move(values))};
-    if (accumulates(stage.kernel.stores[0])) {
+    if (scatters(stage.kernel.stores[0]) || (is_sequential(draft.node) && !draft.copies_node)) {
       stage.kernel.serial_axes = draft.index[draft.node.arg(0)].axes();
     }
     return stage;

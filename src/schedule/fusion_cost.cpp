@@ -65,7 +65,9 @@ FusionCost::FusionCost(std::span<const Node> order) {
       case Op::Contiguous:
       case Op::Copy:
       case Op::Update:
-      case Op::ScatterAdd: cost = load_cost; break;
+      case Op::Scan:
+      case Op::Sort:
+      case Op::Scatter: cost = load_cost; break;
       case Op::Reduce:
       case Op::Contract: cost = reduction_cost; break;
       case Op::Const:

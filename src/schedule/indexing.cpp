@@ -228,6 +228,12 @@ Formula formula_of(const Node& node, const Element& element, int serial) {
       formula.operands = {{0, {std::move(index), element.mask}}};
       return formula;
     }
+    case Op::Sort: {
+      Shape index = element.index;
+      index[node.arg(0)] = new_axis(formula.axes, first_reduce_id, node.source(0).dim(node.arg(0)));
+      formula.operands = {{0, {std::move(index), element.mask}}};
+      return formula;
+    }
     case Op::Slice:
     case Op::Strided:
     case Op::Window: {
@@ -238,7 +244,7 @@ Formula formula_of(const Node& node, const Element& element, int serial) {
     case Op::Gather: return gather_formula(node, element, serial);
     default: break;
   }
-  if (!is_elementwise(node.op()) && node.op() != Op::Linear) {
+  if (!is_elementwise(node.op()) && node.op() != Op::Linear && node.op() != Op::Scan) {
     return {{{0, {moved_index(node, element.index), element.mask}}}};
   }
   for (size_t i = 0; i < node.sources().size(); ++i) formula.operands.push_back({i, element});
@@ -268,6 +274,15 @@ Node apply_formula(const Node& node, const Element& element, const Formula& form
     case Op::Gather:
       return check_index(substitute(values[0], {{formula.placeholder, values[1]}}), values[1],
                          node.source(0).dim(node.arg(0)), element.mask);
+    case Op::Scan:
+      values.push_back(element.index[node.arg(0)].node());
+      return Node({Op::Running, node.dtype(), {}, std::move(values), node.args()});
+    case Op::Sort:
+      return Node({Op::Ranked,
+                   node.dtype(),
+                   {},
+                   {values[0], formula.axes[0], element.index[node.arg(0)].node(),
+                    node.dim(node.arg(0)).node()}});
     case Op::Checked: return checked(values[0], values[1], element.mask);
     case Op::FloorDiv:
     case Op::Mod: return divided(node.op(), values);

@@ -29,7 +29,7 @@ struct Formula {
   Node placeholder = {};
 };
 
-// For any node but Param, Update and ScatterAdd. `serial` differs from call to call.
+// For any node but Param, Update and Scatter. `serial` differs from call to call.
 Formula formula_of(const Node& node, const Element& element, int serial);
 
 // The element's scalar expression, given those of the formula's operands.

@@ -35,7 +35,7 @@ Nodes reductions_of(const Kernel& kernel) {
 
 std::string name_of(const Kernel& kernel) {
   const Nodes reductions = reductions_of(kernel);
-  std::string name = reductions.empty() ? "E" : "r";
+  std::string name = reductions.empty() && kernel.serial_axes == 0 ? "E" : "r";
   const auto add = [&](std::span<const Node> axes) {
     for (const Node& axis : axes) name += concat("_", extent_of(axis).max());
   };

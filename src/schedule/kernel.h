@@ -27,7 +27,8 @@ struct Kernel {
   Nodes stores;
   // Axes that some reduction depends on alone, which must be the outer loops for it to run once.
   uint64_t row_axes = 0;
-  // Axes along which stores may coincide, so that they can't be spread over threads or lanes.
+  // Axes that can't be spread over threads or lanes: stores may coincide along them, or a Running
+  // or a Ranked, which is then the one value that is stored, runs along them.
   uint64_t serial_axes = 0;
   // Set if there is a Dot. Its first operand is broadcast; its second is read in vectors along the
   // last axis.

@@ -59,7 +59,7 @@ class LayoutChooser {
     }
     for (Node& store : kernel.stores) {
       if (!is_settled(buffer_of(store))) settle(store, kernel.axes);
-      store = make_store(buffer_of(store), store.source(0), {address(store)}, accumulates(store));
+      store = with_sources(store, {store.source(0), address(store).node()});
     }
     pipeline_.stages.push_back(std::move(stage));
   }

@@ -39,18 +39,39 @@ Node narrow_cat(const Node& cat) {
   return with_sources(cat, std::move(pieces));
 }
 
+// The node, computed in a wider float and rounded once.
+Node computed_in(DType dtype, const Node& node) {
+  NodeFields wide = node.fields();
+  wide.dtype = dtype;
+  for (Node& source : wide.sources) {
+    if (source.dtype() == node.dtype()) source = convert(Op::Cast, source, dtype);
+  }
+  return convert(Op::Cast, Node(std::move(wide)), node.dtype());
+}
+
+Node widen_half(const Node& node) {
+  return is_half(node.dtype()) ? computed_in(DType::Float32, node) : node;
+}
+
 // Where many values may land in one place, float32 would lose them. Widening costs little then.
 Node widen_scatter(const Node& node) {
   constexpr int64_t longest_narrow_sum = 16;
-  const Node& values = node.source(2);
-  if (node.dtype() != DType::Float32 || values.dim(node.arg(0)).max() <= longest_narrow_sum ||
-      values.dim(node.arg(0)).max() < node.dim(node.arg(0)).max()) {
-    return node;
-  }
-  NodeFields wide = node.fields();
-  wide.dtype = DType::Float64;
-  for (const size_t i : {0, 2}) wide.sources[i] = convert(Op::Cast, node.source(i), DType::Float64);
-  return convert(Op::Cast, Node(std::move(wide)), DType::Float32);
+  const auto combination = static_cast<Op>(node.arg(1));
+  if (combination == Op::Copy) return node;
+  const int64_t values = node.source(2).dim(node.arg(0)).max();
+  const bool crowded = values > longest_narrow_sum && values >= node.dim(node.arg(0)).max();
+  return crowded && combination == Op::Add && is_float(node.dtype()) &&
+                 node.dtype() != DType::Float64
+             ? computed_in(DType::Float64, node)
+             : widen_half(node);
+}
+
+// Kernels have no loop for an axis of size 1.
+Node legal_scan(const Node& node) {
+  if (node.dim(node.arg(0)).max() > 1) return widen_half(node);
+  if (node.sources().size() == 1) return node.source(0);
+  return elementwise(Op::MulAdd,
+                     {node.source(0), constant({node.dtype(), 0}, node.shape()), node.source(1)});
 }
 
 // What the later passes rely on, whether or not simplification is on.
@@ -67,7 +88,14 @@ Node legalize(const Node& node) {
       return from == no_device || from == node.device() ? node.source(0) : node;
     }
     case Op::Cat: return narrow_cat(node);
-    case Op::ScatterAdd: return widen_scatter(node);
+    case Op::Reduce:
+    case Op::Fold:
+    case Op::Contract: return widen_half(node);
+    case Op::Scatter: return widen_scatter(node);
+    case Op::Scan: return legal_scan(node);
+    case Op::Sort:
+      return node.source(0).dim(node.arg(0)).max() > 1 ? node
+                                                       : constant({node.dtype(), 0}, node.shape());
     default: return node;
   }
 }

@@ -55,7 +55,8 @@ void sums_follow_their_definition(void**) {
   expect(make(Op::Contract, f32, {2, 2}, {x, numbers({3, 2})}, {0, 2, 2, 1}), {22, 28, 49, 64});
   expect(make(Op::Contract, f32, {2}, {x, x}, {0, 1, 0, 1}), {14, 77});
   expect(make(Op::Gather, f32, {1, 3}, {x, indices({1, 3})}, {1}), {3, 3, 1});
-  expect(make(Op::ScatterAdd, f32, {2, 3}, {x, indices({1, 3}), numbers({1, 3})}, {1}),
+  expect(make(Op::Scatter, f32, {2, 3}, {x, indices({1, 3}), numbers({1, 3})},
+              {1, static_cast<int64_t>(Op::Add)}),
          {4, 2, 6, 4, 5, 6});
 }
 
@@ -81,8 +82,8 @@ void an_index_out_of_range_is_an_error(void**) {
   };
   const Node index = indices({4});
   refuses(make(Op::Gather, f32, {4}, {numbers({3}), index}, {0}));
-  refuses(make(Op::ScatterAdd, f32, {4},
-               {numbers({4}), elementwise(Op::Neg, {index}), numbers({4})}, {0}));
+  refuses(make(Op::Scatter, f32, {4}, {numbers({4}), elementwise(Op::Neg, {index}), numbers({4})},
+               {0, static_cast<int64_t>(Op::Add)}));
   refuses(elementwise(Op::Checked, {index, convert(Op::Cast, index, DType::Bool)}));
 }
 

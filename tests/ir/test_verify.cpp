@@ -85,7 +85,8 @@ void bad_work_across_elements_is_refused(void**) {
   refuses(make(Op::Contract, f32, {2, 4, 1}, {x, y}, {0, 3, 3, 1}), "neither operand");
   refuses(make(Op::Gather, f32, {2, 3}, {x, x}, {1}), "should be int64");
   refuses(make(Op::Gather, f32, {3, 2}, {x, input({3, 2}, i64)}, {1}), "out of range");
-  refuses(make(Op::ScatterAdd, f32, {2, 3}, {x, index, x}, {1}), "should be (2, 2)");
+  refuses(make(Op::Scatter, f32, {2, 3}, {x, index, x}, {1, static_cast<int64_t>(Op::Add)}),
+          "should be (2, 2)");
   refuses(make(Op::Update, f32, {2, 3}, {x, input({3}), size_node(0), size_node(3)}),
           "out of range");
 }

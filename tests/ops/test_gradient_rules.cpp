@@ -281,7 +281,7 @@ void gradients_keep_the_forms_that_compile_well(void**) {
   assert_true(gradients[1].op() == Op::Contract && gradients[1].source(0).op() == Op::Window);
 
   const Node view = strided(x[0], {dynamic(), 2}, 0, {1, dynamic()});
-  assert_int_equal(count_ops(gradient(view, number(1), x)[0], Op::ScatterAdd), 0);
+  assert_int_equal(count_ops(gradient(view, number(1), x)[0], Op::Scatter), 0);
 
   const Node activation = relu(x[0]);
   const Node stored = substitute(gradient(activation, number(1), x)[0],

@@ -48,7 +48,7 @@ class CpuBackend final : public Backend {
 
   bool run(const MachineCode& code, const Launch& launch) override {
     const KernelFunction function = static_cast<const CpuCode&>(code).image.function();
-    if (launch.work < least_parallel_work) {
+    if (launch.tasks == 1 || launch.work < least_parallel_work) {
       return function(launch.args, 0, launch.tasks, launch.scratch) == 0;
     }
     struct Job {

@@ -167,7 +167,8 @@ Value* Arithmetic::compute(Op op, DType dtype, Value* a, Value* b, Value* c) {
 Value* Arithmetic::combine(Op op, DType dtype, Value* x) {
   if (lanes_of(x) == 1) return x;
   if (dtype == DType::Bool) {
-    return op == Op::Min ? builder_.CreateAndReduce(x) : builder_.CreateOrReduce(x);
+    return op == Op::Min || op == Op::Mul ? builder_.CreateAndReduce(x)
+                                          : builder_.CreateOrReduce(x);
   }
   for (unsigned half = lanes_of(x) / 2; half > 1; half /= 2) {
     Value* lower = builder_.CreateShuffleVector(x, llvm::createSequentialMask(0, half, 0));

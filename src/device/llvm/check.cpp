@@ -151,8 +151,7 @@ class Checker {
       case Kind::Splat: expect(in.a, {declared(in).dtype, 1}); return declared(in);
       case Kind::Compute: return compute(in);
       case Kind::Combine:
-        require(in.op == Op::Add || in.op == Op::Max || in.op == Op::Min,
-                "lanes are combined by add, max or min");
+        require(is_reducer(in.op), "lanes are combined by add, mul, max or min");
         return {value(in.a).dtype, 1};
       case Kind::Load: access(in, declared(in).lanes); return declared(in);
       case Kind::Store: access(in, value(in.d).lanes); return {};
