@@ -29,7 +29,7 @@ typedef struct Entry {
 #define DICT(...) dict_of(LIST(Entry, __VA_ARGS__))
 tg_dict* dict_of(const Entry* entries, size_t count);
 
-// The implemented dtypes.
+// All but the half types, which are made by a cast.
 extern const tg_dtype all_dtypes[11];
 const char* dtype_name(tg_dtype dtype);
 size_t dtype_size(tg_dtype dtype);

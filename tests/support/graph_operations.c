@@ -357,6 +357,68 @@ static Value* gather(Graph* g, Value* x) {
                 x->id, axis, index->id);
 }
 
+static Value* scatter(Graph* g, Value* x) {
+  static const char* const reductions[] = {NULL, "reduce=sum", "reduce=amax",
+                                           "reduce=amin include_self=0"};
+  if (x->rank == 0 || x->numel == 0) return NULL;
+  int axis = pick_axis(g, x);
+  Value like = *x;
+  like.shape[axis] = pick(g, 1, 2 * x->shape[axis]);
+  Value* index = new_indices(g, like.shape, x->rank, x->shape[axis]);
+  Value* values = index ? new_leaf(g, x->dtype, like.shape, x->rank) : NULL;
+  if (!values) return NULL;
+  int64_t which = pick(g, 0, 3);
+  double bound = x->traits.bound + values->traits.bound * (double)like.shape[axis];
+  Traits t =
+      which == 1 ? computing(x, values, bound, selecting(x, values).grain) : choosing(x, values);
+  tg_tensor *into = use(g, x, t), *at = use(g, index, t), *what = use(g, values, t);
+  return define(g,
+                which == 0 ? tg_scatter(into, axis, at, what)
+                           : tg_scatter_reduce(into, axis, at, what, reductions[which]),
+                t, "scatter(v%d, %d, v%d, v%d, %d)", x->id, axis, index->id, values->id,
+                (int)which);
+}
+
+static Value* scan(Graph* g, Value* x) {
+  if (x->rank == 0) return NULL;
+  int axis = pick_axis(g, x);
+  if (maybe(g, 2)) {
+    Traits t = computing(x, NULL, x->traits.bound * (double)x->shape[axis], x->traits.grain);
+    return define(g, tg_cumsum(use(g, x, t), axis), t, "cumsum(v%d, %d)", x->id, axis);
+  }
+  Traits t = choosing(x, NULL);
+  tg_tensor *values, *indices;
+  assert_ok(tg_cummax(use(g, x, t), axis, &values, &indices));
+  return define(g, values, t, "cummax(v%d, %d)", x->id, axis);
+}
+
+static Value* topk(Graph* g, Value* x) {
+  if (x->rank == 0 || !x->traits.exact) return NULL;
+  int axis = pick_axis(g, x);
+  int64_t k = maybe(g, 2) ? x->shape[axis] : pick(g, 0, x->shape[axis]);
+  bool largest = maybe(g, 2);
+  bool positions = maybe(g, 2);
+  Traits t =
+      positions ? (Traits){.bound = (double)x->shape[axis], .exact = true} : selecting(x, NULL);
+  tg_tensor* results[2];
+  assert_ok(tg_topk(use(g, x, t), k, axis, largest, &results[0], &results[1]));
+  return define(g, results[positions], t, "topk(v%d, %d, %d, largest=%d)[%d]", x->id, (int)k, axis,
+                largest, positions);
+}
+
+// Rounding an exact value has one right answer, but rounding its gradient would not.
+static Value* through_half(Graph* g, Value* x) {
+  x = shrunk(g, floating(g, x), 128);
+  if (!x || !x->traits.exact) return NULL;
+  tg_dtype half = maybe(g, 2) ? TG_FLOAT16 : TG_BFLOAT16;
+  Traits t = computing(x, NULL, 4 * x->traits.bound, x->traits.grain);
+  t.leaves = 0;
+  tg_tensor* narrow = tg_cast(tg_detach(use(g, x, t)), half);
+  if (maybe(g, 2)) narrow = tg_contiguous(narrow);
+  return define(g, tg_cast(tg_add(tg_add(narrow, narrow), tg_relu(narrow)), x->dtype), t,
+                "v%d through %s", x->id, dtype_name(half));
+}
+
 static Value* identity(Graph* g, Value* x) {
   Traits t = selecting(x, NULL);
   tg_tensor* in = use(g, x, t);
@@ -458,6 +520,7 @@ Value* random_operation(Graph* g, Value* x) {
       divide,     unary,      unary,      transcendental, convert,  reduce,   reduce,
       reduce,     argmax,     softmax,    cross_entropy,  reshape,  reshape,  permute,
       permute,    expand,     slice,      slice,          pad,      cat,      gather,
-      identity,   matmul,     matmul,     convolve,       convolve, convolve, pool};
+      identity,   matmul,     matmul,     convolve,       convolve, convolve, pool,
+      scatter,    scan,       topk,       through_half};
   return RANDOM_ITEM(&g->random, operations)(g, x);
 }
