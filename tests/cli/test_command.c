@@ -205,7 +205,7 @@ TEST(a_bad_npy_is_refused_with_its_cause) {
       {"open('x')", "(1,)", damaged, "quoted"},
       {"'|O'", "(1,)", unsupported, "|O"},
       {"[('a', '<f4')]", "(1,)", unsupported, "records"},
-      {"'<f2'", "(2,)", unsupported, "float16"},
+      {"'<c8'", "(0,)", unsupported, "<c8"},
   };
   enter_new_folder();
   for (size_t i = 0; i < COUNT(cases); i++) {

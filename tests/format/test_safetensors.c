@@ -146,14 +146,28 @@ TEST(a_header_past_a_limit_is_refused_before_it_is_parsed) {
   assert_fails(load_header(text("{\"a\":[%s0]}", filling), 0), TG_ERR_FORMAT, "values");
 }
 
-TEST(a_dtype_that_is_not_implemented_is_refused_by_name_but_listed) {
-  static const char* const dtypes[][2] = {
-      {"F16", "float16"}, {"BF16", "bfloat16"}, {"F8_E4M3", "F8_E4M3"}};
-  for (size_t i = 0; i < COUNT(dtypes); i++) {
-    File file = file_of(text("{" TENSOR("fc.w", "%s", "1", "0,2") "}", dtypes[i][0]), NULL, 2);
-    assert_fails(load_of(file), TG_ERR_UNSUPPORTED, "\"fc.w\"", dtypes[i][1]);
-    assert_contains(tg_blob_data(tg_inspect_bytes(file.bytes, file.size, NULL)), dtypes[i][1]);
-  }
+TEST(a_dtype_that_libtg_lacks_is_refused_by_name_but_listed) {
+  File file = file_of("{" TENSOR("fc.w", "F8_E4M3", "2", "0,2") "}", NULL, 2);
+  assert_fails(load_of(file), TG_ERR_UNSUPPORTED, "\"fc.w\"", "F8_E4M3");
+  assert_contains(tg_blob_data(tg_inspect_bytes(file.bytes, file.size, NULL)), "F8_E4M3");
+}
+
+TEST(half_types_load) {
+  const char* header = "{" TENSOR("a", "F16", "1", "0,2") "," TENSOR("b", "BF16", "1", "2,4") "}";
+  tg_dict* loaded = load_of(file_of(header, (const uint16_t[]){0x3e00, 0x3e00}, 4));
+  assert_true(item(tg_dict_get(loaded, "a")) == 1.5);
+  assert_true(item(tg_dict_get(loaded, "b")) == 0.125);
+}
+
+TEST(metadata_is_written_as_text) {
+  enter_new_folder();
+  tg_dict* tensors = DICT({"w", F32(1)});
+  assert_ok(tg_save_safetensors(tensors, DICT({"note", tg_blob_new("a \"b\"", 5)}), "model"));
+  assert_contains(tg_blob_data(tg_inspect("model", NULL)), "a \\\"b\\\"");
+  assert_values(tg_dict_get(tg_load(cpu, "model", NULL), "w"), 1);
+  assert_error(tg_save_safetensors(tensors, DICT({"note", tg_blob_new("a\0b", 3)}), "model"),
+               TG_ERR_ARGUMENT, "\"note\"");
+  assert_error(tg_save_safetensors(tensors, tensors, "model"), TG_ERR_ARGUMENT, "blob");
 }
 
 TEST(every_dtype_returns_in_order_and_mapped) {

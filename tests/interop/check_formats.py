@@ -14,7 +14,7 @@ from typing import Any
 import numpy as np
 from safetensors.numpy import load_file, save_file
 
-DTYPES = ["?", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f4", "f8"]
+DTYPES = ["?", "i1", "i2", "i4", "i8", "u1", "u2", "u4", "u8", "f2", "f4", "f8"]
 SHAPES: list[tuple[int, ...]] = [(), (0, 3), (5,), (2, 3, 4)]
 
 
@@ -63,11 +63,6 @@ class Formats(unittest.TestCase):
         save_file({}, self.folder / "theirs.safetensors")
         self.tg("convert", "theirs.safetensors", "ours.safetensors")
         self.assertEqual(load_file(self.folder / "ours.safetensors"), {})
-
-    def test_half_precision_is_refused_by_name(self) -> None:
-        save_file({"fc.weight": np.ones(2, "f2")}, self.folder / "half.safetensors")
-        message = self.tg("convert", "half.safetensors", "out.tg", status=6)
-        self.assertIn('"fc.weight" is float16', message)
 
     def test_npy_of_any_order_byte_order_and_version(self) -> None:
         expected = {}

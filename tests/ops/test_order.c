@@ -76,7 +76,7 @@ TEST(an_axis_of_changing_size_is_scanned_and_sorted) {
 }
 
 TEST(the_last_of_several_scattered_values_stays_and_takes_the_gradient) {
-  tg_tensor *x = F32(1, 2, 3), *values = F32(7, 8, 9);
+  tg_tensor *x = marked(F32(1, 2, 3)), *values = marked(F32(7, 8, 9));
   tg_tensor* y = tg_scatter(x, 0, I32(2, 0, 2), values);
   assert_values(y, 8, 2, 9);
   assert_values(gradient(y, x), 0, 1, 0);
@@ -98,7 +98,7 @@ TEST(a_mask_selects_elements_and_positions) {
 }
 
 TEST(an_embedding_picks_rows_and_sums_their_gradients) {
-  tg_tensor* weight = MATRIX(3, 2, 1, 2, 3, 4, 5, 6);
+  tg_tensor* weight = marked(MATRIX(3, 2, 1, 2, 3, 4, 5, 6));
   tg_tensor* rows = tg_embedding(I32(2, 0, 2), weight);
   assert_values(rows, 5, 6, 1, 2, 5, 6);
   assert_values(gradient(rows, weight), 1, 1, 0, 0, 2, 2);

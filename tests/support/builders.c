@@ -30,7 +30,7 @@ size_t dtype_size(tg_dtype dtype) {
 #define SIZE(name, type) \
   if (dtype == name) return sizeof(type);
   NUMERIC_DTYPES(SIZE)
-  return 1;
+  return dtype == TG_BOOL ? 1 : 2;
 }
 
 bool is_float(tg_dtype dtype) { return dtype == TG_FLOAT32 || dtype == TG_FLOAT64; }
