@@ -62,6 +62,16 @@ const char* tg_error_message(tg_error* error) {
 tg_error* tg_scope_begin() { return attempt("scope_begin", begin_scope); }
 tg_error* tg_scope_end() { return attempt("scope_end", end_scope); }
 
+tg_blob* tg_blob_new(const void* data, size_t nbytes) {
+  return make<tg_blob>("blob_new", [&] {
+    if (nbytes > std::string().max_size()) {
+      fail(Code::Memory, "cannot allocate ", nbytes, " bytes");
+    }
+    if (nbytes == 0) return std::make_shared<std::string>();
+    return std::make_shared<std::string>(static_cast<const char*>(not_null(data, "data")), nbytes);
+  });
+}
+
 const void* tg_blob_data(tg_blob* blob) {
   return ask<const void*>(nullptr, [&] { return get(blob)->c_str(); });
 }

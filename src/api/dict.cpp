@@ -111,3 +111,15 @@ int64_t tg_dict_size(tg_dict* dict) {
 const char* tg_dict_name(tg_dict* dict, size_t index) {
   return ask<const char*>(nullptr, [&] { return get(dict)->name(index); });
 }
+
+tg_error* tg_dict_tensors(tg_dict* dict, size_t count, tg_tensor** tensors) {
+  return attempt("dict_tensors", [&] {
+    hand_out(array_of(tensors, count, "tensors"), [&] {
+      tg::Tensors found = tensors_in(*get(dict)).tensors;
+      if (found.size() != count) {
+        fail(tg::Code::Argument, "the dict has ", found.size(), " entries, not ", count);
+      }
+      return found;
+    });
+  });
+}

@@ -59,6 +59,14 @@ void check_operands(const Node& a, const Node& b) {
   }
 }
 
+Node weighted(const Node& x, const Node& weight) {
+  refuse_bool(x.dtype());
+  refuse_bool(weight.dtype());
+  if (weight.rank() != 1) return matmul(x, weight);
+  const DType dtype = promote(x.dtype(), weight.dtype());
+  return prim::cast(x, dtype) * prim::cast(weight, dtype);
+}
+
 }  // namespace
 
 Node matmul(const Node& a, const Node& b) {
@@ -89,13 +97,15 @@ Node matmul(const Node& a, const Node& b) {
 }
 
 Node linear(const Node& x, const Node& weight, const Node& bias) {
-  const Node product = matmul(x, weight);
-  if (!bias) return product;
+  if (!bias) return weighted(x, weight);
+  const DType dtype = promote(x.dtype(), weight.dtype());
+  // A half type is rounded once, after the bias.
+  const Node product = is_half(dtype) ? weighted(widened(x), widened(weight)) : weighted(x, weight);
   if (!broadcasts_to(bias.shape(), product.shape())) {
     fail(Code::Shape, "cannot broadcast the bias ", bias.shape(), " to the product ",
          product.shape());
   }
-  return product + bias;
+  return prim::cast(product + bias, result_dtype(prim::cast(product, dtype), bias));
 }
 
 }  // namespace tg::ops

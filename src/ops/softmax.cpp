@@ -1,9 +1,9 @@
-// Softmax and its logarithm.
+// Softmax and its relatives.
 #include "ops/composite.h"
-#include "ops/ops.h"
+#include "ops/functions.h"
 #include "ops/primitives.h"
 #include "ops/promotion.h"
-#include "ops/shapes.h"
+#include "ops/reduce.h"
 
 namespace tg::ops {
 
@@ -12,8 +12,7 @@ namespace {
 // The one axis as a list, which is empty for a scalar.
 Ints checked_axes(const Node& x, int axis) {
   require_float(x.dtype(), "the input");
-  const int resolved = resolve_axis_or_scalar(axis, x.rank());
-  return x.rank() == 0 ? Ints{} : Ints{resolved};
+  return resolve_axes(x, Ints{axis});
 }
 
 // Shifting by the maximum keeps exp from overflowing and leaves the result unchanged.
@@ -36,15 +35,34 @@ const Composite log_softmax_composite("log_softmax", log_softmax_gradient);
 Node softmax(const Node& x, int axis) {
   const Ints axes = checked_axes(x, axis);
   if (numel(x.shape()) == 0) return x;
-  const Node powers = exp(shifted(x, axes));
-  return softmax_composite(powers / prim::reduce(Op::Add, powers, axes), {x}, axes);
+  const Node wide = widened(x);
+  const Node powers = exp(shifted(wide, axes));
+  const Node shares = powers / prim::reduce(Op::Add, powers, axes);
+  return prim::cast(softmax_composite(shares, {wide}, axes), x.dtype());
 }
 
 Node log_softmax(const Node& x, int axis) {
   const Ints axes = checked_axes(x, axis);
   if (numel(x.shape()) == 0) return x;
-  const Node logits = shifted(x, axes);
-  return log_softmax_composite(logits - log(prim::reduce(Op::Add, exp(logits), axes)), {x}, axes);
+  const Node wide = widened(x);
+  const Node logits = shifted(wide, axes);
+  const Node logarithms = logits - log(prim::reduce(Op::Add, exp(logits), axes));
+  return prim::cast(log_softmax_composite(logarithms, {wide}, axes), x.dtype());
+}
+
+Node softmin(const Node& x, int axis) {
+  require_float(x.dtype(), "the input");
+  return softmax(neg(x), axis);
+}
+
+Node logsumexp(const Node& x, const Axes& axes, bool keepdim) {
+  const Ints resolved = resolve_axes(x, axes);
+  const Node wide = widened(x);
+  const Node peak = detach(prim::reduce(Op::Max, wide, resolved));
+  // Shifting by an infinity would turn that infinity into NaN.
+  const Node shift = prim::keep_where(isfinite(peak), peak);
+  const Node result = log(prim::reduce(Op::Add, exp(wide - shift), resolved)) + shift;
+  return drop_unless_kept(prim::cast(result, floating(x.dtype())), resolved, keepdim);
 }
 
 }  // namespace tg::ops

@@ -1,53 +1,38 @@
 // Updates parameters from their gradients. A rule gives the formulas; this keeps the state.
 #pragma once
 
-#include <functional>
-#include <span>
-
 #include "runtime/graph.h"
 
 namespace tg {
 
-struct UpdateRule {
-  struct Operands {
-    Node parameter;
-    Node gradient;
-    Node learning_rate;
-    Node steps;                      // that this parameter has taken, with this one, as a float64
-    std::span<const Node> state;     // tensors like the parameter, which start as zeros
-    std::span<const Node> settings;  // weak scalars
-  };
-
-  Names state_names = {};  // as PyTorch has them
-  bool counts_steps = false;
-  std::vector<double> settings;
-  // Gives the new parameter, and then its new state.
-  std::function<Nodes(const Operands&)> update;
-};
-
-UpdateRule sgd_rule(const char* options);
-UpdateRule adam_rule(const char* options);
+struct UpdateRule;
 
 class Optimizer {
  public:
   Optimizer(const Tensors& parameters, double learning_rate, UpdateRule rule);
+  // A group, which shares its members' state.
+  explicit Optimizer(const std::vector<std::shared_ptr<Optimizer>>& members);
 
-  const TensorPtr& learning_rate() const { return learning_rate_; }
+  // Refuses a group.
+  const TensorPtr& learning_rate() const;
   // Its own tensors, which are live.
   NamedTensors state() const;
   void zero_grad() const;
   void step() const;
+  // Assigns what a step would, and gives those tensors without realizing them.
+  NamedTensors schedule_step() const;
 
  private:
-  struct Entry {
-    TensorPtr parameter;
-    Tensors state;
-    TensorPtr steps;  // null if the rule counts none
-  };
+  struct Part;
+  struct Step;
+  Step next_step() const;
 
-  UpdateRule rule_;
-  std::vector<Entry> entries_;
-  TensorPtr learning_rate_;
+  // A group has the parts of all its members, and so groups of groups need no recursion.
+  struct NamedPart {
+    std::string prefix;  // of the names of its state; empty outside a group
+    std::shared_ptr<const Part> part;
+  };
+  std::vector<NamedPart> parts_;
 };
 
 }  // namespace tg

@@ -1,0 +1,76 @@
+// The QR factorization. Packed, it is q' and r side by side.
+#include "ops/algebra.h"
+#include "ops/arrange.h"
+#include "ops/composite.h"
+#include "ops/factorization.h"
+#include "ops/functions.h"
+
+namespace tg::ops {
+
+namespace {
+
+// Each column takes a few kernels, and each of those a pass over the matrix: seconds, at this size.
+constexpr int64_t longest_side = 2048;
+
+QR split(const Node& packed, const Node& x) {
+  return {transposed(columns_of(packed, 0, height(x))), columns_of(packed, height(x), width(x))};
+}
+
+// From the inverses of the blocks on the diagonal, those of blocks twice as large.
+Node triangular_inverse(const Node& r) {
+  const Node on_diagonal = eq(row_index(r), column_index(r));
+  Node inverse = prim::keep_where(on_diagonal, reciprocal(where(on_diagonal, r, number(1))));
+  // Its highest bit is the size of the largest blocks that part an element's row from its column.
+  const Node parting = bitwise_xor(row_index(r), column_index(r));
+  for (int64_t block = 1; block < width(r).constant(); block *= 2) {
+    const Node joins = bitwise_and(ge(parting, integer(block)), lt(parting, integer(2 * block)));
+    inverse = inverse - matmul(inverse, matmul(prim::keep_where(joins, r), inverse));
+  }
+  return inverse;
+}
+
+// For a square r.
+Node tall_gradient(const QR& y, const QR& dy) {
+  const Node mixed = matmul(y.r, transposed(dy.r)) - matmul(transposed(dy.q), y.q);
+  const Node symmetric = tril(mixed, 0) + transposed(tril(mixed, -1));
+  return matmul(dy.q + matmul(y.q, symmetric), transposed(triangular_inverse(y.r)));
+}
+
+Node qr_gradient(const Node& packed, const Node& packed_gradient, size_t) {
+  const Node& x = packed.source(1);
+  const auto [q, r] = split(packed, x);
+  const auto [dq, dr] = split(packed_gradient, x);
+  const Sym k = tg::min(height(x), width(x));
+  const auto corner = [&](const Node& matrix) { return columns_of(rows_of(matrix, 0, k), 0, k); };
+  if (k == width(x)) {
+    return tall_gradient({columns_of(q, 0, k), corner(r)},
+                         {leading_gradient(q, dq, k), corner(dr)});
+  }
+  // The first columns of a wide matrix decide q, and the rest of r is q' times the others.
+  const Node d_rest = columns_of(dr, k, width(x) - k);
+  const Node through_rest = matmul(columns_of(x, k, width(x) - k), transposed(d_rest));
+  return cat(
+      Nodes{tall_gradient({q, corner(r)}, {dq + through_rest, corner(dr)}), matmul(q, d_rest)}, -1);
+}
+
+bool qr_fits(const Node& y) { return packs_factors(y, 0); }
+const Composite qr_composite("qr", qr_gradient, qr_fits);
+
+}  // namespace
+
+Node packed_qr(const Node& x, bool full) {
+  const int64_t shorter = shorter_side(x, longest_side);
+  const Sym columns = full ? height(x) : shorter;
+  check_shape(matrices_like(x, columns, height(x) + width(x)));
+  const Node wide = prim::cast(x, DType::Float64);
+  const Node scale = scale_of(wide);
+  const auto [q, r] = householder(wide / scale, columns);
+  return qr_composite(cat(Nodes{transposed(q), r * scale}, -1), {wide});
+}
+
+Nodes unpack_qr(const Node& packed, const Node& x) {
+  const auto [q, r] = split(packed, x);
+  return {prim::cast(q, x.dtype()), prim::cast(r, x.dtype())};
+}
+
+}  // namespace tg::ops
