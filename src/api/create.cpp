@@ -2,6 +2,8 @@
 #include "runtime/create.h"
 
 #include "api/boundary.h"
+#include "ops/ranges.h"
+#include "runtime/distributions.h"
 
 using namespace tg;
 using namespace tg::api;
@@ -10,41 +12,23 @@ namespace {
 
 using Numbers = std::span<const Node>;
 
-// `body` gets the checked device, dtype and shape.
-template <class Size, class Body>
+// `body` gets the checked device, dtype and shape, and then the rest.
+template <class Size, class Body, class... Rest>
 tg_tensor* shaped(const char* name, tg_device* device, tg_dtype dtype, const Size* shape,
-                  size_t ndim, const Body& body) {
+                  size_t ndim, const Body& body, Rest... rest) {
   return make<tg_tensor>(name, [&] {
     const Device where = get(device)->device;
     const Shape sizes = sizes_of(shape, ndim);
     const DType type = dtype_of(dtype);
     ops::check_shape(sizes);
-    return body(where, type, sizes);
+    return body(where, type, sizes, rest...);
   });
-}
-
-auto full_of(double value) {
-  return [=](const Device& device, DType dtype, const Shape& shape) {
-    return full(device, dtype, shape, value);
-  };
 }
 
 auto drawn_by(Node (*distribution)(const ops::Draw&, const Shape&, DType)) {
   return [=](const Device& device, DType dtype, const Shape& shape) {
     return drawn(device, {},
                  [&](const ops::Draw& draw, Numbers) { return distribution(draw, shape, dtype); });
-  };
-}
-
-auto uniform_in(double low, double high) {
-  return [=](const Device& device, DType dtype, const Shape& shape) {
-    return uniform(device, dtype, shape, low, high);
-  };
-}
-
-auto integers_in(int64_t low, int64_t high) {
-  return [=](const Device& device, DType dtype, const Shape& shape) {
-    return randint(device, dtype, shape, low, high);
   };
 }
 
@@ -66,6 +50,20 @@ tg_tensor* arange(tg_device* device, tg_dtype dtype, Size start, Size stop, int6
     return generated(where, {}, [&](Numbers) {
       return ops::arange(bounds[0], bounds[1], step, dtype_of(dtype));
     });
+  });
+}
+
+// `plan` gets the checked dtype, and gives an ops::Ramp.
+template <class Plan>
+tg_tensor* ramp(const char* name, tg_device* device, tg_dtype dtype, const Plan& plan) {
+  return make<tg_tensor>(name, [&] {
+    const Device where = get(device)->device;
+    const DType type = dtype_of(dtype);
+    const ops::Ramp planned = plan(type);
+    Values numbers;
+    for (const double number : planned.numbers) numbers.push_back(weak_float(number, where.index));
+    return generated(where, numbers,
+                     [&](Numbers nodes) { return ops::ramp(planned, nodes, type); });
   });
 }
 
@@ -125,12 +123,12 @@ tg_tensor* tg_empty_sym(tg_device* device, tg_dtype dtype, tg_tensor* const* sha
 
 tg_tensor* tg_full(tg_device* device, tg_dtype dtype, const int64_t* shape, size_t ndim,
                    double value) {
-  return shaped("full", device, dtype, shape, ndim, full_of(value));
+  return shaped("full", device, dtype, shape, ndim, full, value);
 }
 
 tg_tensor* tg_full_sym(tg_device* device, tg_dtype dtype, tg_tensor* const* shape, size_t ndim,
                        double value) {
-  return shaped("full", device, dtype, shape, ndim, full_of(value));
+  return shaped("full", device, dtype, shape, ndim, full, value);
 }
 
 tg_tensor* tg_rand(tg_device* device, tg_dtype dtype, const int64_t* shape, size_t ndim) {
@@ -143,12 +141,12 @@ tg_tensor* tg_rand_sym(tg_device* device, tg_dtype dtype, tg_tensor* const* shap
 
 tg_tensor* tg_uniform(tg_device* device, tg_dtype dtype, const int64_t* shape, size_t ndim,
                       double low, double high) {
-  return shaped("uniform", device, dtype, shape, ndim, uniform_in(low, high));
+  return shaped("uniform", device, dtype, shape, ndim, uniform, low, high);
 }
 
 tg_tensor* tg_uniform_sym(tg_device* device, tg_dtype dtype, tg_tensor* const* shape, size_t ndim,
                           double low, double high) {
-  return shaped("uniform", device, dtype, shape, ndim, uniform_in(low, high));
+  return shaped("uniform", device, dtype, shape, ndim, uniform, low, high);
 }
 
 tg_tensor* tg_randn(tg_device* device, tg_dtype dtype, const int64_t* shape, size_t ndim) {
@@ -161,12 +159,35 @@ tg_tensor* tg_randn_sym(tg_device* device, tg_dtype dtype, tg_tensor* const* sha
 
 tg_tensor* tg_randint(tg_device* device, tg_dtype dtype, const int64_t* shape, size_t ndim,
                       int64_t low, int64_t high) {
-  return shaped("randint", device, dtype, shape, ndim, integers_in(low, high));
+  return shaped("randint", device, dtype, shape, ndim, randint, low, high);
 }
 
 tg_tensor* tg_randint_sym(tg_device* device, tg_dtype dtype, tg_tensor* const* shape, size_t ndim,
                           int64_t low, int64_t high) {
-  return shaped("randint", device, dtype, shape, ndim, integers_in(low, high));
+  return shaped("randint", device, dtype, shape, ndim, randint, low, high);
+}
+
+tg_tensor* tg_normal(tg_device* device, tg_dtype dtype, const int64_t* shape, size_t ndim,
+                     double mean, double deviation) {
+  return shaped("normal", device, dtype, shape, ndim, normal, mean, deviation);
+}
+
+tg_tensor* tg_scaled_uniform(tg_device* device, tg_dtype dtype, const int64_t* shape, size_t ndim) {
+  return shaped("scaled_uniform", device, dtype, shape, ndim, scaled_uniform);
+}
+
+tg_tensor* tg_glorot_uniform(tg_device* device, tg_dtype dtype, const int64_t* shape, size_t ndim) {
+  return shaped("glorot_uniform", device, dtype, shape, ndim, glorot_uniform);
+}
+
+tg_tensor* tg_kaiming_uniform(tg_device* device, tg_dtype dtype, const int64_t* shape, size_t ndim,
+                              double slope) {
+  return shaped("kaiming_uniform", device, dtype, shape, ndim, kaiming_uniform, slope);
+}
+
+tg_tensor* tg_kaiming_normal(tg_device* device, tg_dtype dtype, const int64_t* shape, size_t ndim,
+                             double slope) {
+  return shaped("kaiming_normal", device, dtype, shape, ndim, kaiming_normal, slope);
 }
 
 tg_tensor* tg_input(tg_device* device, tg_dtype dtype, const int64_t* shape, size_t ndim) {
@@ -194,4 +215,16 @@ tg_tensor* tg_arange(tg_device* device, tg_dtype dtype, int64_t start, int64_t s
 tg_tensor* tg_arange_sym(tg_device* device, tg_dtype dtype, tg_tensor* start, tg_tensor* stop,
                          int64_t step) {
   return arange(device, dtype, start, stop, step);
+}
+
+tg_tensor* tg_arange_float(tg_device* device, tg_dtype dtype, double start, double stop,
+                           double step) {
+  return ramp("arange_float", device, dtype,
+              [&](DType) { return ops::arange_ramp(start, stop, step); });
+}
+
+tg_tensor* tg_linspace(tg_device* device, tg_dtype dtype, double start, double stop,
+                       int64_t steps) {
+  return ramp("linspace", device, dtype,
+              [&](DType type) { return ops::linspace_ramp(start, stop, steps, type); });
 }

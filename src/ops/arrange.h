@@ -23,7 +23,7 @@ Node square_under(const Node& view);
 // Where the parts of an axis of this size begin, and then where the last one ends.
 Shape split_bounds(const Sym& size, std::span<const int64_t> sizes);
 Shape chunk_bounds(const Sym& size, int64_t count);
-// The vector or scalar x, laid along one axis of `shape` and repeated along the others.
+// x's elements, laid along one axis of `shape` and repeated along the others.
 Node spread_along(const Node& x, int axis, const Shape& shape);
 
 // rearrange.cpp

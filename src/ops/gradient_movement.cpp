@@ -5,18 +5,13 @@
 #include "ops/gradient_rules.h"
 #include "ops/ops.h"
 #include "ops/primitives.h"
+#include "ops/shapes.h"
 
 namespace tg::ops {
 
 namespace {
 
 Scalar zero_of(const Node& x) { return Scalar::from_int(x.dtype(), 0); }
-
-Node permute_gradient(const Node& y, const Node& dy) {
-  Ints inverse(y.rank());
-  for (int axis = 0; axis < y.rank(); ++axis) inverse[y.arg(axis)] = axis;
-  return prim::permute(dy, inverse);
-}
 
 Node expand_gradient(const Node& y, const Node& dy) {
   Ints repeated;
@@ -115,7 +110,7 @@ Node movement_gradient(const Node& y, const Node& dy, size_t source) {
   const Node& x = y.source(source);
   switch (y.op()) {
     case Op::Reshape: return prim::reshape(dy, x.shape());
-    case Op::Permute: return permute_gradient(y, dy);
+    case Op::Permute: return prim::permute(dy, inverse_order(y.args()));
     case Op::Expand: return expand_gradient(y, dy);
     case Op::Slice: return slice_gradient(y, dy);
     case Op::Pad:

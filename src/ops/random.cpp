@@ -7,6 +7,7 @@
 #include "ops/ops.h"
 #include "ops/primitives.h"
 #include "ops/promotion.h"
+#include "ops/sampling.h"
 #include "ops/threefry.h"
 
 namespace tg::ops {
@@ -14,8 +15,16 @@ namespace tg::ops {
 namespace {
 
 constexpr int word_bits = 32;
-constexpr int float32_digits = std::numeric_limits<float>::digits;
-constexpr int float64_digits = std::numeric_limits<double>::digits;
+
+// The bits of a float's significand.
+constexpr int digits_of(DType dtype) {
+  if (is_half(dtype)) return dtype == DType::Float16 ? 11 : 8;
+  return dtype == DType::Float32 ? std::numeric_limits<float>::digits
+                                 : std::numeric_limits<double>::digits;
+}
+
+// The dtype that a draw of several steps is computed in.
+DType working_dtype(DType dtype) { return is_half(dtype) ? DType::Float32 : dtype; }
 
 Node shift_right(const Node& x, int bits) { return prim::binary(Op::Shr, x, prim::like(x, bits)); }
 
@@ -57,14 +66,15 @@ Node scaled_bits(const Node& word, int bits, int exponent, DType dtype) {
 }
 
 // Both give every multiple in [0, 1) of the dtype's precision equally often. Nothing rounds.
-Node unit_float32(const Node& word) {
-  return scaled_bits(word, float32_digits, -float32_digits, DType::Float32);
+Node unit_float(const Node& word, DType dtype = DType::Float32) {
+  return prim::cast(scaled_bits(word, digits_of(dtype), -digits_of(dtype), DType::Float32), dtype);
 }
 
 Node unit_float64(const Words& words) {
-  constexpr int high_bits = float64_digits / 2;
+  constexpr int digits = digits_of(DType::Float64);
+  constexpr int high_bits = digits / 2;
   return scaled_bits(words[0], high_bits, -high_bits, DType::Float64) +
-         scaled_bits(words[1], float64_digits - high_bits, -float64_digits, DType::Float64);
+         scaled_bits(words[1], digits - high_bits, -digits, DType::Float64);
 }
 
 // sin(x) for |x| <= pi / 2, by as many terms of its Taylor series as the dtype can tell.
@@ -109,32 +119,39 @@ void check_float_draw(const Shape& shape, DType dtype) {
 Node rand(const Draw& draw, const Shape& shape, DType dtype) {
   check_float_draw(shape, dtype);
   const Words words = random_block(draw, shape, 0);
-  return dtype == DType::Float32 ? unit_float32(words[0]) : unit_float64(words);
+  return dtype == DType::Float64 ? unit_float64(words) : unit_float(words[0], dtype);
 }
 
 Node uniform(const Draw& draw, const Shape& shape, DType dtype, const Node& low, const Node& high) {
-  const Node unit = rand(draw, shape, dtype);
+  const Node unit = rand(draw, shape, working_dtype(dtype));
   // Halving is exact, and keeps the width of the widest range finite.
-  const Node half_low = prim::cast(low, dtype) * number(0.5);
-  const Node half_high = prim::cast(high, dtype) * number(0.5);
-  return (half_low + (half_high - half_low) * unit) * number(2);
+  const Node half_low = prim::cast(low, unit.dtype()) * number(0.5);
+  const Node half_high = prim::cast(high, unit.dtype()) * number(0.5);
+  const Node value = prim::cast((half_low + (half_high - half_low) * unit) * number(2), dtype);
+  // What rounds up to the open end goes to the closed one, which rounding gives half its share.
+  return where(lt(value, prim::cast(high, dtype)), value, prim::cast(low, dtype));
 }
 
 // The Box-Muller transform. The sine over half a turn has the distribution of that over a whole.
 Node randn(const Draw& draw, const Shape& shape, DType dtype) {
   check_float_draw(shape, dtype);
   const Words words = random_block(draw, shape, 0);
-  const bool single = dtype == DType::Float32;
-  const Node u = single ? unit_float32(words[0]) : unit_float64(words);
-  const Node v = single ? unit_float32(words[1]) : unit_float64(random_block(draw, shape, 1));
+  const bool single = dtype != DType::Float64;
+  const Node u = single ? unit_float(words[0]) : unit_float64(words);
+  const Node v = single ? unit_float(words[1]) : unit_float64(random_block(draw, shape, 1));
   // 1 - u is never 0, so the radius is finite.
   const Node radius = sqrt(number(-2) * log(number(1) - u));
-  return radius * sine((v - number(0.5)) * number(std::numbers::pi));
+  return prim::cast(radius * sine((v - number(0.5)) * number(std::numbers::pi)), dtype);
+}
+
+Node normal(const Draw& draw, const Shape& shape, DType dtype, const Node& mean,
+            const Node& deviation) {
+  return prim::cast(mean + deviation * randn(draw, shape, working_dtype(dtype)), dtype);
 }
 
 void check_randint(DType dtype, int64_t low, int64_t high) {
   if (low >= high) fail(Code::Argument, "the range [", low, ", ", high, ") is empty");
-  const int64_t exact = int64_t{1} << (dtype == DType::Float32 ? float32_digits : float64_digits);
+  const int64_t exact = int64_t{1} << digits_of(dtype);
   if (is_float(dtype) ? low < -exact || high - 1 > exact : !holds(dtype, {low, high - 1})) {
     fail(Code::Argument, dtype, " cannot hold every integer in [", low, ", ", high, ")");
   }

@@ -76,6 +76,12 @@ Ints axis_range(int64_t first, int64_t stop) {
   return axes;
 }
 
+Ints inverse_order(const Ints& order) {
+  Ints inverse(order.size());
+  for (int64_t axis = 0; axis < std::ssize(order); ++axis) inverse[order[axis]] = axis;
+  return inverse;
+}
+
 Shape without_axes(const Shape& shape, const Ints& axes) {
   Shape rest;
   for (size_t axis = 0; axis < shape.size(); ++axis) {

@@ -16,6 +16,8 @@ int resolve_axis_or_scalar(int64_t axis, int rank);
 Ints distinct_axes(const Ints& axes, int rank);
 // first, first + 1, ... up to but without `stop`.
 Ints axis_range(int64_t first, int64_t stop);
+// The permutation that undoes `order`.
+Ints inverse_order(const Ints& order);
 // `axes` ascend.
 Shape without_axes(const Shape& shape, const Ints& axes);
 // `shape`, with the old size where it has -1. Refuses another rank, and what check_shape does.

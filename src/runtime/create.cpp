@@ -143,8 +143,12 @@ TensorPtr drawn(const Device& device, const Values& numbers, const DrawBuilder& 
 }
 
 TensorPtr uniform(const Device& device, DType dtype, const Shape& shape, double low, double high) {
-  if (!std::isfinite(high - low) || low > high) {
-    fail(Code::Argument, "the range from ", low, " to ", high, " must be finite and in order");
+  const auto fits = [&](double end) {
+    return std::isfinite(Scalar::from_double(dtype, end).to_double());
+  };
+  if (!fits(low) || !fits(high) || low > high) {
+    fail(Code::Argument, "the range from ", low, " to ", high, " must be in order, and finite in ",
+         dtype);
   }
   return drawn(device, {weak_float(low, device.index), weak_float(high, device.index)},
                [&](const ops::Draw& draw, std::span<const Node> ends) {

@@ -1,4 +1,6 @@
 // Making tensors, and the statistics of the random ones.
+#include <float.h>
+
 #include "support/testing.h"
 
 TEST(data_returns_unchanged_in_every_dtype) {
@@ -54,12 +56,30 @@ TEST(arange_counts_up_and_down) {
   assert_shape(tg_arange(cpu, TG_INT32, 4, 4, 1), 0);
 }
 
+TEST(float_ranges_keep_their_ends_whatever_their_size) {
+  assert_same(tg_arange_float(cpu, TG_FLOAT32, 1, 0, -0.25), F32(1, 0.75, 0.5, 0.25));
+  assert_same(tg_arange_float(cpu, TG_FLOAT64, -0x1.8p1023, 0x1.8p1023, 0x1p1023),
+              F64(-0x1.8p1023, -0x1p1022, 0x1p1022));
+  assert_same(tg_linspace(cpu, TG_FLOAT64, -DBL_MAX, DBL_MAX, 3), F64(-DBL_MAX, 0, DBL_MAX));
+  assert_same(tg_linspace(cpu, TG_INT32, 3, 9, 1), I32(3));
+  assert_fails(tg_arange_float(cpu, TG_FLOAT32, 0, NAN, 1), TG_ERR_ARGUMENT, "finite");
+  assert_fails(tg_arange_float(cpu, TG_FLOAT32, 0, 1e300, 1e-300), TG_ERR_SHAPE);
+  assert_fails(tg_linspace(cpu, TG_FLOAT32, 0, 1, INT64_MAX), TG_ERR_SHAPE);
+  assert_fails(tg_linspace(NULL, TG_FLOAT32, 0, 1, 2), TG_ERR_ARGUMENT);
+}
+
+TEST(a_dtype_has_a_size) {
+  assert_int_equal(tg_dtype_size(TG_BFLOAT16), 2);
+  assert_int_equal(tg_dtype_size(TG_UINT64), 8);
+  assert_int_equal(tg_dtype_size(TG_NO_DTYPE), 0);
+  assert_int_equal(tg_dtype_size((tg_dtype)14), 0);
+}
+
 TEST(makers_refuse_bad_shapes_dtypes_and_sizes) {
   static const float data[6];
   assert_fails(tg_from_data(cpu, TG_FLOAT32, SHAPE(2, 3), data, 20), TG_ERR_SHAPE, "20", "24");
   assert_fails(tg_from_data(cpu, TG_FLOAT32, SHAPE(2, 3), NULL, 24), TG_ERR_ARGUMENT);
   assert_fails(tg_from_data(cpu, TG_FLOAT32, NULL, 2, data, 24), TG_ERR_ARGUMENT);
-  assert_fails(tg_from_data(cpu, TG_FLOAT16, SHAPE(2), data, 4), TG_ERR_UNSUPPORTED);
   assert_fails(tg_empty(cpu, TG_NO_DTYPE, SHAPE(2)), TG_ERR_DTYPE);
   assert_fails(tg_empty(cpu, TG_FLOAT32, SHAPE(2, -3)), TG_ERR_SHAPE, "-3");
   assert_fails(tg_full(cpu, TG_FLOAT32, SHAPE(INT64_C(1) << 32, INT64_C(1) << 32), 0),
@@ -171,6 +191,22 @@ TEST(a_draw_takes_its_place_when_it_is_made) {
   assert_all(tg_ne(first, second), 1);
 }
 
+TEST(initializers_scale_a_draw_by_the_shape) {
+#define FIRST_DRAW(draw) (assert_ok(tg_seed(context, 7)), draw)
+  tg_tensor* even = FIRST_DRAW(tg_uniform(cpu, TG_FLOAT64, SHAPE(2, 8), -1, 1));
+  tg_tensor* bell = FIRST_DRAW(tg_randn(cpu, TG_FLOAT64, SHAPE(2, 8)));
+  assert_close(FIRST_DRAW(tg_scaled_uniform(cpu, TG_FLOAT64, SHAPE(2, 8))), times(even, 0.25),
+               1e-15);
+  assert_close(FIRST_DRAW(tg_glorot_uniform(cpu, TG_FLOAT64, SHAPE(2, 8))), times(even, sqrt(0.6)),
+               1e-15);
+  assert_close(FIRST_DRAW(tg_kaiming_uniform(cpu, TG_FLOAT64, SHAPE(2, 8), 2)),
+               times(even, sqrt(0.15)), 1e-15);
+  assert_close(FIRST_DRAW(tg_kaiming_normal(cpu, TG_FLOAT64, SHAPE(2, 8), 0)), times(bell, 0.5),
+               1e-15);
+  assert_close(FIRST_DRAW(tg_normal(cpu, TG_FLOAT64, SHAPE(2, 8), 3, 2)), plus(times(bell, 2), 3),
+               1e-15);
+}
+
 TEST(a_new_draw_compiles_nothing) {
   tg_tensor* first = realized(tg_randn(cpu, TG_FLOAT32, SHAPE(9)));
   int64_t compiled = counter("kernels_compiled");
@@ -188,6 +224,12 @@ TEST(random_makers_refuse_wrong_dtypes_and_ranges) {
   assert_fails(tg_randint(cpu, TG_INT32, SHAPE(2), 3, 3), TG_ERR_ARGUMENT, "randint");
   assert_fails(tg_randint(cpu, TG_UINT8, SHAPE(2), 0, 257), TG_ERR_ARGUMENT, "uint8");
   assert_fails(tg_randint(cpu, TG_UINT8, SHAPE(2), -1, 4), TG_ERR_ARGUMENT);
+  assert_fails(tg_uniform(cpu, TG_FLOAT32, SHAPE(2), 0, 1e300), TG_ERR_ARGUMENT, "float32");
+  assert_fails(tg_normal(cpu, TG_FLOAT32, SHAPE(2), 0, NAN), TG_ERR_ARGUMENT);
+  assert_fails(tg_scaled_uniform(cpu, TG_FLOAT32, NULL, 2), TG_ERR_ARGUMENT);
+  assert_fails(tg_glorot_uniform(cpu, TG_FLOAT32, NO_AXES), TG_ERR_SHAPE);
+  assert_fails(tg_kaiming_uniform(NULL, TG_FLOAT32, SHAPE(2), 0), TG_ERR_ARGUMENT);
+  assert_fails(tg_kaiming_normal(cpu, TG_FLOAT32, SHAPE(2), NAN), TG_ERR_ARGUMENT, "slope");
 }
 
 int main(void) { return run_all_tests(); }
