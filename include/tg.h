@@ -284,6 +284,8 @@ tg_device *tg_device_of(tg_tensor *x);
 bool tg_is_realized(tg_tensor *x);
 /* Whether x's elements lie, or will lie, in row-major order without gaps. */
 bool tg_is_contiguous(tg_tensor *x);
+/* Whether x is a view, so that assigning to it writes into another tensor. */
+bool tg_is_view(tg_tensor *x);
 /* Realizes x and gives the address of its first element, valid until x is assigned or released.
  * Unless x is contiguous, the other elements lie at strides from it. */
 tg_error *tg_data_pointer(tg_tensor *x, void **pointer);
@@ -830,6 +832,11 @@ tg_error *tg_gradient_with(tg_tensor *y, tg_tensor *dy, tg_tensor *const *wrt, s
                            tg_tensor **grads);
 /* As tg_backward, for a y of any shape whose own gradient is `dy`. */
 tg_error *tg_backward_with(tg_tensor *y, tg_tensor *dy);
+/* As tg_backward_with, where `dy` may be NULL, but the unmarked float tensors that are still held
+ * get gradients too, unless tg_set_requires_grad turned them off. So that those hold no memory, one
+ * that tg_grad has not asked for is dropped when a marked tensor is assigned, or 16 calls later;
+ * tg_grad then refuses until it is cleared. A capture gives them only if nothing is marked. */
+tg_error *tg_backward_all(tg_tensor *y, tg_tensor *dy);
 /* Whether x holds a gradient. */
 bool tg_has_grad(tg_tensor *x);
 /* A new tensor with the gradient that x holds now. Refuses if there is none. */

@@ -160,14 +160,14 @@ TEST(half_types_load) {
 }
 
 TEST(metadata_is_written_as_text) {
-  enter_new_folder();
+  const char* path = text("%s/model", new_folder());
   tg_dict* tensors = DICT({"w", F32(1)});
-  assert_ok(tg_save_safetensors(tensors, DICT({"note", tg_blob_new("a \"b\"", 5)}), "model"));
-  assert_contains(tg_blob_data(tg_inspect("model", NULL)), "a \\\"b\\\"");
-  assert_values(tg_dict_get(tg_load(cpu, "model", NULL), "w"), 1);
-  assert_error(tg_save_safetensors(tensors, DICT({"note", tg_blob_new("a\0b", 3)}), "model"),
+  assert_ok(tg_save_safetensors(tensors, DICT({"note", tg_blob_new("a \"b\"", 5)}), path));
+  assert_contains(tg_blob_data(tg_inspect(path, NULL)), "a \\\"b\\\"");
+  assert_values(tg_dict_get(tg_load(cpu, path, NULL), "w"), 1);
+  assert_error(tg_save_safetensors(tensors, DICT({"note", tg_blob_new("a\0b", 3)}), path),
                TG_ERR_ARGUMENT, "\"note\"");
-  assert_error(tg_save_safetensors(tensors, tensors, "model"), TG_ERR_ARGUMENT, "blob");
+  assert_error(tg_save_safetensors(tensors, tensors, path), TG_ERR_ARGUMENT, "blob");
 }
 
 TEST(every_dtype_returns_in_order_and_mapped) {
