@@ -21,6 +21,10 @@ tg_error* tg_context_set(tg_context* context, const char* options) {
   return attempt("context_set", [&] { get(context)->set(options); });
 }
 
+bool tg_is_training(tg_context* context) {
+  return ask(false, [&] { return is_training(*get(context)); });
+}
+
 tg_error* tg_context_set_log(tg_context* context, void (*log)(void*, const char*), void* user,
                              void (*release)(void*)) {
   UserData data(user, release);

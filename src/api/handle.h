@@ -17,6 +17,7 @@ enum class HandleKind : uint8_t {
   Dict,
   Graph,
   Jit,
+  Layer,
   Optimizer,
   Program,
   Rules,

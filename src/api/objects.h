@@ -9,6 +9,7 @@
 #include "jit/jit.h"
 #include "runtime/plan.h"
 #include "tg.h"
+#include "train/layer.h"
 #include "train/optimizer.h"
 
 namespace tg::api {
@@ -70,6 +71,7 @@ template <> struct Behind<tg_device> : BehindIs<NamedDevice, HandleKind::Device>
 template <> struct Behind<tg_dict> : BehindIs<Dict, HandleKind::Dict> {};
 template <> struct Behind<tg_graph> : BehindIs<Graph, HandleKind::Graph> {};
 template <> struct Behind<tg_jit> : BehindIs<Jit, HandleKind::Jit> {};
+template <> struct Behind<tg_layer> : BehindIs<Layer, HandleKind::Layer> {};
 template <> struct Behind<tg_optimizer> : BehindIs<Optimizer, HandleKind::Optimizer> {};
 template <> struct Behind<tg_program> : BehindIs<ProgramView, HandleKind::Program> {};
 template <> struct Behind<tg_rules> : BehindIs<RuleList, HandleKind::Rules> {};

@@ -37,6 +37,8 @@ class Flattener {
                 std::make_shared<std::vector<Rule>>(static_cast<RuleList*>(value.get())->copy())};
       case HandleKind::Device:
         fail(Code::Argument, "a device can't be saved: save its tg_device_target");
+      case HandleKind::Layer:
+        fail(Code::Argument, "a layer can't be saved: save its tg_state_dict");
       case HandleKind::Optimizer:
         fail(Code::Argument, "an optimizer can't be saved: save its tg_optimizer_state");
       default: fail(Code::Argument, object.kind, " can't be saved");

@@ -39,6 +39,8 @@ class Capture {
     recording_.differentiates = !trace_.gradient_uses.empty();
     recording_.draws = trace_.draws;
     recording_.reseeded = trace_.reseeded;
+    recording_.mode_needed = trace_.mode.needed();
+    recording_.mode_left = trace_.mode.left();
     return std::move(recording_);
   }
 

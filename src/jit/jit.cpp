@@ -81,6 +81,12 @@ void check_output_count(std::optional<size_t> asked, size_t made) {
   fail(Code::Jit, "the call has room for ", *asked, " outputs, but the function gives ", made);
 }
 
+[[noreturn]] void refuse_mode(bool training) {
+  fail(Code::Jit, "the function was captured with training=", training ? "off" : "on",
+       " and depends on that, but the call has training=", training ? "on" : "off",
+       ": use a JIT for each mode, or recapture=2");
+}
+
 }  // namespace
 
 Jit::Jit(ContextPtr context, Callee callee, bool named, const char* options)
@@ -210,7 +216,9 @@ Signature Jit::signature_for(const Tensors& arguments) const {
 std::optional<NamedTensors> Jit::try_replay(const std::shared_ptr<Replay>& replay,
                                             const Request& request, const Signature& signature) {
   const Recording& recording = replay->recording();
-  if (recording.arguments != signature.arguments) return std::nullopt;
+  if (recording.arguments != signature.arguments || !recording.suits_mode(context_->training())) {
+    return std::nullopt;
+  }
   check_output_count(request.outputs, recording.returned);
   // A plain call may be writing the same tensors.
   std::unique_lock turn(calling_, std::defer_lock);
@@ -224,6 +232,7 @@ std::optional<NamedTensors> Jit::try_replay(const std::shared_ptr<Replay>& repla
          "replayed, ",
          callee_ ? "which strict=1 refuses" : "and a loaded JIT has no function to call instead");
   }
+  if (recording.mode_left) context_->set_training(*recording.mode_left);
   if (!request.outputs) outputs.names = recording.output_names;
   const std::lock_guard lock(mutex_);
   const auto place = std::ranges::find(replays_, replay);
@@ -243,28 +252,31 @@ void Jit::forget_captures_that_keep() {
   replays_.erase(keeping.begin(), keeping.end());
 }
 
-// Drops the captures used longest ago, or refuses a new signature.
+// Drops the captures used longest ago, or refuses a new signature or mode.
 void Jit::make_room(const Signature& signature) {
+  using Key = std::pair<std::vector<ArgumentType>, bool>;
+  const Key wanted = {signature.arguments, context_->training()};
+  const auto key_of = [&](const std::shared_ptr<Replay>& replay) {
+    const Recording& recording = replay->recording();
+    return Key(recording.arguments, recording.mode_needed.value_or(wanted.second));
+  };
   Replays dropped;
   const std::lock_guard lock(mutex_);
-  const auto matches = [&](const std::shared_ptr<Replay>& replay) {
-    return replay->recording().arguments == signature.arguments;
-  };
-  if (!replays_.empty() && std::ranges::none_of(replays_, matches) && most_signatures_ == 0 &&
-      !graph_) {
-    refuse_mismatch(replays_.front()->recording().arguments, signature,
-                    input_names_.value_or(Names()));
+  if (!replays_.empty() && std::ranges::count(replays_, wanted, key_of) == 0 &&
+      most_signatures_ == 0 && !graph_) {
+    const std::vector<ArgumentType>& captured = replays_.front()->recording().arguments;
+    if (captured == signature.arguments) refuse_mode(wanted.second);
+    refuse_mismatch(captured, signature, input_names_.value_or(Names()));
   }
-  std::vector<std::vector<ArgumentType>> signatures = {signature.arguments};
+  std::vector<Key> keys = {wanted};
   ptrdiff_t variants = 1;
   for (std::shared_ptr<Replay>& replay : std::exchange(replays_, {})) {
-    const std::vector<ArgumentType>& own = replay->recording().arguments;
-    if (std::ranges::count(signatures, own) == 0 &&
-        (graph_ || signatures.size() < most_signatures_)) {
-      signatures.push_back(own);
+    const Key own = key_of(replay);
+    if (std::ranges::count(keys, own) == 0 && (graph_ || keys.size() < most_signatures_)) {
+      keys.push_back(own);
     }
     const bool stays =
-        matches(replay) ? ++variants <= most_variants : std::ranges::count(signatures, own) != 0;
+        own == wanted ? ++variants <= most_variants : std::ranges::count(keys, own) != 0;
     (stays ? replays_ : dropped).push_back(std::move(replay));
   }
 }

@@ -63,8 +63,12 @@ struct Recording {
   std::vector<std::pair<bool, bool>> marked;
   int64_t draws = 0;  // from the caller's place in the stream
   std::optional<RandomState> reseeded;
+  // As ModeTrace gives them. A file holds neither: a loaded JIT runs as it was captured.
+  std::optional<bool> mode_needed;
+  std::optional<bool> mode_left;
 
   bool uses_random_stream() const { return draws > 0 || reseeded; }
+  bool suits_mode(bool training) const { return mode_needed.value_or(training) == training; }
 };
 
 }  // namespace tg

@@ -97,8 +97,11 @@ Snapshot Jit::snapshot() const {
   }
   const Lock lock(context_->graph_mutex);
   const std::shared_ptr<Replay> latest = replays.front();
+  // A loaded JIT does not look at the mode, so it gets the captures of one.
+  const std::optional<bool> mode = latest->recording().mode_needed;
   std::erase_if(replays, [&](const std::shared_ptr<Replay>& replay) {
-    return is_outdated(replay->recording(), replay == latest);
+    return is_outdated(replay->recording(), replay == latest) ||
+           (mode && !replay->recording().suits_mode(*mode));
   });
   if (replays.empty()) {
     fail(Code::Jit, "a tensor whose value the function read during capture has changed since, so ",

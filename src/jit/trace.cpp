@@ -15,6 +15,7 @@ void refuse_frozen_state() {
 }
 
 void Trace::created(const SlotPtr& slot) {
+  mode.proceed();
   owned.push_back(slot);
   owned_serials_.insert(slot->serial);
 }
@@ -30,6 +31,7 @@ Cell* Trace::cell_for(const SlotPtr& slot) {
 }
 
 ValuePtr Trace::read(const SlotPtr& slot) {
+  mode.proceed();
   Cell* cell = cell_for(slot);
   if (cell != nullptr && (cell->was_read || cell->written)) return cell->current;
   ValuePtr real;
@@ -63,6 +65,7 @@ ValuePtr Trace::peek(const Slot& slot) const {
 }
 
 void Trace::write(const SlotPtr& slot, ValuePtr value) {
+  mode.proceed();
   Cell* cell = cell_for(slot);
   if (cell == nullptr) return slot->set(std::move(value));
   cell->current = std::move(value);

@@ -5,6 +5,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
+#include "jit/mode.h"
 #include "jit/recording.h"
 
 namespace tg {
@@ -26,7 +27,9 @@ class Trace final : public Recorder {
  public:
   // The seed and the counter are the free variables from `first_random_id` on.
   Trace(ContextPtr context, int64_t first_random_id)
-      : context_(std::move(context)), first_random_id_(first_random_id) {}
+      : mode(context->training()),
+        context_(std::move(context)),
+        first_random_id_(first_random_id) {}
 
   void created(const SlotPtr& slot) override;
   bool owns(const Slot& slot) const override { return owned_serials_.contains(slot.serial); }
@@ -41,6 +44,8 @@ class Trace final : public Recorder {
   }
   Values draw(int device) override;
   void seed(uint64_t seed) override { reseeded = {seed, 0}; }
+  bool training() override { return mode.ask(); }
+  void set_training(bool on) override { mode.set(on); }
 
   // Says that a slot made for the capture stands for an argument's gradient.
   void link_gradient(const SlotPtr& stand_in, SlotPtr source, size_t argument);
@@ -52,6 +57,7 @@ class Trace final : public Recorder {
   std::unordered_map<uint64_t, unsigned> gradient_uses;  // by the placeholder's serial
   int64_t draws = 0;
   std::optional<RandomState> reseeded;
+  ModeTrace mode;
 
  private:
   Cell* cell_for(const SlotPtr& slot);

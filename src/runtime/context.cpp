@@ -8,6 +8,7 @@
 #include "base/options.h"
 #include "base/thread_pool.h"
 #include "device/cpu/cpu_backend.h"
+#include "runtime/recorder.h"
 
 namespace tg {
 namespace {
@@ -17,9 +18,9 @@ constexpr int most_threads = 1024;
 constexpr int64_t most_cached = 1 << 24;
 
 Options context_options(const char* text) {
-  Options options(text, {"threads", "device", "debug", "jit", "compiler", "cache", "cache_limit",
-                         "memory_limit", "allocator_cache", "kernel_cache", "schedule_cache",
-                         "interpret", "simplify", "fuse", "vectorize"});
+  Options options(text, {"threads", "device", "debug", "training", "jit", "compiler", "cache",
+                         "cache_limit", "memory_limit", "allocator_cache", "kernel_cache",
+                         "schedule_cache", "interpret", "simplify", "fuse", "vectorize"});
   options.default_from_environment("threads", "TG_THREADS");
   options.default_from_environment("device", "TG_DEVICE");
   options.default_from_environment("debug", "TG_DEBUG");
@@ -69,13 +70,14 @@ Context::Context(const Options& options)
 }
 
 void Context::set(const char* options) {
-  apply(Options(options, {"debug", "jit", "memory_limit", "allocator_cache"}));
+  apply(Options(options, {"debug", "training", "jit", "memory_limit", "allocator_cache"}));
 }
 
 void Context::apply(const Options& options) {
   const std::lock_guard lock(mutex_);
   // All are read first, so that a bad one changes nothing.
   const int64_t debug = options.integer("debug", debug_, 0, 9);
+  const bool training = options.flag("training", false);
   const bool jit = options.flag("jit", jit_);
   const int64_t limit = options.bytes("memory_limit", memory_limit_);
   allocator_cache_ = options.bytes("allocator_cache", allocator_cache_);
@@ -83,6 +85,9 @@ void Context::apply(const Options& options) {
   debug_ = static_cast<int>(debug);
   jit_ = jit;
   allocator_->set_limits(memory_limit_, allocator_cache_);
+  if (!options.has("training")) return;
+  if (Recorder* recorder = active_recorder(*this)) return recorder->set_training(training);
+  training_ = training;
 }
 
 std::vector<std::pair<std::string, std::string>> Context::current_options() {
@@ -91,6 +96,7 @@ std::vector<std::pair<std::string, std::string>> Context::current_options() {
   return {{"threads", concat(settings_.threads)},
           {"device", device_name(settings_.default_device)},
           {"debug", concat(debug_.load())},
+          {"training", flag(training_)},
           {"jit", flag(jit_)},
           {"compiler", flag(settings_.compiler)},
           {"cache", flag(settings_.disk_cache)},

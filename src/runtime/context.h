@@ -57,6 +57,9 @@ class Context {
   // folder.
   std::vector<std::pair<std::string, std::string>> current_options();
   bool jit_enabled() const { return jit_; }
+  // The mode outside any capture. Operations ask is_training instead.
+  bool training() const { return training_; }
+  void set_training(bool on) { training_ = on; }
   Backend& backend(int /*device*/) { return *cpu_; }
   const std::shared_ptr<Allocator>& allocator() const { return allocator_; }
   BufferPtr allocate(int64_t bytes) { return std::make_shared<Buffer>(allocator_, bytes); }
@@ -92,6 +95,7 @@ class Context {
 
   Settings settings_;
   std::atomic<int> debug_ = 0;
+  std::atomic<bool> training_ = false;
   std::atomic<bool> jit_ = true;
   std::shared_ptr<Allocator> allocator_ = std::make_shared<Allocator>();
   std::unique_ptr<Backend> cpu_;

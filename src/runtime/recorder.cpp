@@ -26,4 +26,9 @@ Recorder* active_recorder(const Context& context) {
   return frame != nullptr ? frame->recorder() : nullptr;
 }
 
+bool is_training(const Context& context) {
+  Recorder* recorder = active_recorder(context);
+  return recorder != nullptr ? recorder->training() : context.training();
+}
+
 }  // namespace tg

@@ -41,6 +41,10 @@ class Recorder {
   // The seed and the counter of the next draw.
   virtual Values draw(int device) = 0;
   virtual void seed(uint64_t seed) = 0;
+
+  // The mode as the function sees it.
+  virtual bool training() = 0;
+  virtual void set_training(bool on) = 0;
 };
 
 // Marks this thread as inside a JIT's function, for as long as it lives.
@@ -77,5 +81,8 @@ class CallFrame {
 
 // The capture that this thread is recording in the context, or null.
 Recorder* active_recorder(const Context& context);
+
+// Whether the context is in training mode. A capture notes that it was asked.
+bool is_training(const Context& context);
 
 }  // namespace tg

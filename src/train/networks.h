@@ -1,0 +1,28 @@
+// The operations of networks that are more than one pure graph: they ask for the training mode,
+// draw random numbers, write state, or keep a value between their steps.
+#pragma once
+
+#include "runtime/tensor.h"
+
+namespace tg {
+
+TensorPtr dropout(const TensorPtr& x, double p);
+
+// Any of the tensors may be null.
+struct BatchNorm {
+  TensorPtr weight;
+  TensorPtr bias;
+  TensorPtr mean;
+  TensorPtr variance;
+  TensorPtr batches;
+  double eps;
+  double momentum;
+};
+TensorPtr batchnorm_running(const TensorPtr& x, const BatchNorm& norm);
+
+constexpr double default_eps = 1e-5;
+constexpr double default_momentum = 0.1;
+// A weak scalar on the device of x, so that another value compiles nothing.
+TensorPtr number_beside(const TensorPtr& x, double value);
+
+}  // namespace tg
