@@ -2,6 +2,7 @@
 #pragma once
 
 #include <atomic>
+#include <deque>
 #include <functional>
 #include <memory>
 #include <mutex>
@@ -17,6 +18,7 @@ namespace tg {
 
 class Executable;
 struct Program;
+struct Slot;
 
 // Those that are fixed when the context is made.
 struct Settings {
@@ -79,6 +81,8 @@ class Context {
   std::recursive_mutex run_mutex;
   // Guards the tensors and values of this context. Never held while compiling or running.
   std::recursive_mutex graph_mutex;
+  // Guarded by graph_mutex.
+  std::deque<std::vector<std::weak_ptr<Slot>>> unasked_gradients;  // of the last backward passes
 
   std::atomic<int64_t> kernels_run = 0;
   std::atomic<int64_t> kernels_compiled = 0;
