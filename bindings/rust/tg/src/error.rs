@@ -1,0 +1,91 @@
+//! Errors, and their passage to and from libtg's handles.
+
+use std::error::Error as StdError;
+use std::ffi::CString;
+use std::{fmt, io};
+
+use crate::{callback, ffi, sys, ErrorKind};
+
+/// A result whose error is libtg's.
+pub type Result<T, E = Error> = std::result::Result<T, E>;
+
+type Cause = Box<dyn StdError + Send + Sync>;
+
+/// What went wrong: a [kind](Self::kind), and a message or an error of another type.
+#[derive(Debug)]
+pub struct Error {
+    kind: ErrorKind,
+    cause: Cause,
+}
+
+impl Error {
+    /// An error with a message, or around one of your own. If a JIT's closure returns it, the caller
+    /// can [`downcast`](Self::downcast) it.
+    pub fn new(kind: ErrorKind, cause: impl Into<Box<dyn StdError + Send + Sync>>) -> Self {
+        Self { kind, cause: cause.into() }
+    }
+
+    /// The kind of failure.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+
+    /// The error inside, if it is an `E`.
+    pub fn downcast_ref<E: StdError + 'static>(&self) -> Option<&E> {
+        self.cause.downcast_ref()
+    }
+
+    /// The error inside if it is an `E`, and otherwise `self` again.
+    pub fn downcast<E: StdError + 'static>(self) -> Result<E, Self> {
+        match self.cause.downcast() {
+            Ok(cause) => Ok(*cause),
+            Err(cause) => Err(Self { kind: self.kind, cause }),
+        }
+    }
+
+    /// A new handle that holds this kind and message.
+    pub(crate) fn to_raw(&self) -> *mut sys::tg_error {
+        let message = CString::new(self.to_string().replace('\0', "\\0")).unwrap_or_default();
+        // SAFETY: the message ends in a zero byte, and is copied.
+        unsafe { sys::tg_error_new(self.kind.to_raw(), message.as_ptr()) }
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.cause.fmt(f)
+    }
+}
+
+impl StdError for Error {
+    fn source(&self) -> Option<&(dyn StdError + 'static)> {
+        // Not the cause itself, whose message is this error's own.
+        self.cause.source()
+    }
+}
+
+impl From<io::Error> for Error {
+    fn from(error: io::Error) -> Self {
+        Self::new(ErrorKind::Io, error)
+    }
+}
+
+/// The outcome of a call that has just returned. If a callback made it fail, that callback's own
+/// error is returned, or its panic goes on.
+///
+/// # Safety
+///
+/// `error` is null, or a reference that the caller hands over.
+pub(crate) unsafe fn status(error: *mut sys::tg_error) -> Result<()> {
+    if error.is_null() {
+        return Ok(());
+    }
+    // SAFETY: the handle is live until it is released, and its message is copied before that.
+    let reported = unsafe {
+        let kind = ErrorKind::from_raw(sys::tg_error_code(error)).unwrap_or(ErrorKind::Internal);
+        let message = ffi::string(sys::tg_error_message(error));
+        sys::tg_release(error.cast());
+        Error::new(kind, message)
+    };
+    Err(callback::take_failure().unwrap_or(reported))
+}

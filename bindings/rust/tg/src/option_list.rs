@@ -1,0 +1,138 @@
+//! What the typed options are built on: values become libtg's "key=value" text here.
+
+use std::collections::BTreeMap;
+use std::ffi::CString;
+
+use crate::{ffi, DType, Error, ErrorKind, Result};
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub(crate) enum Value {
+    One(String),
+    List(Vec<String>),
+}
+
+/// The options that were set. The others keep libtg's defaults.
+#[derive(Clone, Debug, Default, PartialEq, Eq)]
+pub(crate) struct OptionList(BTreeMap<&'static str, Value>);
+
+impl OptionList {
+    pub fn set(&mut self, key: &'static str, value: impl Into<Value>) {
+        self.0.insert(key, value.into());
+    }
+
+    pub fn is_on(&self, key: &str) -> bool {
+        self.0.get(key) == Some(&true.into())
+    }
+
+    /// Refuses text that libtg would take for a further option or item.
+    pub fn to_c_text(&self) -> Result<CString> {
+        let mut words = Vec::new();
+        for (key, value) in &self.0 {
+            let refuse = |what, text| {
+                Error::new(ErrorKind::Argument, format!("option {key} can't have {what}: {text:?}"))
+            };
+            let text = match value {
+                Value::One(text) => text.clone(),
+                Value::List(items) => match items.iter().find(|item| item.contains(',')) {
+                    Some(item) => return Err(refuse("a comma in an item", item)),
+                    None => items.join(","),
+                },
+            };
+            if text.contains(|letter: char| letter.is_ascii_whitespace()) {
+                return Err(refuse("a space in it", &text));
+            }
+            words.push(format!("{key}={text}"));
+        }
+        ffi::c_text(words.join(" "))
+    }
+}
+
+impl From<bool> for Value {
+    fn from(on: bool) -> Self {
+        Self::from(if on { "on" } else { "off" })
+    }
+}
+
+impl<T: ToString> From<&[T]> for Value {
+    fn from(items: &[T]) -> Self {
+        Self::List(items.iter().map(T::to_string).collect())
+    }
+}
+
+macro_rules! displayed {
+    ($($value:ty),*) => {$(
+        impl From<$value> for Value {
+            fn from(value: $value) -> Self {
+                Self::One(value.to_string())
+            }
+        }
+    )*};
+}
+
+displayed!(i64, u64, f64, &str, DType);
+
+/// Declares a builder, with a method for each option.
+macro_rules! options {
+    (
+        $(#[$attribute:meta])*
+        $name:ident { $($(#[$doc:meta])* $method:ident($value:ty) = $key:literal,)* }
+    ) => {
+        $(#[$attribute])*
+        #[derive(Clone, Debug, Default, PartialEq, Eq)]
+        #[must_use]
+        pub struct $name(pub(crate) $crate::option_list::OptionList);
+
+        impl $name {
+            /// The defaults.
+            pub fn new() -> Self {
+                Self::default()
+            }
+
+            $(
+                $(#[$doc])*
+                pub fn $method(mut self, value: $value) -> Self {
+                    self.0.set($key, value);
+                    self
+                }
+            )*
+        }
+    };
+}
+
+/// Declares the words that an option chooses from. The first is the default.
+macro_rules! choice {
+    (
+        $(#[$attribute:meta])*
+        $name:ident { $first:ident = $first_word:literal, $($variant:ident = $word:literal,)* }
+    ) => {
+        $(#[$attribute])*
+        #[derive(Clone, Copy, Debug, Default, PartialEq, Eq, Hash)]
+        #[non_exhaustive]
+        pub enum $name {
+            #[doc = concat!("`", $first_word, "`, the default.")]
+            #[default]
+            $first,
+            $(
+                #[doc = concat!("`", $word, "`.")]
+                $variant,
+            )*
+        }
+
+        impl std::fmt::Display for $name {
+            fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+                f.pad(match self {
+                    Self::$first => $first_word,
+                    $(Self::$variant => $word,)*
+                })
+            }
+        }
+
+        impl From<$name> for $crate::option_list::Value {
+            fn from(value: $name) -> Self {
+                Self::One(value.to_string())
+            }
+        }
+    };
+}
+
+pub(crate) use {choice, options};
