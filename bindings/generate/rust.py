@@ -107,7 +107,9 @@ def enum_lines(enum: model.Enum, docs: Docs, about: str) -> Iterator[str]:
     """Without the constant 0, which in C stands for none."""
     name, raw = ENUMS[enum.name], f"sys::tg_{enum.name}"
     constants = {variant(c.name): c for c in enum.constants if c.value}
-    words = {key: c.name.removeprefix("TG_").removeprefix("ERR_").lower() for key, c in constants.items()}
+    words = {
+        key: c.name.removeprefix("TG_").removeprefix("ERR_").lower() for key, c in constants.items()
+    }
     yield from (f"/// {about}", *docs.comment(enum.doc))
     yield f"#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)] #[non_exhaustive] pub enum {name} {{"
     for key, constant in constants.items():

@@ -69,7 +69,9 @@ class Call:
             case model.Count():
                 counted = self.function.parameter(parameter.of)
                 optional = isinstance(counted, model.NumberList) and counted.optional
-                return identifier(counted.name) + (".map_or(0, <[_]>::len)" if optional else ".len()")
+                return identifier(counted.name) + (
+                    ".map_or(0, <[_]>::len)" if optional else ".len()"
+                )
             case model.Result() | model.ResultList():
                 return self.result(parameter, name)
             case _:
@@ -123,7 +125,11 @@ class Call:
         self.refuse_shared_count(parameter)
         slice_type = f"&[{NUMBERS[parameter.type]}]"
         self.take(name, f"Option<{slice_type}>" if parameter.optional else slice_type)
-        return f"{name}.map_or(ptr::null(), <[_]>::as_ptr)" if parameter.optional else f"{name}.as_ptr()"
+        return (
+            f"{name}.map_or(ptr::null(), <[_]>::as_ptr)"
+            if parameter.optional
+            else f"{name}.as_ptr()"
+        )
 
     def refuse_shared_count(self, parameter: model.HandleList | model.NumberList) -> None:
         """C would read past the end of the shorter list."""
@@ -196,7 +202,9 @@ class Call:
         reason += ", and what it gives is ours to release." if gives_handles else "."
         block = f"unsafe {{ {inside} }}"
         may_fail = any(line.endswith("?;") for line in self.setup) and "Result" not in returns
-        text = "\n".join([*self.setup, f"// SAFETY: {reason}", f"Ok({block})" if may_fail else block])
+        text = "\n".join(
+            [*self.setup, f"// SAFETY: {reason}", f"Ok({block})" if may_fail else block]
+        )
         if may_fail and returns == "Tensor":
             return returns, f"Tensor::or_error(|| {{\n{text}\n}})"
         return f"Result<{returns}>" if may_fail else returns, text

@@ -7,35 +7,35 @@ impl Tensor {
     /// max(x, 0), whose gradient at 0 is 0. Refuses bools.
     #[doc(alias = "tg_relu")]
     pub fn relu(&self) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_relu(self.as_raw())) }
     }
 
     /// x clamped to \[0, 6\].
     #[doc(alias = "tg_relu6")]
     pub fn relu6(&self) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_relu6(self.as_raw())) }
     }
 
     /// x where it is positive, else slope \* x.
     #[doc(alias = "tg_leaky_relu")]
     pub fn leaky_relu(&self, slope: f64) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_leaky_relu(self.as_raw(), slope)) }
     }
 
     /// x where it is positive, else alpha \* (exp(x) - 1).
     #[doc(alias = "tg_elu")]
     pub fn elu(&self, alpha: f64) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_elu(self.as_raw(), alpha)) }
     }
 
     /// x where it is positive, else alpha \* (exp(x / alpha) - 1). Refuses an alpha of 0.
     #[doc(alias = "tg_celu")]
     pub fn celu(&self, alpha: f64) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_celu(self.as_raw(), alpha)) }
     }
 
@@ -43,7 +43,7 @@ impl Tensor {
     /// 1.6732632423543772 and 1.0507009873554805.
     #[doc(alias = "tg_selu")]
     pub fn selu(&self, alpha: f64, gamma: f64) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_selu(self.as_raw(), alpha, gamma)) }
     }
 
@@ -57,7 +57,7 @@ impl Tensor {
     pub fn gelu_with(&self, options: &GeluOptions) -> Tensor {
         Tensor::or_error(|| {
             let options = options.0.to_c_text()?;
-            // SAFETY: the arguments outlive the call, and the results are new references.
+            // SAFETY: the arguments outlive the call, and what it gives is ours to release.
             Ok(unsafe { Tensor::from_raw(sys::tg_gelu(self.as_raw(), options.as_ptr())) })
         })
     }
@@ -65,70 +65,71 @@ impl Tensor {
     /// x \* sigmoid(1.702 \* x).
     #[doc(alias = "tg_quick_gelu")]
     pub fn quick_gelu(&self) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_quick_gelu(self.as_raw())) }
     }
 
     /// 1 / (1 + exp(-x)).
     #[doc(alias = "tg_sigmoid")]
     pub fn sigmoid(&self) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_sigmoid(self.as_raw())) }
     }
 
     /// log(sigmoid(x)), without underflow.
     #[doc(alias = "tg_logsigmoid")]
     pub fn logsigmoid(&self) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_logsigmoid(self.as_raw())) }
     }
 
     /// x \* sigmoid(x), also called swish.
     #[doc(alias = "tg_silu")]
     pub fn silu(&self) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_silu(self.as_raw())) }
     }
 
     /// alpha \* x + beta, clamped to \[0, 1\]. The usual values are 1/6 and 1/2.
     #[doc(alias = "tg_hardsigmoid")]
     pub fn hardsigmoid(&self, alpha: f64, beta: f64) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_hardsigmoid(self.as_raw(), alpha, beta)) }
     }
 
     /// x \* relu6(x + 3) / 6.
     #[doc(alias = "tg_hardswish")]
     pub fn hardswish(&self) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_hardswish(self.as_raw())) }
     }
 
-    /// x clamped to \[low, high\], with no gradient at either end. Refuses a `low` above `high`.
+    /// x clamped to \[low, high\], with no gradient at either end. Refuses a `low` above
+    /// `high`.
     #[doc(alias = "tg_hardtanh")]
     pub fn hardtanh(&self, low: f64, high: f64) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_hardtanh(self.as_raw(), low, high)) }
     }
 
     /// log(1 + exp(beta \* x)) / beta, without overflow. Refuses a beta of 0.
     #[doc(alias = "tg_softplus")]
     pub fn softplus(&self, beta: f64) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_softplus(self.as_raw(), beta)) }
     }
 
     /// x \* tanh(softplus(x)).
     #[doc(alias = "tg_mish")]
     pub fn mish(&self) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_mish(self.as_raw())) }
     }
 
     /// x / (1 + |x|).
     #[doc(alias = "tg_softsign")]
     pub fn softsign(&self) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_softsign(self.as_raw())) }
     }
 }

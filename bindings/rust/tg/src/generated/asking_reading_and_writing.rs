@@ -7,7 +7,7 @@ impl Tensor {
     /// The device that holds x.
     #[doc(alias = "tg_device_of")]
     pub fn device(&self) -> Result<Device> {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { checked(sys::tg_device_of(self.as_raw())) }
     }
 
@@ -25,22 +25,29 @@ impl Tensor {
         unsafe { sys::tg_is_contiguous(self.as_raw()) }
     }
 
+    /// Whether x is a view, so that assigning to it writes into another tensor.
+    #[doc(alias = "tg_is_view")]
+    pub fn is_view(&self) -> bool {
+        // SAFETY: the arguments outlive the call.
+        unsafe { sys::tg_is_view(self.as_raw()) }
+    }
+
     /// Realizes x and copies the memory under it: for a view, all of its base's.
     #[doc(alias = "tg_buffer_of")]
     pub fn buffer(&self) -> Result<Blob> {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { checked(sys::tg_buffer_of(self.as_raw())) }
     }
 
     /// Gives `self` new values, in program order: tensors computed from it earlier keep the old
-    /// ones, while its views and its base see the new ones. `value` is broadcast to the target's
-    /// shape, and must have its dtype or be a weak scalar of no higher kind. Refuses a target in
-    /// which elements share memory, such as an expanded view. Assigning to a marked tensor cuts its
-    /// history.
+    /// ones, while its views and its base see the new ones. `value` is broadcast to the
+    /// target's shape, and must have its dtype or be a weak scalar of no higher kind. Refuses a
+    /// target in which elements share memory, such as an expanded view. Assigning to a marked
+    /// tensor cuts its history.
     #[doc(alias = "tg_assign")]
     pub fn assign(&self, value: impl Operand) -> Result<()> {
         let value = value.to_tensor(self);
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { status(sys::tg_assign(self.as_raw(), value.as_raw())) }
     }
 }
@@ -49,7 +56,7 @@ impl Tensor {
 #[doc(alias = "tg_realize")]
 pub fn realize(tensors: &[impl AsRef<Tensor>]) -> Result<()> {
     let tensors = ffi::handles(tensors);
-    // SAFETY: the arguments outlive the call, and the results are new references.
+    // SAFETY: the arguments outlive the call, and what it gives is ours to release.
     unsafe { status(sys::tg_realize(tensors.as_ptr(), tensors.len())) }
 }
 
@@ -57,7 +64,7 @@ pub fn realize(tensors: &[impl AsRef<Tensor>]) -> Result<()> {
 #[doc(alias = "tg_realize_cancellable")]
 pub fn realize_cancellable(tensors: &[impl AsRef<Tensor>], token: Option<&Token>) -> Result<()> {
     let tensors = ffi::handles(tensors);
-    // SAFETY: the arguments outlive the call, and the results are new references.
+    // SAFETY: the arguments outlive the call, and what it gives is ours to release.
     unsafe {
         status(sys::tg_realize_cancellable(tensors.as_ptr(), tensors.len(), ffi::optional(token)))
     }

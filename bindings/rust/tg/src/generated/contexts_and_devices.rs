@@ -13,20 +13,15 @@ impl Context {
     /// As [`new`](Self::new()), with options.
     pub fn new_with(options: &ContextOptions) -> Result<Context> {
         let options = options.0.to_c_text()?;
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { checked(sys::tg_context_new(options.as_ptr())) }
     }
 
     /// Changes settings of a live context; those that are not named stay as they are.
     #[doc(alias = "tg_context_set")]
-    pub fn set(&self) -> Result<()> {
-        Self::set_with(self, &ContextSetOptions::new())
-    }
-
-    /// As [`set`](Self::set()), with options.
-    pub fn set_with(&self, options: &ContextSetOptions) -> Result<()> {
+    pub fn set(&self, options: &ContextSetOptions) -> Result<()> {
         let options = options.0.to_c_text()?;
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { status(sys::tg_context_set(self.as_raw(), options.as_ptr())) }
     }
 
@@ -40,22 +35,22 @@ impl Context {
     /// Gives the allocator's free cache back to the system.
     #[doc(alias = "tg_context_trim")]
     pub fn trim(&self) -> Result<()> {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { status(sys::tg_context_trim(self.as_raw())) }
     }
 
     /// Restarts the context's random stream, which begins with seed 0.
     #[doc(alias = "tg_seed")]
     pub fn seed(&self, seed: u64) -> Result<()> {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { status(sys::tg_seed(self.as_raw(), seed)) }
     }
 
-    /// The devices of this machine, by name. "CPU:1" to "CPU:63" are the same processor again, and
-    /// are left out.
+    /// The devices of this machine, by name. "CPU:1" to "CPU:63" are the same processor again,
+    /// and are left out.
     #[doc(alias = "tg_devices")]
     pub fn devices(&self) -> Result<Dict> {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { checked(sys::tg_devices(self.as_raw())) }
     }
 }

@@ -7,24 +7,24 @@ impl Dict {
     /// An empty dictionary.
     #[doc(alias = "tg_dict_new")]
     pub fn new() -> Result<Dict> {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { checked(sys::tg_dict_new()) }
     }
 
-    /// Adds or replaces an entry, keeping a reference. Refuses an error handle with its error, and
-    /// a dictionary that would come to contain itself.
+    /// Adds or replaces an entry, keeping a reference. Refuses a tensor that holds an error
+    /// with its error, and a dictionary that would come to contain itself.
     #[doc(alias = "tg_dict_set")]
-    pub fn set(&self, name: &str, handle: &impl Object) -> Result<()> {
+    pub fn set(&self, name: &str, object: &impl Object) -> Result<()> {
         let name = ffi::c_text(name)?;
-        // SAFETY: the arguments outlive the call, and the results are new references.
-        unsafe { status(sys::tg_dict_set(self.as_raw(), name.as_ptr(), handle.as_raw().cast())) }
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
+        unsafe { status(sys::tg_dict_set(self.as_raw(), name.as_ptr(), object.as_raw().cast())) }
     }
 
     /// The entry, which must be a `T`. Refuses an unknown name.
     #[doc(alias = "tg_dict_get")]
     pub fn get<T: Object>(&self, name: &str) -> Result<T> {
         let name = ffi::c_text(name)?;
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { checked_as(sys::tg_dict_get(self.as_raw(), name.as_ptr())) }
     }
 }

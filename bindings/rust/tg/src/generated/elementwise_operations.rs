@@ -11,7 +11,7 @@ impl Tensor {
     #[doc(alias = "tg_add")]
     pub fn add(&self, b: impl Operand) -> Tensor {
         let b = b.to_tensor(self);
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_add(self.as_raw(), b.as_raw())) }
     }
 
@@ -19,7 +19,7 @@ impl Tensor {
     #[doc(alias = "tg_sub")]
     pub fn sub(&self, b: impl Operand) -> Tensor {
         let b = b.to_tensor(self);
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_sub(self.as_raw(), b.as_raw())) }
     }
 
@@ -27,7 +27,7 @@ impl Tensor {
     #[doc(alias = "tg_mul")]
     pub fn mul(&self, b: impl Operand) -> Tensor {
         let b = b.to_tensor(self);
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_mul(self.as_raw(), b.as_raw())) }
     }
 
@@ -35,7 +35,7 @@ impl Tensor {
     #[doc(alias = "tg_div")]
     pub fn div(&self, b: impl Operand) -> Tensor {
         let b = b.to_tensor(self);
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_div(self.as_raw(), b.as_raw())) }
     }
 
@@ -44,7 +44,7 @@ impl Tensor {
     #[doc(alias = "tg_floor_div")]
     pub fn floor_div(&self, b: impl Operand) -> Tensor {
         let b = b.to_tensor(self);
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_floor_div(self.as_raw(), b.as_raw())) }
     }
 
@@ -52,25 +52,25 @@ impl Tensor {
     #[doc(alias = "tg_trunc_div")]
     pub fn trunc_div(&self, b: impl Operand) -> Tensor {
         let b = b.to_tensor(self);
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_trunc_div(self.as_raw(), b.as_raw())) }
     }
 
-    /// The remainder of [`Tensor::floor_div`](crate::Tensor::floor_div), which has b's sign. For
-    /// integers it is 0 where b is 0.
+    /// The remainder of [`Tensor::floor_div`](crate::Tensor::floor_div), which has b's sign.
+    /// For integers it is 0 where b is 0.
     #[doc(alias = "tg_mod")]
     pub fn mod_(&self, b: impl Operand) -> Tensor {
         let b = b.to_tensor(self);
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_mod(self.as_raw(), b.as_raw())) }
     }
 
-    /// The remainder of [`Tensor::trunc_div`](crate::Tensor::trunc_div), which has a's sign. For
-    /// integers it is 0 where b is 0. Here a is `self`.
+    /// The remainder of [`Tensor::trunc_div`](crate::Tensor::trunc_div), which has a's sign.
+    /// For integers it is 0 where b is 0. Here a is `self`.
     #[doc(alias = "tg_fmod")]
     pub fn fmod(&self, b: impl Operand) -> Tensor {
         let b = b.to_tensor(self);
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_fmod(self.as_raw(), b.as_raw())) }
     }
 
@@ -78,7 +78,7 @@ impl Tensor {
     #[doc(alias = "tg_pow")]
     pub fn pow(&self, b: impl Operand) -> Tensor {
         let b = b.to_tensor(self);
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_pow(self.as_raw(), b.as_raw())) }
     }
 
@@ -86,7 +86,7 @@ impl Tensor {
     #[doc(alias = "tg_copysign")]
     pub fn copysign(&self, b: impl Operand) -> Tensor {
         let b = b.to_tensor(self);
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_copysign(self.as_raw(), b.as_raw())) }
     }
 
@@ -94,7 +94,7 @@ impl Tensor {
     #[doc(alias = "tg_logaddexp")]
     pub fn logaddexp(&self, b: impl Operand) -> Tensor {
         let b = b.to_tensor(self);
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_logaddexp(self.as_raw(), b.as_raw())) }
     }
 
@@ -103,16 +103,17 @@ impl Tensor {
     pub fn lerp(&self, end: impl Operand, weight: impl Operand) -> Tensor {
         let end = end.to_tensor(self);
         let weight = weight.to_tensor(self);
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_lerp(self.as_raw(), end.as_raw(), weight.as_raw())) }
     }
 
-    /// x, raised to `low` and then lowered to `high`. `low` and `high` may be `None`, but not both.
+    /// x, raised to `low` and then lowered to `high`. `low` and `high` may be `None`, but not
+    /// both.
     #[doc(alias = "tg_clamp")]
     pub fn clamp(&self, low: impl OptionalOperand, high: impl OptionalOperand) -> Tensor {
         let low = low.to_optional_tensor(self);
         let high = high.to_optional_tensor(self);
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe {
             Tensor::from_raw(sys::tg_clamp(
                 self.as_raw(),
@@ -126,7 +127,7 @@ impl Tensor {
     #[doc(alias = "tg_maximum")]
     pub fn maximum(&self, b: impl Operand) -> Tensor {
         let b = b.to_tensor(self);
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_maximum(self.as_raw(), b.as_raw())) }
     }
 
@@ -134,7 +135,7 @@ impl Tensor {
     #[doc(alias = "tg_minimum")]
     pub fn minimum(&self, b: impl Operand) -> Tensor {
         let b = b.to_tensor(self);
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_minimum(self.as_raw(), b.as_raw())) }
     }
 
@@ -142,7 +143,7 @@ impl Tensor {
     #[doc(alias = "tg_eq")]
     pub fn eq(&self, b: impl Operand) -> Tensor {
         let b = b.to_tensor(self);
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_eq(self.as_raw(), b.as_raw())) }
     }
 
@@ -150,7 +151,7 @@ impl Tensor {
     #[doc(alias = "tg_ne")]
     pub fn ne(&self, b: impl Operand) -> Tensor {
         let b = b.to_tensor(self);
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_ne(self.as_raw(), b.as_raw())) }
     }
 
@@ -158,7 +159,7 @@ impl Tensor {
     #[doc(alias = "tg_lt")]
     pub fn lt(&self, b: impl Operand) -> Tensor {
         let b = b.to_tensor(self);
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_lt(self.as_raw(), b.as_raw())) }
     }
 
@@ -166,7 +167,7 @@ impl Tensor {
     #[doc(alias = "tg_le")]
     pub fn le(&self, b: impl Operand) -> Tensor {
         let b = b.to_tensor(self);
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_le(self.as_raw(), b.as_raw())) }
     }
 
@@ -174,7 +175,7 @@ impl Tensor {
     #[doc(alias = "tg_gt")]
     pub fn gt(&self, b: impl Operand) -> Tensor {
         let b = b.to_tensor(self);
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_gt(self.as_raw(), b.as_raw())) }
     }
 
@@ -182,7 +183,7 @@ impl Tensor {
     #[doc(alias = "tg_ge")]
     pub fn ge(&self, b: impl Operand) -> Tensor {
         let b = b.to_tensor(self);
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_ge(self.as_raw(), b.as_raw())) }
     }
 
@@ -197,7 +198,7 @@ impl Tensor {
         Tensor::or_error(|| {
             let b = b.to_tensor(self);
             let options = options.0.to_c_text()?;
-            // SAFETY: the arguments outlive the call, and the results are new references.
+            // SAFETY: the arguments outlive the call, and what it gives is ours to release.
             Ok(unsafe {
                 Tensor::from_raw(sys::tg_isclose(self.as_raw(), b.as_raw(), options.as_ptr()))
             })
@@ -215,7 +216,7 @@ impl Tensor {
         Tensor::or_error(|| {
             let b = b.to_tensor(self);
             let options = options.0.to_c_text()?;
-            // SAFETY: the arguments outlive the call, and the results are new references.
+            // SAFETY: the arguments outlive the call, and what it gives is ours to release.
             Ok(unsafe {
                 Tensor::from_raw(sys::tg_allclose(self.as_raw(), b.as_raw(), options.as_ptr()))
             })
@@ -225,14 +226,14 @@ impl Tensor {
     /// Whether x is 0.
     #[doc(alias = "tg_logical_not")]
     pub fn logical_not(&self) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_logical_not(self.as_raw())) }
     }
 
     /// Each bit flipped. Needs integers or bools, like the next three.
     #[doc(alias = "tg_bitwise_not")]
     pub fn bitwise_not(&self) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_bitwise_not(self.as_raw())) }
     }
 
@@ -240,7 +241,7 @@ impl Tensor {
     #[doc(alias = "tg_bitwise_and")]
     pub fn bitwise_and(&self, b: impl Operand) -> Tensor {
         let b = b.to_tensor(self);
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_bitwise_and(self.as_raw(), b.as_raw())) }
     }
 
@@ -248,7 +249,7 @@ impl Tensor {
     #[doc(alias = "tg_bitwise_or")]
     pub fn bitwise_or(&self, b: impl Operand) -> Tensor {
         let b = b.to_tensor(self);
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_bitwise_or(self.as_raw(), b.as_raw())) }
     }
 
@@ -256,16 +257,16 @@ impl Tensor {
     #[doc(alias = "tg_bitwise_xor")]
     pub fn bitwise_xor(&self, b: impl Operand) -> Tensor {
         let b = b.to_tensor(self);
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_bitwise_xor(self.as_raw(), b.as_raw())) }
     }
 
-    /// a \<\< b, for integers. A shift that is negative, or past the width, moves every bit out.
-    /// Here a is `self`.
+    /// a \<\< b, for integers. A shift that is negative, or past the width, moves every bit
+    /// out. Here a is `self`.
     #[doc(alias = "tg_lshift")]
     pub fn lshift(&self, b: impl Operand) -> Tensor {
         let b = b.to_tensor(self);
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_lshift(self.as_raw(), b.as_raw())) }
     }
 
@@ -273,7 +274,7 @@ impl Tensor {
     #[doc(alias = "tg_rshift")]
     pub fn rshift(&self, b: impl Operand) -> Tensor {
         let b = b.to_tensor(self);
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_rshift(self.as_raw(), b.as_raw())) }
     }
 
@@ -282,22 +283,22 @@ impl Tensor {
     pub fn where_(&self, a: impl Operand, b: impl Operand) -> Tensor {
         let a = a.to_tensor(self);
         let b = b.to_tensor(self);
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_where(self.as_raw(), a.as_raw(), b.as_raw())) }
     }
 
     /// -x. Refuses bools.
     #[doc(alias = "tg_neg")]
     pub fn neg(&self) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_neg(self.as_raw())) }
     }
 
-    /// x in another dtype. Floats go to integers towards zero, saturating, with NaN as 0; integers
-    /// wrap; anything but zero is true.
+    /// x in another dtype. Floats go to integers towards zero, saturating, with NaN as 0;
+    /// integers wrap; anything but zero is true.
     #[doc(alias = "tg_cast")]
     pub fn cast(&self, dtype: DType) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_cast(self.as_raw(), dtype.to_raw())) }
     }
 
@@ -305,7 +306,7 @@ impl Tensor {
     /// divide evenly. Refuses bools.
     #[doc(alias = "tg_bitcast")]
     pub fn bitcast(&self, dtype: DType) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_bitcast(self.as_raw(), dtype.to_raw())) }
     }
 }

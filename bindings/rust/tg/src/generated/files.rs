@@ -2,40 +2,40 @@
 
 use super::*;
 
-/// Saves to a file, which is replaced at once or not at all. A path that ends in ".safetensors"
-/// gets that format, which takes a dict of tensors, computes them and has no options. Refuses
-/// tensors that need a placeholder or belong to several contexts.
+/// Saves to a file, which is replaced at once or not at all. A path that ends in
+/// ".safetensors" gets that format, which takes a dict of tensors, computes them and has no
+/// options. Refuses tensors that need a placeholder or belong to several contexts.
 #[doc(alias = "tg_save")]
-pub fn save(handle: &impl Object, path: impl AsRef<Path>) -> Result<()> {
-    save_with(handle, path, &SaveOptions::new())
+pub fn save(object: &impl Object, path: impl AsRef<Path>) -> Result<()> {
+    save_with(object, path, &SaveOptions::new())
 }
 
 /// As [`save`](save()), with options.
 pub fn save_with(
-    handle: &impl Object,
+    object: &impl Object,
     path: impl AsRef<Path>,
     options: &SaveOptions,
 ) -> Result<()> {
     let path = ffi::c_path(path)?;
     let options = options.0.to_c_text()?;
-    // SAFETY: the arguments outlive the call, and the results are new references.
-    unsafe { status(sys::tg_save(handle.as_raw().cast(), path.as_ptr(), options.as_ptr())) }
+    // SAFETY: the arguments outlive the call, and what it gives is ours to release.
+    unsafe { status(sys::tg_save(object.as_raw().cast(), path.as_ptr(), options.as_ptr())) }
 }
 
 /// The bytes of that file, in libtg's format.
 #[doc(alias = "tg_save_bytes")]
-pub fn save_bytes(handle: &impl Object) -> Result<Blob> {
-    save_bytes_with(handle, &SaveOptions::new())
+pub fn save_bytes(object: &impl Object) -> Result<Blob> {
+    save_bytes_with(object, &SaveOptions::new())
 }
 
 /// As [`save_bytes`](save_bytes()), with options.
-pub fn save_bytes_with(handle: &impl Object, options: &SaveOptions) -> Result<Blob> {
+pub fn save_bytes_with(object: &impl Object, options: &SaveOptions) -> Result<Blob> {
     let options = options.0.to_c_text()?;
-    // SAFETY: the arguments outlive the call, and the results are new references.
-    unsafe { checked(sys::tg_save_bytes(handle.as_raw().cast(), options.as_ptr())) }
+    // SAFETY: the arguments outlive the call, and what it gives is ours to release.
+    unsafe { checked(sys::tg_save_bytes(object.as_raw().cast(), options.as_ptr())) }
 }
 
-/// The same from bytes, which are copied.
+/// As [`load`](crate::load), from bytes, which are copied.
 #[doc(alias = "tg_load_bytes")]
 pub fn load_bytes<T: Object>(device: &Device, data: &[u8]) -> Result<T> {
     load_bytes_with(device, data, &LoadOptions::new())
@@ -48,7 +48,7 @@ pub fn load_bytes_with<T: Object>(
     options: &LoadOptions,
 ) -> Result<T> {
     let options = options.0.to_c_text()?;
-    // SAFETY: the arguments outlive the call, and the results are new references.
+    // SAFETY: the arguments outlive the call, and what it gives is ours to release.
     unsafe {
         checked_as(sys::tg_load_bytes(
             device.as_raw(),
@@ -59,27 +59,7 @@ pub fn load_bytes_with<T: Object>(
     }
 }
 
-/// JSON text about a file, which is checked but for its data. Loads no data and runs nothing:
-///
-/// ```text
-/// {"format": "libtg" or "safetensors", "version", "bytes", "objects": [{"kind", ...}], "root"}
-/// ```
-/// "root" is the index of what [`load`](crate::load) gives. A "dict" has "entries": \[{"name",
-/// "object"}\], and a "tensor" has "dtype" and "shape". docs/files.md lists the rest.
-#[doc(alias = "tg_inspect")]
-pub fn inspect(path: impl AsRef<Path>) -> Result<Blob> {
-    inspect_with(path, &InspectOptions::new())
-}
-
-/// As [`inspect`](inspect()), with options.
-pub fn inspect_with(path: impl AsRef<Path>, options: &InspectOptions) -> Result<Blob> {
-    let path = ffi::c_path(path)?;
-    let options = options.0.to_c_text()?;
-    // SAFETY: the arguments outlive the call, and the results are new references.
-    unsafe { checked(sys::tg_inspect(path.as_ptr(), options.as_ptr())) }
-}
-
-/// The same for a file's bytes.
+/// As [`inspect`](crate::inspect), for a file's bytes.
 #[doc(alias = "tg_inspect_bytes")]
 pub fn inspect_bytes(data: &[u8]) -> Result<Blob> {
     inspect_bytes_with(data, &InspectOptions::new())
@@ -88,27 +68,18 @@ pub fn inspect_bytes(data: &[u8]) -> Result<Blob> {
 /// As [`inspect_bytes`](inspect_bytes()), with options.
 pub fn inspect_bytes_with(data: &[u8], options: &InspectOptions) -> Result<Blob> {
     let options = options.0.to_c_text()?;
-    // SAFETY: the arguments outlive the call, and the results are new references.
+    // SAFETY: the arguments outlive the call, and what it gives is ours to release.
     unsafe { checked(sys::tg_inspect_bytes(data.as_ptr().cast(), data.len(), options.as_ptr())) }
 }
 
 /// # Files
-///
-/// Tensors, blobs, graphs, JITs, schedules, programs, rules, contexts, targets and dicts of
-/// them can be saved, and load as an object of the same kind. What objects saved together
-/// share, they share when loaded. A lazy tensor is saved as its graph, and a view with its
-/// base. A tensor keeps its mark, but not its gradient or its history. A context is saved as
-/// its settings and its place in the random stream, and loads as a new context. The same object
-/// always gives the same bytes, and every later release loads them. Loading runs nothing from
-/// the file. One that is damaged, or of a newer version, is
-/// [`ErrorKind::Format`](crate::ErrorKind::Format).
 impl Dict {
-    /// Saves a dict of tensors as safetensors, whatever the path, with a dict of blobs of text as
-    /// its metadata. `metadata` may be `None`.
+    /// Saves a dict of tensors as safetensors, whatever the path, with a dict of blobs of text
+    /// as its metadata. `metadata` may be `None`.
     #[doc(alias = "tg_save_safetensors")]
     pub fn save_safetensors(&self, metadata: Option<&Dict>, path: impl AsRef<Path>) -> Result<()> {
         let path = ffi::c_path(path)?;
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe {
             status(sys::tg_save_safetensors(self.as_raw(), ffi::optional(metadata), path.as_ptr()))
         }

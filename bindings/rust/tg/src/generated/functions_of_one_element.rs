@@ -4,251 +4,251 @@ use super::*;
 
 /// # Functions of one element
 ///
-/// Those whose results are fractions give float32 for integers. docs/accuracy.md bounds their
-/// errors.
+/// Those whose results are fractions give float32 for integers. docs/accuracy.md bounds
+/// their errors.
 impl Tensor {
     /// The magnitude.
     #[doc(alias = "tg_abs")]
     pub fn abs(&self) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_abs(self.as_raw())) }
     }
 
     /// -1, 0 or 1; 0 for NaN.
     #[doc(alias = "tg_sign")]
     pub fn sign(&self) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_sign(self.as_raw())) }
     }
 
     /// x \* x.
     #[doc(alias = "tg_square")]
     pub fn square(&self) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_square(self.as_raw())) }
     }
 
     /// The square root.
     #[doc(alias = "tg_sqrt")]
     pub fn sqrt(&self) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_sqrt(self.as_raw())) }
     }
 
     /// 1 / sqrt(x).
     #[doc(alias = "tg_rsqrt")]
     pub fn rsqrt(&self) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_rsqrt(self.as_raw())) }
     }
 
     /// 1 / x.
     #[doc(alias = "tg_reciprocal")]
     pub fn reciprocal(&self) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_reciprocal(self.as_raw())) }
     }
 
     /// e to the power x.
     #[doc(alias = "tg_exp")]
     pub fn exp(&self) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_exp(self.as_raw())) }
     }
 
     /// 2 to the power x.
     #[doc(alias = "tg_exp2")]
     pub fn exp2(&self) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_exp2(self.as_raw())) }
     }
 
     /// exp(x) - 1, accurate near 0.
     #[doc(alias = "tg_expm1")]
     pub fn expm1(&self) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_expm1(self.as_raw())) }
     }
 
     /// The natural logarithm.
     #[doc(alias = "tg_log")]
     pub fn log(&self) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_log(self.as_raw())) }
     }
 
     /// The logarithm to base 2.
     #[doc(alias = "tg_log2")]
     pub fn log2(&self) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_log2(self.as_raw())) }
     }
 
     /// The logarithm to base 10.
     #[doc(alias = "tg_log10")]
     pub fn log10(&self) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_log10(self.as_raw())) }
     }
 
     /// log(1 + x), accurate near 0.
     #[doc(alias = "tg_log1p")]
     pub fn log1p(&self) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_log1p(self.as_raw())) }
     }
 
     /// The sine, for an angle of any size.
     #[doc(alias = "tg_sin")]
     pub fn sin(&self) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_sin(self.as_raw())) }
     }
 
     /// The cosine.
     #[doc(alias = "tg_cos")]
     pub fn cos(&self) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_cos(self.as_raw())) }
     }
 
     /// The tangent.
     #[doc(alias = "tg_tan")]
     pub fn tan(&self) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_tan(self.as_raw())) }
     }
 
     /// The inverse sine.
     #[doc(alias = "tg_asin")]
     pub fn asin(&self) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_asin(self.as_raw())) }
     }
 
     /// The inverse cosine.
     #[doc(alias = "tg_acos")]
     pub fn acos(&self) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_acos(self.as_raw())) }
     }
 
     /// The inverse tangent.
     #[doc(alias = "tg_atan")]
     pub fn atan(&self) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_atan(self.as_raw())) }
     }
 
     /// The hyperbolic sine.
     #[doc(alias = "tg_sinh")]
     pub fn sinh(&self) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_sinh(self.as_raw())) }
     }
 
     /// The hyperbolic cosine.
     #[doc(alias = "tg_cosh")]
     pub fn cosh(&self) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_cosh(self.as_raw())) }
     }
 
     /// The hyperbolic tangent.
     #[doc(alias = "tg_tanh")]
     pub fn tanh(&self) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_tanh(self.as_raw())) }
     }
 
     /// The inverse hyperbolic sine.
     #[doc(alias = "tg_asinh")]
     pub fn asinh(&self) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_asinh(self.as_raw())) }
     }
 
     /// The inverse hyperbolic cosine.
     #[doc(alias = "tg_acosh")]
     pub fn acosh(&self) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_acosh(self.as_raw())) }
     }
 
     /// The inverse hyperbolic tangent.
     #[doc(alias = "tg_atanh")]
     pub fn atanh(&self) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_atanh(self.as_raw())) }
     }
 
     /// The error function.
     #[doc(alias = "tg_erf")]
     pub fn erf(&self) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_erf(self.as_raw())) }
     }
 
     /// Rounded down. Integers stay as they are, as in the next three.
     #[doc(alias = "tg_floor")]
     pub fn floor(&self) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_floor(self.as_raw())) }
     }
 
     /// Rounded up.
     #[doc(alias = "tg_ceil")]
     pub fn ceil(&self) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_ceil(self.as_raw())) }
     }
 
     /// Rounded to the nearest whole number, a half to the even one.
     #[doc(alias = "tg_round")]
     pub fn round(&self) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_round(self.as_raw())) }
     }
 
     /// Rounded towards zero.
     #[doc(alias = "tg_trunc")]
     pub fn trunc(&self) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_trunc(self.as_raw())) }
     }
 
     /// Whether x is NaN.
     #[doc(alias = "tg_isnan")]
     pub fn isnan(&self) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_isnan(self.as_raw())) }
     }
 
     /// Whether x is infinite, of either sign.
     #[doc(alias = "tg_isinf")]
     pub fn isinf(&self) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_isinf(self.as_raw())) }
     }
 
     /// Whether x is positive infinity.
     #[doc(alias = "tg_isposinf")]
     pub fn isposinf(&self) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_isposinf(self.as_raw())) }
     }
 
     /// Whether x is negative infinity.
     #[doc(alias = "tg_isneginf")]
     pub fn isneginf(&self) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_isneginf(self.as_raw())) }
     }
 
     /// Whether x is neither NaN nor infinite.
     #[doc(alias = "tg_isfinite")]
     pub fn isfinite(&self) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_isfinite(self.as_raw())) }
     }
 }

@@ -6,11 +6,11 @@ use super::*;
 ///
 /// A gradient is right or it is an error.
 impl Tensor {
-    /// Marks a float tensor, so that what is computed from it keeps its history across realize and
-    /// read, and so that [`Tensor::backward`](crate::Tensor::backward) fills its gradient.
+    /// Marks a float tensor, so that what is computed from it keeps its history across realize
+    /// and read, and so that [`Tensor::backward`](crate::Tensor::backward) fills its gradient.
     #[doc(alias = "tg_set_requires_grad")]
     pub fn set_requires_grad(&self, on: bool) -> Result<()> {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { status(sys::tg_set_requires_grad(self.as_raw(), on)) }
     }
 
@@ -24,34 +24,35 @@ impl Tensor {
     /// A new tensor with x's values, through which no gradient flows.
     #[doc(alias = "tg_detach")]
     pub fn detach(&self) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_detach(self.as_raw())) }
     }
 
     /// Gives the gradients of y, a float tensor of one element, with respect to float tensors,
-    /// marked or not. They can be differentiated again. Refuses a tensor that y was not computed
-    /// from, a path that a realize has cut, and a path through a JIT's call. Here y is `self`.
+    /// marked or not. They can be differentiated again. Refuses a tensor that y was not
+    /// computed from, a path that a realize has cut, and a path through a JIT's call. Here y is
+    /// `self`.
     #[doc(alias = "tg_gradient")]
     pub fn gradient(&self, wrt: &[impl AsRef<Tensor>]) -> Result<Vec<Tensor>> {
         let wrt = ffi::handles(wrt);
         let mut grads = ffi::places(wrt.len())?;
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe {
             status(sys::tg_gradient(self.as_raw(), wrt.as_ptr(), wrt.len(), grads.as_mut_ptr()))?;
             Ok(ffi::tensors(grads))
         }
     }
 
-    /// Adds the gradient of y to that of every marked tensor that y was computed from. Refuses if
-    /// there is none. Here y is `self`.
+    /// Adds the gradient of y to that of every marked tensor that y was computed from. Refuses
+    /// if there is none. Here y is `self`.
     #[doc(alias = "tg_backward")]
     pub fn backward(&self) -> Result<()> {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { status(sys::tg_backward(self.as_raw())) }
     }
 
-    /// As [`Tensor::gradient`](crate::Tensor::gradient), for a y of any shape whose own gradient is
-    /// `dy`. Here y is `self`.
+    /// As [`Tensor::gradient`](crate::Tensor::gradient), for a y of any shape whose own
+    /// gradient is `dy`. Here y is `self`.
     #[doc(alias = "tg_gradient_with")]
     pub fn gradient_with(
         &self,
@@ -61,7 +62,7 @@ impl Tensor {
         let dy = dy.to_tensor(self);
         let wrt = ffi::handles(wrt);
         let mut grads = ffi::places(wrt.len())?;
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe {
             status(sys::tg_gradient_with(
                 self.as_raw(),
@@ -74,13 +75,27 @@ impl Tensor {
         }
     }
 
-    /// As [`Tensor::backward`](crate::Tensor::backward), for a y of any shape whose own gradient is
-    /// `dy`. Here y is `self`.
+    /// As [`Tensor::backward`](crate::Tensor::backward), for a y of any shape whose own
+    /// gradient is `dy`. Here y is `self`.
     #[doc(alias = "tg_backward_with")]
     pub fn backward_with(&self, dy: impl Operand) -> Result<()> {
         let dy = dy.to_tensor(self);
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { status(sys::tg_backward_with(self.as_raw(), dy.as_raw())) }
+    }
+
+    /// As [`Tensor::backward_with`](crate::Tensor::backward_with), where `dy` may be `None`,
+    /// but the unmarked float tensors that are still held get gradients too, unless
+    /// [`Tensor::set_requires_grad`](crate::Tensor::set_requires_grad) turned them off. So that
+    /// those hold no memory, one that [`Tensor::grad`](crate::Tensor::grad) has not asked for
+    /// is dropped when a marked tensor is assigned, or 16 calls later;
+    /// [`Tensor::grad`](crate::Tensor::grad) then refuses until it is cleared. A capture gives
+    /// them only if nothing is marked.
+    #[doc(alias = "tg_backward_all")]
+    pub fn backward_all(&self, dy: impl OptionalOperand) -> Result<()> {
+        let dy = dy.to_optional_tensor(self);
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
+        unsafe { status(sys::tg_backward_all(self.as_raw(), ffi::optional(dy.as_deref()))) }
     }
 
     /// Whether x holds a gradient.
@@ -93,15 +108,16 @@ impl Tensor {
     /// A new tensor with the gradient that x holds now. Refuses if there is none.
     #[doc(alias = "tg_grad")]
     pub fn grad(&self) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_grad(self.as_raw())) }
     }
 
-    /// Replaces x's gradient with one of the same shape, dtype and device; `None` clears it.
+    /// Replaces x's gradient with one of the same shape, dtype and device. `gradient` may be
+    /// `None`, which clears it.
     #[doc(alias = "tg_set_grad")]
-    pub fn set_grad(&self, gradient: impl Operand) -> Result<()> {
-        let gradient = gradient.to_tensor(self);
-        // SAFETY: the arguments outlive the call, and the results are new references.
-        unsafe { status(sys::tg_set_grad(self.as_raw(), gradient.as_raw())) }
+    pub fn set_grad(&self, gradient: impl OptionalOperand) -> Result<()> {
+        let gradient = gradient.to_optional_tensor(self);
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
+        unsafe { status(sys::tg_set_grad(self.as_raw(), ffi::optional(gradient.as_deref()))) }
     }
 }

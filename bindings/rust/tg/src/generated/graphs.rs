@@ -8,7 +8,7 @@ impl Tensor {
     /// [`ErrorKind::Argument`](crate::ErrorKind::Argument).
     #[doc(alias = "tg_input")]
     pub fn input(device: &Device, dtype: DType, shape: &[i64]) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe {
             Tensor::from_raw(sys::tg_input(
                 device.as_raw(),
@@ -22,20 +22,21 @@ impl Tensor {
 
 /// # Graphs: pure functions from named inputs to named outputs
 impl Graph {
-    /// The graph from `inputs`, which are placeholders or variables, to `outputs`. Other tensors
-    /// that the outputs use become part of it, with the values that they had when used. Refuses an
-    /// output that needs a placeholder not among the inputs.
+    /// The graph from `inputs`, which are placeholders or variables, to `outputs`. Other
+    /// tensors that the outputs use become part of it, with the values that they had when used.
+    /// Refuses an output that needs a placeholder not among the inputs.
     #[doc(alias = "tg_graph_new")]
     pub fn new(inputs: &Dict, outputs: &Dict) -> Result<Graph> {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { checked(sys::tg_graph_new(inputs.as_raw(), outputs.as_raw())) }
     }
 
     /// The graph's outputs, lazily, for these tensors. Gradients flow through it, also to the
-    /// tensors inside it. Refuses a missing or unknown name, and another shape, dtype or device.
+    /// tensors inside it. Refuses a missing or unknown name, and another shape, dtype or
+    /// device.
     #[doc(alias = "tg_graph_apply")]
     pub fn apply(&self, inputs: &Dict) -> Result<Dict> {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { checked(sys::tg_graph_apply(self.as_raw(), inputs.as_raw())) }
     }
 
@@ -48,14 +49,14 @@ impl Graph {
     /// As [`compile`](Self::compile()), with options.
     pub fn compile_with(&self, options: &JitOptions) -> Result<Jit> {
         let options = options.0.to_c_text()?;
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { checked(sys::tg_graph_compile(self.as_raw(), options.as_ptr())) }
     }
 
     /// A new graph, with the first rule that matches applied once at each node, sources first.
     #[doc(alias = "tg_graph_rewrite")]
     pub fn rewrite(&self, rules: &Rules) -> Result<Graph> {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { checked(sys::tg_graph_rewrite(self.as_raw(), rules.as_raw())) }
     }
 }

@@ -14,7 +14,7 @@ impl Blob {
     /// A blob with a copy of the bytes.
     #[doc(alias = "tg_blob_new")]
     pub fn new(data: &[u8]) -> Result<Blob> {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { checked(sys::tg_blob_new(data.as_ptr().cast(), data.len())) }
     }
 }
@@ -24,16 +24,16 @@ impl Token {
     /// A token that is not yet cancelled.
     #[doc(alias = "tg_token_new")]
     pub fn new() -> Result<Token> {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { checked(sys::tg_token_new()) }
     }
 
     /// Makes the calls that were given this token stop between kernels, with
-    /// [`ErrorKind::Cancelled`](crate::ErrorKind::Cancelled) and no tensor changed. A call that has
-    /// begun to overwrite state runs to its end.
+    /// [`ErrorKind::Cancelled`](crate::ErrorKind::Cancelled) and no tensor changed. A call that
+    /// has begun to overwrite state runs to its end.
     #[doc(alias = "tg_token_cancel")]
     pub fn cancel(&self) -> Result<()> {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { status(sys::tg_token_cancel(self.as_raw())) }
     }
 }

@@ -7,17 +7,17 @@ use super::*;
 /// An index tensor's value that is out of range is
 /// [`ErrorKind::Argument`](crate::ErrorKind::Argument) when the result is computed.
 impl Tensor {
-    /// x\[index\], by NumPy's rules. `index` is written as in Python, such as "1, ::-2, None, ...",
-    /// and each "?" in it stands for the next of `tensors`: integers, which may count from the end,
-    /// a mask of bools, which is realized now, or a size. Without the first two kinds the result is
-    /// a view.
+    /// x\[index\], by NumPy's rules. `index` is written as in Python, such as "1, ::-2, None,
+    /// ...", and each "?" in it stands for the next of `tensors`: integers, which may count
+    /// from the end, a mask of bools, which is realized now, or a size. Without the first two
+    /// kinds the result is a view.
     #[doc(alias = "tg_index")]
     pub fn index(&self, index: &str, tensors: &[&dyn Operand]) -> Tensor {
         Tensor::or_error(|| {
             let index = ffi::c_text(index)?;
             let tensors = to_tensors(tensors, self);
             let tensors = ffi::handles::<Tensor>(&tensors);
-            // SAFETY: the arguments outlive the call, and the results are new references.
+            // SAFETY: the arguments outlive the call, and what it gives is ours to release.
             Ok(unsafe {
                 Tensor::from_raw(sys::tg_index(
                     self.as_raw(),
@@ -29,19 +29,20 @@ impl Tensor {
         })
     }
 
-    /// x\[index\] = value, as [`Tensor::assign`](crate::Tensor::assign) does it. Where an element
-    /// is named twice, the last value stays.
+    /// x\[index\] = value, as [`Tensor::assign`](crate::Tensor::assign) does it. Where an
+    /// element is named twice, the last value stays.
     #[doc(alias = "tg_index_assign")]
     pub fn index_assign(
         &self,
         index: &str,
-        tensors: &[impl AsRef<Tensor>],
+        tensors: &[&dyn Operand],
         value: impl Operand,
     ) -> Result<()> {
         let index = ffi::c_text(index)?;
-        let tensors = ffi::handles(tensors);
+        let tensors = to_tensors(tensors, self);
+        let tensors = ffi::handles::<Tensor>(&tensors);
         let value = value.to_tensor(self);
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe {
             status(sys::tg_index_assign(
                 self.as_raw(),
@@ -53,22 +54,22 @@ impl Tensor {
         }
     }
 
-    /// Picks along an axis: for axis 1, out\[i\]\[j\] = x\[i\]\[index\[i\]\[j\]\]. `index` holds
-    /// integers in \[0, size), has x's rank, and is no larger on the other axes.
+    /// Picks along an axis: for axis 1, out\[i\]\[j\] = x\[i\]\[index\[i\]\[j\]\]. `index`
+    /// holds integers in \[0, size), has x's rank, and is no larger on the other axes.
     #[doc(alias = "tg_gather")]
     pub fn gather(&self, axis: i32, index: impl Operand) -> Tensor {
         let index = index.to_tensor(self);
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_gather(self.as_raw(), axis, index.as_raw())) }
     }
 
-    /// x with `values` put where [`Tensor::gather`](crate::Tensor::gather) would read; the last of
-    /// several stays. `values` has x's dtype and is no smaller than `index`, or is a scalar.
+    /// x with `values` put where [`Tensor::gather`](crate::Tensor::gather) would read; the last
+    /// of several stays. `values` has x's dtype and is no smaller than `index`, or is a scalar.
     #[doc(alias = "tg_scatter")]
     pub fn scatter(&self, axis: i32, index: impl Operand, values: impl Operand) -> Tensor {
         let index = index.to_tensor(self);
         let values = values.to_tensor(self);
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe {
             Tensor::from_raw(sys::tg_scatter(self.as_raw(), axis, index.as_raw(), values.as_raw()))
         }
@@ -92,7 +93,7 @@ impl Tensor {
             let index = index.to_tensor(self);
             let values = values.to_tensor(self);
             let options = options.0.to_c_text()?;
-            // SAFETY: the arguments outlive the call, and the results are new references.
+            // SAFETY: the arguments outlive the call, and what it gives is ours to release.
             Ok(unsafe {
                 Tensor::from_raw(sys::tg_scatter_reduce(
                     self.as_raw(),
@@ -110,14 +111,14 @@ impl Tensor {
     pub fn masked_fill(&self, mask: impl Operand, value: impl Operand) -> Tensor {
         let mask = mask.to_tensor(self);
         let value = value.to_tensor(self);
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe {
             Tensor::from_raw(sys::tg_masked_fill(self.as_raw(), mask.as_raw(), value.as_raw()))
         }
     }
 
-    /// The elements where the bool `mask` holds, as a vector. Without a size, the mask is realized
-    /// now, to count them.
+    /// The elements where the bool `mask` holds, as a vector. Without a size, the mask is
+    /// realized now, to count them.
     #[doc(alias = "tg_masked_select")]
     pub fn masked_select(&self, mask: impl Operand) -> Tensor {
         Self::masked_select_with(self, mask, &MaskedSelectOptions::new())
@@ -128,7 +129,7 @@ impl Tensor {
         Tensor::or_error(|| {
             let mask = mask.to_tensor(self);
             let options = options.0.to_c_text()?;
-            // SAFETY: the arguments outlive the call, and the results are new references.
+            // SAFETY: the arguments outlive the call, and what it gives is ours to release.
             Ok(unsafe {
                 Tensor::from_raw(sys::tg_masked_select(
                     self.as_raw(),
@@ -149,7 +150,7 @@ impl Tensor {
     pub fn nonzero_with(&self, options: &MaskedSelectOptions) -> Tensor {
         Tensor::or_error(|| {
             let options = options.0.to_c_text()?;
-            // SAFETY: the arguments outlive the call, and the results are new references.
+            // SAFETY: the arguments outlive the call, and what it gives is ours to release.
             Ok(unsafe { Tensor::from_raw(sys::tg_nonzero(self.as_raw(), options.as_ptr())) })
         })
     }
@@ -157,7 +158,7 @@ impl Tensor {
     /// int32 rows on a new last axis, with 1 at each integer of x and 0 elsewhere.
     #[doc(alias = "tg_one_hot")]
     pub fn one_hot(&self, classes: i64) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_one_hot(self.as_raw(), classes)) }
     }
 
@@ -165,7 +166,7 @@ impl Tensor {
     #[doc(alias = "tg_embedding")]
     pub fn embedding(&self, weight: impl Operand) -> Tensor {
         let weight = weight.to_tensor(self);
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_embedding(self.as_raw(), weight.as_raw())) }
     }
 }

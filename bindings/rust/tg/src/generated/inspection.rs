@@ -4,19 +4,19 @@ use super::*;
 
 /// # Inspection
 impl Schedule {
-    /// The kernels that [`realize`](crate::realize) would run for these tensors. Runs and allocates
-    /// nothing.
+    /// The kernels that [`realize`](crate::realize) would run for these tensors. Runs and
+    /// allocates nothing.
     #[doc(alias = "tg_schedule_new")]
     pub fn new(tensors: &[impl AsRef<Tensor>]) -> Result<Schedule> {
         let tensors = ffi::handles(tensors);
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { checked(sys::tg_schedule_new(tensors.as_ptr(), tensors.len())) }
     }
 
     /// Runs the schedule, once, which realizes its tensors. Refuses a JIT's plan.
     #[doc(alias = "tg_schedule_run")]
     pub fn run(&self) -> Result<()> {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { status(sys::tg_schedule_run(self.as_raw())) }
     }
 
@@ -27,26 +27,26 @@ impl Schedule {
         unsafe { sys::tg_schedule_kernel_count(self.as_raw()) as usize }
     }
 
-    /// A new tensor with the values of one of those that the schedule was made for, by position.
-    /// That is how a loaded schedule gives its results. Refuses a JIT's plan.
+    /// A new tensor with the values of one of those that the schedule was made for, by
+    /// position. That is how a loaded schedule gives its results. Refuses a JIT's plan.
     #[doc(alias = "tg_schedule_output")]
     pub fn output(&self, index: usize) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_schedule_output(self.as_raw(), index)) }
     }
 
     /// One kernel, by its place in the order of running.
     #[doc(alias = "tg_schedule_kernel")]
     pub fn kernel(&self, index: usize) -> Result<Program> {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { checked(sys::tg_schedule_kernel(self.as_raw(), index)) }
     }
 }
 
 /// # Inspection
 impl Program {
-    /// "r_" for a kernel that reduces or "E_" for an elementwise one, then its loops' sizes, as in
-    /// "r_8_64".
+    /// "r_" for a kernel that reduces or "E_" for an elementwise one, then its loops' sizes, as
+    /// in "r_8_64".
     #[doc(alias = "tg_program_name")]
     pub fn name(&self) -> String {
         // SAFETY: the arguments outlive the call.
@@ -54,14 +54,14 @@ impl Program {
     }
 
     /// Runs a program on tensors like those that its schedule's tensors were computed from, in
-    /// order of first use, and gives `n_outputs` new ones. Refuses a kernel that is not the whole
-    /// of a schedule from [`Schedule::new`](crate::Schedule::new), and another count, shape, dtype
-    /// or device.
+    /// order of first use, and gives `n_outputs` new ones. Refuses a kernel that is not the
+    /// whole of a schedule from [`Schedule::new`](crate::Schedule::new), and another count,
+    /// shape, dtype or device.
     #[doc(alias = "tg_program_run")]
     pub fn run(&self, inputs: &[impl AsRef<Tensor>], n_outputs: usize) -> Result<Vec<Tensor>> {
         let inputs = ffi::handles(inputs);
         let mut outputs = ffi::places(n_outputs)?;
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe {
             status(sys::tg_program_run(
                 self.as_raw(),
@@ -83,7 +83,7 @@ impl Program {
     /// As [`code`](Self::code()), with options.
     pub fn code_with(&self, options: &ProgramCodeOptions) -> Result<Blob> {
         let options = options.0.to_c_text()?;
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { checked(sys::tg_program_code(self.as_raw(), options.as_ptr())) }
     }
 }
@@ -93,15 +93,15 @@ impl Device {
     /// What the device's code is generated for: an instruction set, registers and caches.
     #[doc(alias = "tg_device_target")]
     pub fn target(&self) -> Result<Target> {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { checked(sys::tg_device_target(self.as_raw())) }
     }
 }
 
 /// # Inspection
 impl Target {
-    /// As [`Program::code`](crate::Program::code), for this target. One that is not the program's
-    /// own has only form=loops.
+    /// As [`Program::code`](crate::Program::code), for this target. One that is not the
+    /// program's own has only form=loops.
     #[doc(alias = "tg_target_code")]
     pub fn code(&self, program: &Program) -> Result<Blob> {
         Self::code_with(self, program, &ProgramCodeOptions::new())
@@ -110,7 +110,7 @@ impl Target {
     /// As [`code`](Self::code()), with options.
     pub fn code_with(&self, program: &Program, options: &ProgramCodeOptions) -> Result<Blob> {
         let options = options.0.to_c_text()?;
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { checked(sys::tg_target_code(self.as_raw(), program.as_raw(), options.as_ptr())) }
     }
 }
@@ -137,7 +137,7 @@ impl Target {
 /// rules: {"rules": [{"pattern", "replacement", "when", "file", "line"}]}
 /// ```
 #[doc(alias = "tg_describe")]
-pub fn describe(handle: &impl Object) -> Result<Blob> {
-    // SAFETY: the arguments outlive the call, and the results are new references.
-    unsafe { checked(sys::tg_describe(handle.as_raw().cast(), ptr::null())) }
+pub fn describe(object: &impl Object) -> Result<Blob> {
+    // SAFETY: the arguments outlive the call, and what it gives is ours to release.
+    unsafe { checked(sys::tg_describe(object.as_raw().cast(), ptr::null())) }
 }

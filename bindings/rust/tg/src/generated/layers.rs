@@ -21,12 +21,12 @@ impl Layer {
         options: &LinearLayerOptions,
     ) -> Result<Layer> {
         let options = options.0.to_c_text()?;
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { checked(sys::tg_linear_layer(device.as_raw(), inputs, outputs, options.as_ptr())) }
     }
 
-    /// "weight" and "bias" for [`Tensor::conv2d`](crate::Tensor::conv2d), with a kernel of one to
-    /// three axes.
+    /// "weight" and "bias" for [`Tensor::conv2d`](crate::Tensor::conv2d), with a kernel of one
+    /// to three axes.
     #[doc(alias = "tg_conv_layer")]
     pub fn conv(device: &Device, inputs: i64, outputs: i64, kernel: &[i64]) -> Result<Layer> {
         Self::conv_with(device, inputs, outputs, kernel, &ConvLayerOptions::new())
@@ -41,7 +41,7 @@ impl Layer {
         options: &ConvLayerOptions,
     ) -> Result<Layer> {
         let options = options.0.to_c_text()?;
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe {
             checked(sys::tg_conv_layer(
                 device.as_raw(),
@@ -80,7 +80,7 @@ impl Layer {
         options: &ConvTransposeLayerOptions,
     ) -> Result<Layer> {
         let options = options.0.to_c_text()?;
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe {
             checked(sys::tg_conv_transpose_layer(
                 device.as_raw(),
@@ -93,8 +93,8 @@ impl Layer {
         }
     }
 
-    /// "weight" and "bias" of this shape, for [`Tensor::layernorm`](crate::Tensor::layernorm) over
-    /// the last axes.
+    /// "weight" and "bias" of this shape, for [`Tensor::layernorm`](crate::Tensor::layernorm)
+    /// over the last axes.
     #[doc(alias = "tg_layernorm_layer")]
     pub fn layernorm(device: &Device, shape: &[i64]) -> Result<Layer> {
         Self::layernorm_with(device, shape, &LayernormLayerOptions::new())
@@ -107,7 +107,7 @@ impl Layer {
         options: &LayernormLayerOptions,
     ) -> Result<Layer> {
         let options = options.0.to_c_text()?;
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe {
             checked(sys::tg_layernorm_layer(
                 device.as_raw(),
@@ -131,7 +131,7 @@ impl Layer {
         options: &LayernormLayerOptions,
     ) -> Result<Layer> {
         let options = options.0.to_c_text()?;
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { checked(sys::tg_layernorm2d_layer(device.as_raw(), channels, options.as_ptr())) }
     }
 
@@ -149,7 +149,7 @@ impl Layer {
         options: &LayernormLayerOptions,
     ) -> Result<Layer> {
         let options = options.0.to_c_text()?;
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe {
             checked(sys::tg_groupnorm_layer(device.as_raw(), groups, channels, options.as_ptr()))
         }
@@ -168,7 +168,7 @@ impl Layer {
         options: &LayernormLayerOptions,
     ) -> Result<Layer> {
         let options = options.0.to_c_text()?;
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { checked(sys::tg_instancenorm_layer(device.as_raw(), channels, options.as_ptr())) }
     }
 
@@ -186,7 +186,7 @@ impl Layer {
         options: &BatchnormLayerOptions,
     ) -> Result<Layer> {
         let options = options.0.to_c_text()?;
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { checked(sys::tg_batchnorm_layer(device.as_raw(), channels, options.as_ptr())) }
     }
 
@@ -203,7 +203,7 @@ impl Layer {
         options: &RmsnormLayerOptions,
     ) -> Result<Layer> {
         let options = options.0.to_c_text()?;
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { checked(sys::tg_rmsnorm_layer(device.as_raw(), size, options.as_ptr())) }
     }
 
@@ -221,7 +221,7 @@ impl Layer {
         options: &EmbeddingLayerOptions,
     ) -> Result<Layer> {
         let options = options.0.to_c_text()?;
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { checked(sys::tg_embedding_layer(device.as_raw(), rows, size, options.as_ptr())) }
     }
 
@@ -240,7 +240,7 @@ impl Layer {
         options: &LinearLayerOptions,
     ) -> Result<Layer> {
         let options = options.0.to_c_text()?;
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe {
             checked(sys::tg_lstm_cell_layer(device.as_raw(), inputs, hidden, options.as_ptr()))
         }
@@ -249,7 +249,7 @@ impl Layer {
     /// Applies the layer. Refuses an LSTM cell.
     #[doc(alias = "tg_layer_call")]
     pub fn call(&self, x: &Tensor) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_layer_call(self.as_raw(), x.as_raw())) }
     }
 
@@ -263,7 +263,7 @@ impl Layer {
     ) -> Result<(Tensor, Tensor)> {
         let mut next_h = ptr::null_mut();
         let mut next_c = ptr::null_mut();
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe {
             status(sys::tg_layer_step(
                 self.as_raw(),

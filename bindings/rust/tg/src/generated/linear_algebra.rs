@@ -8,26 +8,26 @@ impl Tensor {
     #[doc(alias = "tg_matmul")]
     pub fn matmul(&self, b: impl Operand) -> Tensor {
         let b = b.to_tensor(self);
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_matmul(self.as_raw(), b.as_raw())) }
     }
 
-    /// The same as [`Tensor::matmul`](crate::Tensor::matmul), and so for two vectors their inner
-    /// product.
+    /// The same as [`Tensor::matmul`](crate::Tensor::matmul), and so for two vectors their
+    /// inner product.
     #[doc(alias = "tg_dot")]
     pub fn dot(&self, b: impl Operand) -> Tensor {
         let b = b.to_tensor(self);
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_dot(self.as_raw(), b.as_raw())) }
     }
 
-    /// x @ weight + bias, for a weight of shape (in, out); a vector as the weight multiplies each
-    /// element instead. `bias` may be `None`.
+    /// x @ weight + bias, for a weight of shape (in, out); a vector as the weight multiplies
+    /// each element instead. `bias` may be `None`.
     #[doc(alias = "tg_linear")]
     pub fn linear(&self, weight: impl Operand, bias: impl OptionalOperand) -> Tensor {
         let weight = weight.to_tensor(self);
         let bias = bias.to_optional_tensor(self);
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe {
             Tensor::from_raw(sys::tg_linear(
                 self.as_raw(),
@@ -37,13 +37,13 @@ impl Tensor {
         }
     }
 
-    /// Factors each matrix (m, n) into an orthogonal q and an upper triangular r. With `full`, q is
-    /// (m, m); otherwise it is (m, min(m, n)).
+    /// Factors each matrix (m, n) into an orthogonal q and an upper triangular r. With `full`,
+    /// q is (m, m); otherwise it is (m, min(m, n)).
     #[doc(alias = "tg_qr")]
     pub fn qr(&self, full: bool) -> Result<(Tensor, Tensor)> {
         let mut q = ptr::null_mut();
         let mut r = ptr::null_mut();
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe {
             status(sys::tg_qr(self.as_raw(), full, &mut q, &mut r))?;
             Ok((Tensor::from_raw(q), Tensor::from_raw(r)))
@@ -57,18 +57,19 @@ impl Tensor {
         let mut u = ptr::null_mut();
         let mut s = ptr::null_mut();
         let mut vh = ptr::null_mut();
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe {
             status(sys::tg_svd(self.as_raw(), full, &mut u, &mut s, &mut vh))?;
             Ok((Tensor::from_raw(u), Tensor::from_raw(s), Tensor::from_raw(vh)))
         }
     }
 
-    /// Moves each matrix towards an orthogonal one: divides it by its norm plus `eps`, then `steps`
-    /// times applies the odd polynomial c\[0\] X + c\[1\] (X X') X + c\[2\] (X X')^2 X + ...
+    /// Moves each matrix towards an orthogonal one: divides it by its norm plus `eps`, then
+    /// `steps` times applies the odd polynomial c\[0\] X + c\[1\] (X X') X + c\[2\] (X X')^2 X
+    /// \+ ...
     #[doc(alias = "tg_newton_schulz")]
     pub fn newton_schulz(&self, steps: i64, coefficients: &[f64], eps: f64) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe {
             Tensor::from_raw(sys::tg_newton_schulz(
                 self.as_raw(),
@@ -88,7 +89,7 @@ pub fn einsum(formula: &str, operands: &[impl AsRef<Tensor>]) -> Tensor {
     Tensor::or_error(|| {
         let formula = ffi::c_text(formula)?;
         let operands = ffi::handles(operands);
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         Ok(unsafe {
             Tensor::from_raw(sys::tg_einsum(formula.as_ptr(), operands.as_ptr(), operands.len()))
         })

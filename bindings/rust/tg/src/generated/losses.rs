@@ -23,7 +23,7 @@ impl Tensor {
         Tensor::or_error(|| {
             let target = target.to_tensor(self);
             let options = options.0.to_c_text()?;
-            // SAFETY: the arguments outlive the call, and the results are new references.
+            // SAFETY: the arguments outlive the call, and what it gives is ours to release.
             Ok(unsafe {
                 Tensor::from_raw(sys::tg_cross_entropy(
                     self.as_raw(),
@@ -51,7 +51,7 @@ impl Tensor {
             let target = target.to_tensor(self);
             let weight = weight.to_tensor(self);
             let options = options.0.to_c_text()?;
-            // SAFETY: the arguments outlive the call, and the results are new references.
+            // SAFETY: the arguments outlive the call, and what it gives is ours to release.
             Ok(unsafe {
                 Tensor::from_raw(sys::tg_weighted_cross_entropy(
                     self.as_raw(),
@@ -82,7 +82,7 @@ impl Tensor {
         Tensor::or_error(|| {
             let labels = labels.to_tensor(self);
             let options = options.0.to_c_text()?;
-            // SAFETY: the arguments outlive the call, and the results are new references.
+            // SAFETY: the arguments outlive the call, and what it gives is ours to release.
             Ok(unsafe {
                 Tensor::from_raw(sys::tg_sparse_categorical_crossentropy(
                     self.as_raw(),
@@ -94,8 +94,8 @@ impl Tensor {
     }
 
     /// Minus the log-probability of each label, with shapes as in
-    /// [`Tensor::cross_entropy`](crate::Tensor::cross_entropy). `weight` may be `None`, and has a
-    /// value for each class.
+    /// [`Tensor::cross_entropy`](crate::Tensor::cross_entropy). `weight` may be `None`, and has
+    /// a value for each class.
     #[doc(alias = "tg_nll_loss")]
     pub fn nll_loss(&self, labels: impl Operand, weight: impl OptionalOperand) -> Tensor {
         Self::nll_loss_with(self, labels, weight, &NllLossOptions::new())
@@ -112,7 +112,7 @@ impl Tensor {
             let labels = labels.to_tensor(self);
             let weight = weight.to_optional_tensor(self);
             let options = options.0.to_c_text()?;
-            // SAFETY: the arguments outlive the call, and the results are new references.
+            // SAFETY: the arguments outlive the call, and what it gives is ours to release.
             Ok(unsafe {
                 Tensor::from_raw(sys::tg_nll_loss(
                     self.as_raw(),
@@ -124,8 +124,8 @@ impl Tensor {
         })
     }
 
-    /// The cross entropy of probabilities of one class; each logarithm is at least -100. `weight`
-    /// may be `None`, and scales each loss.
+    /// The cross entropy of probabilities of one class; each logarithm is at least -100.
+    /// `weight` may be `None`, and scales each loss.
     #[doc(alias = "tg_binary_crossentropy")]
     pub fn binary_crossentropy(
         &self,
@@ -146,7 +146,7 @@ impl Tensor {
             let target = target.to_tensor(self);
             let weight = weight.to_optional_tensor(self);
             let options = options.0.to_c_text()?;
-            // SAFETY: the arguments outlive the call, and the results are new references.
+            // SAFETY: the arguments outlive the call, and what it gives is ours to release.
             Ok(unsafe {
                 Tensor::from_raw(sys::tg_binary_crossentropy(
                     self.as_raw(),
@@ -158,8 +158,8 @@ impl Tensor {
         })
     }
 
-    /// The same from logits, where `pos_weight` scales the positive part. `weight` and `pos_weight`
-    /// may be `None`.
+    /// The same from logits, where `pos_weight` scales the positive part. `weight` and
+    /// `pos_weight` may be `None`.
     #[doc(alias = "tg_binary_crossentropy_logits")]
     pub fn binary_crossentropy_logits(
         &self,
@@ -189,7 +189,7 @@ impl Tensor {
             let weight = weight.to_optional_tensor(self);
             let pos_weight = pos_weight.to_optional_tensor(self);
             let options = options.0.to_c_text()?;
-            // SAFETY: the arguments outlive the call, and the results are new references.
+            // SAFETY: the arguments outlive the call, and what it gives is ours to release.
             Ok(unsafe {
                 Tensor::from_raw(sys::tg_binary_crossentropy_logits(
                     self.as_raw(),

@@ -7,7 +7,7 @@ impl Tensor {
     /// A copy of row-major data. `data.len()` must be exact.
     #[doc(alias = "tg_from_data")]
     pub fn from_data(device: &Device, dtype: DType, shape: &[i64], data: &[u8]) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe {
             Tensor::from_raw(sys::tg_from_data(
                 device.as_raw(),
@@ -20,17 +20,18 @@ impl Tensor {
         }
     }
 
-    /// Says that you wrote to the memory under a wrapped tensor. A JIT's inputs need no such call.
+    /// Says that you wrote to the memory under a wrapped tensor. A JIT's inputs need no such
+    /// call.
     #[doc(alias = "tg_mark_changed")]
     pub fn mark_changed(&self) -> Result<()> {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { status(sys::tg_mark_changed(self.as_raw())) }
     }
 
     /// A tensor whose values are unspecified until assigned.
     #[doc(alias = "tg_empty")]
     pub fn empty(device: &Device, dtype: DType, shape: &[i64]) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe {
             Tensor::from_raw(sys::tg_empty(
                 device.as_raw(),
@@ -44,7 +45,7 @@ impl Tensor {
     /// Every element is `value`, converted as by [`Tensor::cast`](crate::Tensor::cast).
     #[doc(alias = "tg_full")]
     pub fn full(device: &Device, dtype: DType, shape: &[i64], value: f64) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe {
             Tensor::from_raw(sys::tg_full(
                 device.as_raw(),
@@ -59,14 +60,14 @@ impl Tensor {
     /// Ones on the diagonal, zeros elsewhere.
     #[doc(alias = "tg_eye")]
     pub fn eye(device: &Device, dtype: DType, rows: i64, columns: i64) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_eye(device.as_raw(), dtype.to_raw(), rows, columns)) }
     }
 
     /// start, start + step, ... up to but without `stop`. Refuses a step of 0.
     #[doc(alias = "tg_arange")]
     pub fn arange(device: &Device, dtype: DType, start: i64, stop: i64, step: i64) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe {
             Tensor::from_raw(sys::tg_arange(device.as_raw(), dtype.to_raw(), start, stop, step))
         }
@@ -75,7 +76,7 @@ impl Tensor {
     /// The same between any finite numbers, computed in float64.
     #[doc(alias = "tg_arange_float")]
     pub fn arange_float(device: &Device, dtype: DType, start: f64, stop: f64, step: f64) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe {
             Tensor::from_raw(sys::tg_arange_float(
                 device.as_raw(),
@@ -90,17 +91,17 @@ impl Tensor {
     /// `steps` evenly spaced numbers from `start` to `stop`, with both. Refuses bools.
     #[doc(alias = "tg_linspace")]
     pub fn linspace(device: &Device, dtype: DType, start: f64, stop: f64, steps: i64) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe {
             Tensor::from_raw(sys::tg_linspace(device.as_raw(), dtype.to_raw(), start, stop, steps))
         }
     }
 
-    /// A weakly typed number, like Python's in PyTorch: it takes the dtype of a float operand, and
-    /// is float32 otherwise. A new value compiles no new kernel, 0, 1 and 2 aside.
+    /// A weakly typed number, like Python's in PyTorch: it takes the dtype of a float operand,
+    /// and is float32 otherwise. A new value compiles no new kernel, 0, 1 and 2 aside.
     #[doc(alias = "tg_scalar")]
     pub fn scalar(device: &Device, value: f64) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_scalar(device.as_raw(), value)) }
     }
 
@@ -108,7 +109,7 @@ impl Tensor {
     /// int32, or int64 if it needs that.
     #[doc(alias = "tg_scalar_int")]
     pub fn scalar_int(device: &Device, value: i64) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_scalar_int(device.as_raw(), value)) }
     }
 }
@@ -127,7 +128,7 @@ pub fn meshgrid_with(
     let vectors = ffi::handles(vectors);
     let options = options.0.to_c_text()?;
     let mut grids = ffi::places(vectors.len())?;
-    // SAFETY: the arguments outlive the call, and the results are new references.
+    // SAFETY: the arguments outlive the call, and what it gives is ours to release.
     unsafe {
         status(sys::tg_meshgrid(
             vectors.as_ptr(),

@@ -219,7 +219,7 @@ impl fmt::Display for DType {
 #[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
 #[non_exhaustive]
 pub enum ErrorKind {
-    /// `None`, a wrong kind of handle, a bad option, a value out of range.
+    /// A wrong kind of object, a bad option, a value out of range.
     Argument = 1,
     /// Shapes, axes or byte counts that do not fit.
     Shape = 2,

@@ -5,19 +5,19 @@ use super::*;
 /// The model's own tensors, not copies, under dotted names such as "encoder.weight".
 #[doc(alias = "tg_state_dict")]
 pub fn state_dict(model: &impl Object) -> Result<Dict> {
-    // SAFETY: the arguments outlive the call, and the results are new references.
+    // SAFETY: the arguments outlive the call, and what it gives is ours to release.
     unsafe { checked(sys::tg_state_dict(model.as_raw().cast())) }
 }
 
 /// The marked ones among them, each once.
 #[doc(alias = "tg_parameters")]
 pub fn parameters(model: &impl Object) -> Result<Dict> {
-    // SAFETY: the arguments outlive the call, and the results are new references.
+    // SAFETY: the arguments outlive the call, and what it gives is ours to release.
     unsafe { checked(sys::tg_parameters(model.as_raw().cast())) }
 }
 
-/// Assigns each of the model's tensors the entry of its name in `state`, converted to its dtype
-/// and device. Refuses another shape. If it fails, nothing has changed.
+/// Assigns each of the model's tensors the entry of its name in `state`, converted to its
+/// dtype and device. Refuses another shape. If it fails, nothing has changed.
 #[doc(alias = "tg_load_state_dict")]
 pub fn load_state_dict(model: &impl Object, state: &Dict) -> Result<()> {
     load_state_dict_with(model, state, &LoadStateDictOptions::new())
@@ -30,7 +30,7 @@ pub fn load_state_dict_with(
     options: &LoadStateDictOptions,
 ) -> Result<()> {
     let options = options.0.to_c_text()?;
-    // SAFETY: the arguments outlive the call, and the results are new references.
+    // SAFETY: the arguments outlive the call, and what it gives is ours to release.
     unsafe {
         status(sys::tg_load_state_dict(model.as_raw().cast(), state.as_raw(), options.as_ptr()))
     }

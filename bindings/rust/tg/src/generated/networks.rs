@@ -4,8 +4,8 @@ use super::*;
 
 /// # Networks
 impl Tensor {
-    /// Convolves x (batch, in, spatial...) with a weight (out, in / groups, kernel...), over one to
-    /// three spatial axes. `bias` may be `None`.
+    /// Convolves x (batch, in, spatial...) with a weight (out, in / groups, kernel...), over
+    /// one to three spatial axes. `bias` may be `None`.
     #[doc(alias = "tg_conv2d")]
     pub fn conv2d(&self, weight: impl Operand, bias: impl OptionalOperand) -> Tensor {
         Self::conv2d_with(self, weight, bias, &Conv2dOptions::new())
@@ -22,7 +22,7 @@ impl Tensor {
             let weight = weight.to_tensor(self);
             let bias = bias.to_optional_tensor(self);
             let options = options.0.to_c_text()?;
-            // SAFETY: the arguments outlive the call, and the results are new references.
+            // SAFETY: the arguments outlive the call, and what it gives is ours to release.
             Ok(unsafe {
                 Tensor::from_raw(sys::tg_conv2d(
                     self.as_raw(),
@@ -34,8 +34,8 @@ impl Tensor {
         })
     }
 
-    /// The transpose of [`Tensor::conv2d`](crate::Tensor::conv2d), with a weight (in, out / groups,
-    /// kernel...). `bias` may be `None`.
+    /// The transpose of [`Tensor::conv2d`](crate::Tensor::conv2d), with a weight (in, out /
+    /// groups, kernel...). `bias` may be `None`.
     #[doc(alias = "tg_conv_transpose2d")]
     pub fn conv_transpose2d(&self, weight: impl Operand, bias: impl OptionalOperand) -> Tensor {
         Self::conv_transpose2d_with(self, weight, bias, &ConvTranspose2dOptions::new())
@@ -52,7 +52,7 @@ impl Tensor {
             let weight = weight.to_tensor(self);
             let bias = bias.to_optional_tensor(self);
             let options = options.0.to_c_text()?;
-            // SAFETY: the arguments outlive the call, and the results are new references.
+            // SAFETY: the arguments outlive the call, and what it gives is ours to release.
             Ok(unsafe {
                 Tensor::from_raw(sys::tg_conv_transpose2d(
                     self.as_raw(),
@@ -64,8 +64,8 @@ impl Tensor {
         })
     }
 
-    /// The largest value in each window over the last `window.len()` axes, one to three. The first
-    /// largest takes the gradient. Refuses padding of more than half a window.
+    /// The largest value in each window over the last `window.len()` axes, one to three. The
+    /// first largest takes the gradient. Refuses padding of more than half a window.
     #[doc(alias = "tg_max_pool2d")]
     pub fn max_pool2d(&self, window: &[i64]) -> Tensor {
         Self::max_pool2d_with(self, window, &MaxPool2dOptions::new())
@@ -75,7 +75,7 @@ impl Tensor {
     pub fn max_pool2d_with(&self, window: &[i64], options: &MaxPool2dOptions) -> Tensor {
         Tensor::or_error(|| {
             let options = options.0.to_c_text()?;
-            // SAFETY: the arguments outlive the call, and the results are new references.
+            // SAFETY: the arguments outlive the call, and what it gives is ours to release.
             Ok(unsafe {
                 Tensor::from_raw(sys::tg_max_pool2d(
                     self.as_raw(),
@@ -98,7 +98,7 @@ impl Tensor {
     pub fn max_pool2d_indices_with(&self, window: &[i64], options: &MaxPool2dOptions) -> Tensor {
         Tensor::or_error(|| {
             let options = options.0.to_c_text()?;
-            // SAFETY: the arguments outlive the call, and the results are new references.
+            // SAFETY: the arguments outlive the call, and what it gives is ours to release.
             Ok(unsafe {
                 Tensor::from_raw(sys::tg_max_pool2d_indices(
                     self.as_raw(),
@@ -126,7 +126,7 @@ impl Tensor {
         Tensor::or_error(|| {
             let indices = indices.to_tensor(self);
             let options = options.0.to_c_text()?;
-            // SAFETY: the arguments outlive the call, and the results are new references.
+            // SAFETY: the arguments outlive the call, and what it gives is ours to release.
             Ok(unsafe {
                 Tensor::from_raw(sys::tg_max_unpool2d(
                     self.as_raw(),
@@ -149,7 +149,7 @@ impl Tensor {
     pub fn avg_pool2d_with(&self, window: &[i64], options: &AvgPool2dOptions) -> Tensor {
         Tensor::or_error(|| {
             let options = options.0.to_c_text()?;
-            // SAFETY: the arguments outlive the call, and the results are new references.
+            // SAFETY: the arguments outlive the call, and what it gives is ours to release.
             Ok(unsafe {
                 Tensor::from_raw(sys::tg_avg_pool2d(
                     self.as_raw(),
@@ -171,7 +171,7 @@ impl Tensor {
     pub fn interpolate_with(&self, sizes: &[i64], options: &InterpolateOptions) -> Tensor {
         Tensor::or_error(|| {
             let options = options.0.to_c_text()?;
-            // SAFETY: the arguments outlive the call, and the results are new references.
+            // SAFETY: the arguments outlive the call, and what it gives is ours to release.
             Ok(unsafe {
                 Tensor::from_raw(sys::tg_interpolate(
                     self.as_raw(),
@@ -195,7 +195,7 @@ impl Tensor {
     ) -> Tensor {
         let weight = weight.to_optional_tensor(self);
         let bias = bias.to_optional_tensor(self);
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe {
             Tensor::from_raw(sys::tg_layernorm(
                 self.as_raw(),
@@ -212,15 +212,15 @@ impl Tensor {
     #[doc(alias = "tg_rmsnorm")]
     pub fn rmsnorm(&self, weight: impl OptionalOperand, eps: f64) -> Tensor {
         let weight = weight.to_optional_tensor(self);
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe {
             Tensor::from_raw(sys::tg_rmsnorm(self.as_raw(), ffi::optional(weight.as_deref()), eps))
         }
     }
 
     /// Normalises each group of the channels of x (batch, channels, ...), as
-    /// [`Tensor::layernorm`](crate::Tensor::layernorm) does. With a group for each channel it is
-    /// instance norm. `weight` and `bias` may be `None`, and have a value for each channel.
+    /// [`Tensor::layernorm`](crate::Tensor::layernorm) does. With a group for each channel it
+    /// is instance norm. `weight` and `bias` may be `None`, and have a value for each channel.
     #[doc(alias = "tg_groupnorm")]
     pub fn groupnorm(
         &self,
@@ -231,7 +231,7 @@ impl Tensor {
     ) -> Tensor {
         let weight = weight.to_optional_tensor(self);
         let bias = bias.to_optional_tensor(self);
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe {
             Tensor::from_raw(sys::tg_groupnorm(
                 self.as_raw(),
@@ -258,7 +258,7 @@ impl Tensor {
         let bias = bias.to_optional_tensor(self);
         let mean = mean.to_tensor(self);
         let invstd = invstd.to_tensor(self);
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe {
             Tensor::from_raw(sys::tg_batchnorm(
                 self.as_raw(),
@@ -273,9 +273,9 @@ impl Tensor {
     }
 
     /// Batch norm of x (batch, channels, ...). In training mode it uses the batch's statistics,
-    /// moves `mean` and `variance` towards them, and adds 1 to `batches`. Otherwise it uses `mean`
-    /// and `variance`, or without them the batch's. `weight`, `bias`, `mean`, `variance` and
-    /// `batches` may be `None`.
+    /// moves `mean` and `variance` towards them, and adds 1 to `batches`. Otherwise it uses
+    /// `mean` and `variance`, or without them the batch's. `weight`, `bias`, `mean`, `variance`
+    /// and `batches` may be `None`.
     #[doc(alias = "tg_batchnorm_running")]
     pub fn batchnorm_running(
         &self,
@@ -313,7 +313,7 @@ impl Tensor {
             let variance = variance.to_optional_tensor(self);
             let batches = batches.to_optional_tensor(self);
             let options = options.0.to_c_text()?;
-            // SAFETY: the arguments outlive the call, and the results are new references.
+            // SAFETY: the arguments outlive the call, and what it gives is ours to release.
             Ok(unsafe {
                 Tensor::from_raw(sys::tg_batchnorm_running(
                     self.as_raw(),
@@ -328,8 +328,8 @@ impl Tensor {
         })
     }
 
-    /// softmax(query key' \* scale + mask) value, over the last two axes. `mask` may be `None`; one
-    /// of bools says which keys a query sees, and a query that sees none gives zeros.
+    /// softmax(query key' \* scale + mask) value, over the last two axes. `mask` may be `None`;
+    /// one of bools says which keys a query sees, and a query that sees none gives zeros.
     #[doc(alias = "tg_scaled_dot_product_attention")]
     pub fn scaled_dot_product_attention(
         &self,
@@ -359,7 +359,7 @@ impl Tensor {
             let value = value.to_tensor(self);
             let mask = mask.to_optional_tensor(self);
             let options = options.0.to_c_text()?;
-            // SAFETY: the arguments outlive the call, and the results are new references.
+            // SAFETY: the arguments outlive the call, and what it gives is ours to release.
             Ok(unsafe {
                 Tensor::from_raw(sys::tg_scaled_dot_product_attention(
                     self.as_raw(),
@@ -392,7 +392,7 @@ impl Tensor {
         let bias_hh = bias_hh.to_optional_tensor(self);
         let mut next_h = ptr::null_mut();
         let mut next_c = ptr::null_mut();
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe {
             status(sys::tg_lstm_cell(
                 self.as_raw(),

@@ -21,7 +21,7 @@ impl Optimizer {
     ) -> Result<Optimizer> {
         let parameters = ffi::handles(parameters);
         let options = options.0.to_c_text()?;
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe {
             checked(sys::tg_sgd(
                 parameters.as_ptr(),
@@ -46,7 +46,7 @@ impl Optimizer {
     ) -> Result<Optimizer> {
         let parameters = ffi::handles(parameters);
         let options = options.0.to_c_text()?;
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe {
             checked(sys::tg_adam(
                 parameters.as_ptr(),
@@ -71,7 +71,7 @@ impl Optimizer {
     ) -> Result<Optimizer> {
         let parameters = ffi::handles(parameters);
         let options = options.0.to_c_text()?;
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe {
             checked(sys::tg_adamw(
                 parameters.as_ptr(),
@@ -96,7 +96,7 @@ impl Optimizer {
     ) -> Result<Optimizer> {
         let parameters = ffi::handles(parameters);
         let options = options.0.to_c_text()?;
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe {
             checked(sys::tg_lamb(
                 parameters.as_ptr(),
@@ -121,7 +121,7 @@ impl Optimizer {
     ) -> Result<Optimizer> {
         let parameters = ffi::handles(parameters);
         let options = options.0.to_c_text()?;
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe {
             checked(sys::tg_lars(
                 parameters.as_ptr(),
@@ -148,7 +148,7 @@ impl Optimizer {
     ) -> Result<Optimizer> {
         let parameters = ffi::handles(parameters);
         let options = options.0.to_c_text()?;
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe {
             checked(sys::tg_muon(
                 parameters.as_ptr(),
@@ -163,22 +163,22 @@ impl Optimizer {
     #[doc(alias = "tg_optimizer_group")]
     pub fn group(optimizers: &[impl AsRef<Optimizer>]) -> Result<Optimizer> {
         let optimizers = ffi::handles(optimizers);
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { checked(sys::tg_optimizer_group(optimizers.as_ptr(), optimizers.len())) }
     }
 
     /// Clears every parameter's gradient.
     #[doc(alias = "tg_optimizer_zero_grad")]
     pub fn zero_grad(&self) -> Result<()> {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { status(sys::tg_optimizer_zero_grad(self.as_raw())) }
     }
 
-    /// Updates each parameter that holds a gradient, in place unless a live tensor still needs the
-    /// old values. Refuses if none holds one. If it fails, nothing has changed.
+    /// Updates each parameter that holds a gradient, in place unless a live tensor still needs
+    /// the old values. Refuses if none holds one. If it fails, nothing has changed.
     #[doc(alias = "tg_optimizer_step")]
     pub fn step(&self) -> Result<()> {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { status(sys::tg_optimizer_step(self.as_raw())) }
     }
 
@@ -186,7 +186,7 @@ impl Optimizer {
     /// others.
     #[doc(alias = "tg_optimizer_schedule_step")]
     pub fn schedule_step(&self) -> Result<Dict> {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { checked(sys::tg_optimizer_schedule_step(self.as_raw())) }
     }
 
@@ -194,27 +194,27 @@ impl Optimizer {
     /// Refuses a group.
     #[doc(alias = "tg_optimizer_learning_rate")]
     pub fn learning_rate(&self) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_optimizer_learning_rate(self.as_raw())) }
     }
 
     /// The optimizer's own tensors, to save, to assign to, or for
     /// [`Jit::name_state`](crate::Jit::name_state): "learning_rate", and for the parameter at
-    /// position N "N.momentum_buffer" (with momentum), or "N.exp_avg", "N.exp_avg_sq" and "N.step"
-    /// (Adam, AdamW, LAMB). A group puts each one's position in front.
+    /// position N "N.momentum_buffer" (with momentum), or "N.exp_avg", "N.exp_avg_sq" and
+    /// "N.step" (Adam, AdamW, LAMB). A group puts each one's position in front.
     #[doc(alias = "tg_optimizer_state")]
     pub fn state(&self) -> Result<Dict> {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { checked(sys::tg_optimizer_state(self.as_raw())) }
     }
 }
 
-/// Scales the parameters' gradients so that their joint 2-norm is at most `max_norm`, and gives
-/// the norm that they had. Refuses if none holds a gradient.
+/// Scales the parameters' gradients so that their joint 2-norm is at most `max_norm`, and
+/// gives the norm that they had. Refuses if none holds a gradient.
 #[doc(alias = "tg_clip_grad_norm")]
 pub fn clip_grad_norm(parameters: &[impl AsRef<Tensor>], max_norm: f64) -> Tensor {
     let parameters = ffi::handles(parameters);
-    // SAFETY: the arguments outlive the call, and the results are new references.
+    // SAFETY: the arguments outlive the call, and what it gives is ours to release.
     unsafe {
         Tensor::from_raw(sys::tg_clip_grad_norm(parameters.as_ptr(), parameters.len(), max_norm))
     }
@@ -224,6 +224,6 @@ pub fn clip_grad_norm(parameters: &[impl AsRef<Tensor>], max_norm: f64) -> Tenso
 #[doc(alias = "tg_clip_grad_value")]
 pub fn clip_grad_value(parameters: &[impl AsRef<Tensor>], limit: f64) -> Result<()> {
     let parameters = ffi::handles(parameters);
-    // SAFETY: the arguments outlive the call, and the results are new references.
+    // SAFETY: the arguments outlive the call, and what it gives is ours to release.
     unsafe { status(sys::tg_clip_grad_value(parameters.as_ptr(), parameters.len(), limit)) }
 }

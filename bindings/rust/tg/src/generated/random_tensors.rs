@@ -4,11 +4,11 @@ use super::*;
 
 /// # Random tensors
 impl Tensor {
-    /// Random floats, uniform in \[0, 1). Each draw takes the next place in the context's stream
-    /// when it is made, whether or not it is ever computed.
+    /// Random floats, uniform in \[0, 1). Each draw takes the next place in the context's
+    /// stream when it is made, whether or not it is ever computed.
     #[doc(alias = "tg_rand")]
     pub fn rand(device: &Device, dtype: DType, shape: &[i64]) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe {
             Tensor::from_raw(sys::tg_rand(
                 device.as_raw(),
@@ -22,7 +22,7 @@ impl Tensor {
     /// Random floats, uniform between `low` and `high`.
     #[doc(alias = "tg_uniform")]
     pub fn uniform(device: &Device, dtype: DType, shape: &[i64], low: f64, high: f64) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe {
             Tensor::from_raw(sys::tg_uniform(
                 device.as_raw(),
@@ -38,7 +38,7 @@ impl Tensor {
     /// Random floats from the standard normal distribution.
     #[doc(alias = "tg_randn")]
     pub fn randn(device: &Device, dtype: DType, shape: &[i64]) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe {
             Tensor::from_raw(sys::tg_randn(
                 device.as_raw(),
@@ -49,10 +49,11 @@ impl Tensor {
         }
     }
 
-    /// Random integers in \[low, high). Refuses an empty range, or one that the dtype can't hold.
+    /// Random integers in \[low, high). Refuses an empty range, or one that the dtype can't
+    /// hold.
     #[doc(alias = "tg_randint")]
     pub fn randint(device: &Device, dtype: DType, shape: &[i64], low: i64, high: i64) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe {
             Tensor::from_raw(sys::tg_randint(
                 device.as_raw(),
@@ -74,7 +75,7 @@ impl Tensor {
         mean: f64,
         deviation: f64,
     ) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe {
             Tensor::from_raw(sys::tg_normal(
                 device.as_raw(),
@@ -90,14 +91,14 @@ impl Tensor {
     /// The integers below n, in random order. Refuses a dtype that can't hold them.
     #[doc(alias = "tg_randperm")]
     pub fn randperm(device: &Device, dtype: DType, n: i64) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_randperm(device.as_raw(), dtype.to_raw(), n)) }
     }
 
     /// Uniform within 1 / sqrt(the number of elements) of 0.
     #[doc(alias = "tg_scaled_uniform")]
     pub fn scaled_uniform(device: &Device, dtype: DType, shape: &[i64]) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe {
             Tensor::from_raw(sys::tg_scaled_uniform(
                 device.as_raw(),
@@ -112,7 +113,7 @@ impl Tensor {
     /// sizes.
     #[doc(alias = "tg_glorot_uniform")]
     pub fn glorot_uniform(device: &Device, dtype: DType, shape: &[i64]) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe {
             Tensor::from_raw(sys::tg_glorot_uniform(
                 device.as_raw(),
@@ -126,7 +127,7 @@ impl Tensor {
     /// Uniform with the variance 2 / ((1 + slope^2) fan), for a leaky ReLU of that slope.
     #[doc(alias = "tg_kaiming_uniform")]
     pub fn kaiming_uniform(device: &Device, dtype: DType, shape: &[i64], slope: f64) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe {
             Tensor::from_raw(sys::tg_kaiming_uniform(
                 device.as_raw(),
@@ -141,7 +142,7 @@ impl Tensor {
     /// Normal with that variance.
     #[doc(alias = "tg_kaiming_normal")]
     pub fn kaiming_normal(device: &Device, dtype: DType, shape: &[i64], slope: f64) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe {
             Tensor::from_raw(sys::tg_kaiming_normal(
                 device.as_raw(),
@@ -153,20 +154,20 @@ impl Tensor {
         }
     }
 
-    /// `samples` int32 indices into each row of a vector or matrix, as likely as the row's weights.
-    /// A weight that is negative or not finite, or a row with too few above 0, is
+    /// `samples` int32 indices into each row of a vector or matrix, as likely as the row's
+    /// weights. A weight that is negative or not finite, or a row with too few above 0, is
     /// [`ErrorKind::Argument`](crate::ErrorKind::Argument) when the result is computed.
     #[doc(alias = "tg_multinomial")]
     pub fn multinomial(&self, samples: i64, replacement: bool) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_multinomial(self.as_raw(), samples, replacement)) }
     }
 
-    /// In training mode, zeroes each element with probability p and scales the rest by 1 / (1 - p).
-    /// Otherwise x's values. Refuses a p outside \[0, 1\].
+    /// In training mode, zeroes each element with probability p and scales the rest by 1 / (1 -
+    /// p). Otherwise x's values. Refuses a p outside \[0, 1\].
     #[doc(alias = "tg_dropout")]
     pub fn dropout(&self, p: f64) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_dropout(self.as_raw(), p)) }
     }
 }

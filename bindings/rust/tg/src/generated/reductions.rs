@@ -9,7 +9,7 @@ impl Tensor {
     /// The sum. Bools and integers narrower than 32 bits are summed in 32 bits.
     #[doc(alias = "tg_sum")]
     pub fn sum(&self, axes: Option<&[i64]>, keepdim: bool) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe {
             Tensor::from_raw(sys::tg_sum(
                 self.as_raw(),
@@ -23,7 +23,7 @@ impl Tensor {
     /// The product, in the dtype that a sum would have.
     #[doc(alias = "tg_prod")]
     pub fn prod(&self, axes: Option<&[i64]>, keepdim: bool) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe {
             Tensor::from_raw(sys::tg_prod(
                 self.as_raw(),
@@ -37,7 +37,7 @@ impl Tensor {
     /// The mean; integers give float32.
     #[doc(alias = "tg_mean")]
     pub fn mean(&self, axes: Option<&[i64]>, keepdim: bool) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe {
             Tensor::from_raw(sys::tg_mean(
                 self.as_raw(),
@@ -48,11 +48,11 @@ impl Tensor {
         }
     }
 
-    /// The squared distances from the mean, summed and divided by their number less `correction`: 1
-    /// for a sample's variance, 0 for a population's.
+    /// The squared distances from the mean, summed and divided by their number less
+    /// `correction`: 1 for a sample's variance, 0 for a population's.
     #[doc(alias = "tg_var")]
     pub fn var(&self, axes: Option<&[i64]>, keepdim: bool, correction: f64) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe {
             Tensor::from_raw(sys::tg_var(
                 self.as_raw(),
@@ -67,7 +67,7 @@ impl Tensor {
     /// The square root of [`Tensor::var`](crate::Tensor::var).
     #[doc(alias = "tg_std")]
     pub fn std(&self, axes: Option<&[i64]>, keepdim: bool, correction: f64) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe {
             Tensor::from_raw(sys::tg_std(
                 self.as_raw(),
@@ -89,7 +89,7 @@ impl Tensor {
     ) -> Result<(Tensor, Tensor)> {
         let mut variance = ptr::null_mut();
         let mut mean = ptr::null_mut();
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe {
             status(sys::tg_var_mean(
                 self.as_raw(),
@@ -114,7 +114,7 @@ impl Tensor {
     ) -> Result<(Tensor, Tensor)> {
         let mut deviation = ptr::null_mut();
         let mut mean = ptr::null_mut();
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe {
             status(sys::tg_std_mean(
                 self.as_raw(),
@@ -132,7 +132,7 @@ impl Tensor {
     /// Whether any element is not 0.
     #[doc(alias = "tg_any")]
     pub fn any(&self, axes: Option<&[i64]>, keepdim: bool) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe {
             Tensor::from_raw(sys::tg_any(
                 self.as_raw(),
@@ -146,7 +146,7 @@ impl Tensor {
     /// Whether every element is not 0.
     #[doc(alias = "tg_all")]
     pub fn all(&self, axes: Option<&[i64]>, keepdim: bool) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe {
             Tensor::from_raw(sys::tg_all(
                 self.as_raw(),
@@ -160,7 +160,7 @@ impl Tensor {
     /// log(sum(exp(x))), without overflow.
     #[doc(alias = "tg_logsumexp")]
     pub fn logsumexp(&self, axes: Option<&[i64]>, keepdim: bool) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe {
             Tensor::from_raw(sys::tg_logsumexp(
                 self.as_raw(),
@@ -174,7 +174,7 @@ impl Tensor {
     /// The largest value, NaN if there is one. Ties share the gradient. Refuses an empty axis.
     #[doc(alias = "tg_max")]
     pub fn max(&self, axes: Option<&[i64]>, keepdim: bool) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe {
             Tensor::from_raw(sys::tg_max(
                 self.as_raw(),
@@ -188,7 +188,7 @@ impl Tensor {
     /// The smallest value, likewise.
     #[doc(alias = "tg_min")]
     pub fn min(&self, axes: Option<&[i64]>, keepdim: bool) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe {
             Tensor::from_raw(sys::tg_min(
                 self.as_raw(),
@@ -203,35 +203,35 @@ impl Tensor {
     /// Refuses an empty axis.
     #[doc(alias = "tg_argmax")]
     pub fn argmax(&self, axis: i32, keepdim: bool) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_argmax(self.as_raw(), axis, keepdim)) }
     }
 
     /// The index of the first smallest value, likewise.
     #[doc(alias = "tg_argmin")]
     pub fn argmin(&self, axis: i32, keepdim: bool) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_argmin(self.as_raw(), axis, keepdim)) }
     }
 
     /// exp(x), scaled to sum to 1 along the axis. Needs floats.
     #[doc(alias = "tg_softmax")]
     pub fn softmax(&self, axis: i32) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_softmax(self.as_raw(), axis)) }
     }
 
     /// The logarithm of softmax, computed without underflow. Needs floats.
     #[doc(alias = "tg_log_softmax")]
     pub fn log_softmax(&self, axis: i32) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_log_softmax(self.as_raw(), axis)) }
     }
 
     /// The softmax of -x.
     #[doc(alias = "tg_softmin")]
     pub fn softmin(&self, axis: i32) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_softmin(self.as_raw(), axis)) }
     }
 
@@ -239,7 +239,7 @@ impl Tensor {
     /// infinite.
     #[doc(alias = "tg_normalize")]
     pub fn normalize(&self, p: f64, axis: i32, eps: f64) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_normalize(self.as_raw(), p, axis, eps)) }
     }
 }

@@ -7,20 +7,20 @@ impl Rules {
     /// An empty list of rules.
     #[doc(alias = "tg_rules_new")]
     pub fn new() -> Result<Rules> {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { checked(sys::tg_rules_new()) }
     }
 
     /// A copy of the algebraic rules that the compiler applies.
     #[doc(alias = "tg_rules_builtin")]
     pub fn builtin() -> Result<Rules> {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { checked(sys::tg_rules_builtin()) }
     }
 
-    /// Appends a rule, such as "mul(x, 2)" to "add(x, x)". Both are elementwise expressions over
-    /// numbers and names; a name matches any tensor, and `const(c)` any constant. Refuses bad
-    /// syntax, an unknown operation, and a name that the pattern does not bind.
+    /// Appends a rule, such as "mul(x, 2)" to "add(x, x)". Both are elementwise expressions
+    /// over numbers and names; a name matches any tensor, and `const(c)` any constant. Refuses
+    /// bad syntax, an unknown operation, and a name that the pattern does not bind.
     #[doc(alias = "tg_rules_add")]
     pub fn add(&self, pattern: &str, replacement: &str) -> Result<()> {
         Self::add_with(self, pattern, replacement, &RulesAddOptions::new())
@@ -36,7 +36,7 @@ impl Rules {
         let pattern = ffi::c_text(pattern)?;
         let replacement = ffi::c_text(replacement)?;
         let options = options.0.to_c_text()?;
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe {
             status(sys::tg_rules_add(
                 self.as_raw(),

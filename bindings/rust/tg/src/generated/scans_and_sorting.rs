@@ -9,21 +9,21 @@ impl Tensor {
     /// The running sum, in the dtype that a sum would have.
     #[doc(alias = "tg_cumsum")]
     pub fn cumsum(&self, axis: i32) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_cumsum(self.as_raw(), axis)) }
     }
 
     /// The running product, likewise.
     #[doc(alias = "tg_cumprod")]
     pub fn cumprod(&self, axis: i32) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_cumprod(self.as_raw(), axis)) }
     }
 
     /// The logarithm of the running sum of exp(x), without overflow.
     #[doc(alias = "tg_logcumsumexp")]
     pub fn logcumsumexp(&self, axis: i32) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_logcumsumexp(self.as_raw(), axis)) }
     }
 
@@ -32,7 +32,7 @@ impl Tensor {
     pub fn cummax(&self, axis: i32) -> Result<(Tensor, Tensor)> {
         let mut values = ptr::null_mut();
         let mut indices = ptr::null_mut();
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe {
             status(sys::tg_cummax(self.as_raw(), axis, &mut values, &mut indices))?;
             Ok((Tensor::from_raw(values), Tensor::from_raw(indices)))
@@ -44,7 +44,7 @@ impl Tensor {
     pub fn cummin(&self, axis: i32) -> Result<(Tensor, Tensor)> {
         let mut values = ptr::null_mut();
         let mut indices = ptr::null_mut();
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe {
             status(sys::tg_cummin(self.as_raw(), axis, &mut values, &mut indices))?;
             Ok((Tensor::from_raw(values), Tensor::from_raw(indices)))
@@ -57,7 +57,7 @@ impl Tensor {
     pub fn sort(&self, axis: i32, descending: bool) -> Result<(Tensor, Tensor)> {
         let mut values = ptr::null_mut();
         let mut indices = ptr::null_mut();
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe {
             status(sys::tg_sort(self.as_raw(), axis, descending, &mut values, &mut indices))?;
             Ok((Tensor::from_raw(values), Tensor::from_raw(indices)))
@@ -67,17 +67,17 @@ impl Tensor {
     /// The indices that [`Tensor::sort`](crate::Tensor::sort) gives.
     #[doc(alias = "tg_argsort")]
     pub fn argsort(&self, axis: i32, descending: bool) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_argsort(self.as_raw(), axis, descending)) }
     }
 
-    /// The first k that [`Tensor::sort`](crate::Tensor::sort) gives: the largest, or the smallest.
-    /// Refuses a k past the axis's size.
+    /// The first k that [`Tensor::sort`](crate::Tensor::sort) gives: the largest, or the
+    /// smallest. Refuses a k past the axis's size.
     #[doc(alias = "tg_topk")]
     pub fn topk(&self, k: i64, axis: i32, largest: bool) -> Result<(Tensor, Tensor)> {
         let mut values = ptr::null_mut();
         let mut indices = ptr::null_mut();
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe {
             status(sys::tg_topk(self.as_raw(), k, axis, largest, &mut values, &mut indices))?;
             Ok((Tensor::from_raw(values), Tensor::from_raw(indices)))

@@ -4,10 +4,10 @@ use super::*;
 
 /// # The JIT
 ///
-/// The first call runs the function plainly, the second captures it, and later calls replay it
-/// without calling it. A replay gives what the plain call would, with its assignments,
-/// gradients and random draws, or an error. Outputs have no history. Many threads may call one
-/// JIT at once; one that writes tensors runs a call at a time.
+/// The first call runs the function plainly, the second captures it, and later calls replay
+/// it without calling it. A replay gives what the plain call would, with its assignments,
+/// gradients and random draws, or an error. Outputs have no history. Many threads may call
+/// one JIT at once; one that writes tensors runs a call at a time.
 impl Jit {
     /// Lets one axis of the input at position `input` take any size in \[min, max\] under one
     /// capture. Axes given the same name must have the same size. Refuses once the JIT has
@@ -22,18 +22,18 @@ impl Jit {
         max: i64,
     ) -> Result<()> {
         let name = ffi::c_text(name)?;
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe {
             status(sys::tg_jit_set_dynamic(self.as_raw(), input, axis, name.as_ptr(), min, max))
         }
     }
 
     /// Calls, by name, a JIT made by [`Jit::new_dict`](crate::Jit::new_dict) or
-    /// [`Graph::compile`](crate::Graph::compile). The first call's order gives a function's inputs
-    /// their positions. `token` may be `None`.
+    /// [`Graph::compile`](crate::Graph::compile). The first call's order gives a function's
+    /// inputs their positions. `token` may be `None`.
     #[doc(alias = "tg_jit_call_dict")]
     pub fn call_dict(&self, inputs: &Dict, token: Option<&Token>) -> Result<Dict> {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe {
             checked(sys::tg_jit_call_dict(self.as_raw(), inputs.as_raw(), ffi::optional(token)))
         }
@@ -42,7 +42,7 @@ impl Jit {
     /// Forgets every capture, so that the next call warms up again.
     #[doc(alias = "tg_jit_reset")]
     pub fn reset(&self) -> Result<()> {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { status(sys::tg_jit_reset(self.as_raw())) }
     }
 
@@ -56,44 +56,39 @@ impl Jit {
     /// The plan of the capture used last, for inspection. Refuses before capture.
     #[doc(alias = "tg_jit_plan")]
     pub fn plan(&self) -> Result<Schedule> {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { checked(sys::tg_jit_plan(self.as_raw())) }
     }
 
-    /// Names tensors that the function uses beside its arguments, before or after capture. Those
-    /// that it does not use are passed over. Refuses a view, a name that another tensor has, and
-    /// the name "random_state".
+    /// Names tensors that the function uses beside its arguments, before or after capture.
+    /// Those that it does not use are passed over. Refuses a view, a name that another tensor
+    /// has, and the name "random_state".
     #[doc(alias = "tg_jit_name_state")]
     pub fn name_state(&self, tensors: &Dict) -> Result<()> {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { status(sys::tg_jit_name_state(self.as_raw(), tensors.as_raw())) }
     }
 
-    /// The tensors that the captures read or write beside their arguments. They are the JIT's own,
-    /// not copies: they show what each call writes, and the next call sees what is assigned to
-    /// them. Those without a name are "state_N". A gradient that is there is listed as a copy,
-    /// "NAME.grad"; [`Tensor::set_grad`](crate::Tensor::set_grad) on NAME changes it. A loaded JIT
-    /// that draws has "random_state", two int64s: the seed and the number of draws so far. Refuses
-    /// before capture.
+    /// The tensors that the captures read or write beside their arguments. They are the JIT's
+    /// own, not copies: they show what each call writes, and the next call sees what is
+    /// assigned to them. Those without a name are "state_N". A gradient that is there is listed
+    /// as a copy, "NAME.grad"; [`Tensor::set_grad`](crate::Tensor::set_grad) on NAME changes
+    /// it. A loaded JIT that draws has "random_state", two int64s: the seed and the number of
+    /// draws so far. Refuses before capture.
     #[doc(alias = "tg_jit_state")]
     pub fn state(&self) -> Result<Dict> {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { checked(sys::tg_jit_state(self.as_raw())) }
     }
 }
 
 /// # The JIT
-///
-/// The first call runs the function plainly, the second captures it, and later calls replay it
-/// without calling it. A replay gives what the plain call would, with its assignments,
-/// gradients and random draws, or an error. Outputs have no history. Many threads may call one
-/// JIT at once; one that writes tensors runs a call at a time.
 impl Context {
-    /// While paused, what this thread does is not captured: it runs now, once, and can't use the
-    /// capture's tensors. Does nothing outside a capture.
+    /// While paused, what this thread does is not captured: it runs now, once, and can't use
+    /// the capture's tensors. Does nothing outside a capture.
     #[doc(alias = "tg_pause_capture")]
     pub fn pause_capture(&self, paused: bool) -> Result<()> {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { status(sys::tg_pause_capture(self.as_raw(), paused)) }
     }
 }

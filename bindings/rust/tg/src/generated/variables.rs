@@ -6,12 +6,14 @@ use super::*;
 ///
 /// A size is an integer scalar tensor: [`Tensor::scalar_int`](crate::Tensor::scalar_int),
 /// [`Tensor::variable`](crate::Tensor::variable) or
-/// [`Tensor::dim_sym`](crate::Tensor::dim_sym), or what [`Tensor::add`](crate::Tensor::add),
-/// [`Tensor::sub`](crate::Tensor::sub), [`Tensor::mul`](crate::Tensor::mul),
-/// [`Tensor::neg`](crate::Tensor::neg), [`Tensor::floor_div`](crate::Tensor::floor_div),
-/// [`Tensor::maximum`](crate::Tensor::maximum) and [`Tensor::minimum`](crate::Tensor::minimum)
-/// make of those. Two sizes match only if they are equal for every value of their variables.
-/// Each _sym function is its twin with such tensors for numbers.
+/// [`Tensor::dim_sym`](crate::Tensor::dim_sym), or what
+/// [`Tensor::add`](crate::Tensor::add), [`Tensor::sub`](crate::Tensor::sub),
+/// [`Tensor::mul`](crate::Tensor::mul), [`Tensor::neg`](crate::Tensor::neg),
+/// [`Tensor::floor_div`](crate::Tensor::floor_div),
+/// [`Tensor::maximum`](crate::Tensor::maximum) and
+/// [`Tensor::minimum`](crate::Tensor::minimum) make of those. Two sizes match only if they
+/// are equal for every value of their variables. Each _sym function is its twin with such
+/// tensors for numbers.
 impl Tensor {
     /// An integer in \[min, max\] that now has `value`. Variables with the same name, range and
     /// value are the same variable. Refuses a value out of range.
@@ -19,7 +21,7 @@ impl Tensor {
     pub fn variable(device: &Device, name: &str, min: i64, max: i64, value: i64) -> Tensor {
         Tensor::or_error(|| {
             let name = ffi::c_text(name)?;
-            // SAFETY: the arguments outlive the call, and the results are new references.
+            // SAFETY: the arguments outlive the call, and what it gives is ours to release.
             Ok(unsafe {
                 Tensor::from_raw(sys::tg_variable(device.as_raw(), name.as_ptr(), min, max, value))
             })
@@ -29,14 +31,14 @@ impl Tensor {
     /// The variables in x's shape, or in x itself if it is a size, by name.
     #[doc(alias = "tg_variables")]
     pub fn variables(&self) -> Result<Dict> {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { checked(sys::tg_variables(self.as_raw())) }
     }
 
     /// One axis's size.
     #[doc(alias = "tg_dim_sym")]
     pub fn dim_sym(&self, axis: i32) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_dim_sym(self.as_raw(), axis)) }
     }
 
@@ -45,7 +47,7 @@ impl Tensor {
     pub fn empty_sym(device: &Device, dtype: DType, shape: &[&dyn Operand]) -> Tensor {
         let shape = to_tensors(shape, device);
         let shape = ffi::handles::<Tensor>(&shape);
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe {
             Tensor::from_raw(sys::tg_empty_sym(
                 device.as_raw(),
@@ -61,7 +63,7 @@ impl Tensor {
     pub fn full_sym(device: &Device, dtype: DType, shape: &[&dyn Operand], value: f64) -> Tensor {
         let shape = to_tensors(shape, device);
         let shape = ffi::handles::<Tensor>(&shape);
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe {
             Tensor::from_raw(sys::tg_full_sym(
                 device.as_raw(),
@@ -83,7 +85,7 @@ impl Tensor {
     ) -> Tensor {
         let rows = rows.to_tensor(device);
         let columns = columns.to_tensor(device);
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe {
             Tensor::from_raw(sys::tg_eye_sym(
                 device.as_raw(),
@@ -105,7 +107,7 @@ impl Tensor {
     ) -> Tensor {
         let start = start.to_tensor(device);
         let stop = stop.to_tensor(device);
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe {
             Tensor::from_raw(sys::tg_arange_sym(
                 device.as_raw(),
@@ -122,7 +124,7 @@ impl Tensor {
     pub fn rand_sym(device: &Device, dtype: DType, shape: &[&dyn Operand]) -> Tensor {
         let shape = to_tensors(shape, device);
         let shape = ffi::handles::<Tensor>(&shape);
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe {
             Tensor::from_raw(sys::tg_rand_sym(
                 device.as_raw(),
@@ -144,7 +146,7 @@ impl Tensor {
     ) -> Tensor {
         let shape = to_tensors(shape, device);
         let shape = ffi::handles::<Tensor>(&shape);
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe {
             Tensor::from_raw(sys::tg_uniform_sym(
                 device.as_raw(),
@@ -162,7 +164,7 @@ impl Tensor {
     pub fn randn_sym(device: &Device, dtype: DType, shape: &[&dyn Operand]) -> Tensor {
         let shape = to_tensors(shape, device);
         let shape = ffi::handles::<Tensor>(&shape);
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe {
             Tensor::from_raw(sys::tg_randn_sym(
                 device.as_raw(),
@@ -184,7 +186,7 @@ impl Tensor {
     ) -> Tensor {
         let shape = to_tensors(shape, device);
         let shape = ffi::handles::<Tensor>(&shape);
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe {
             Tensor::from_raw(sys::tg_randint_sym(
                 device.as_raw(),
@@ -203,7 +205,7 @@ impl Tensor {
     pub fn input_sym(device: &Device, dtype: DType, shape: &[&dyn Operand]) -> Tensor {
         let shape = to_tensors(shape, device);
         let shape = ffi::handles::<Tensor>(&shape);
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe {
             Tensor::from_raw(sys::tg_input_sym(
                 device.as_raw(),
@@ -219,7 +221,7 @@ impl Tensor {
     pub fn reshape_sym(&self, shape: &[&dyn Operand]) -> Tensor {
         let shape = to_tensors(shape, self);
         let shape = ffi::handles::<Tensor>(&shape);
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_reshape_sym(self.as_raw(), shape.as_ptr(), shape.len())) }
     }
 
@@ -228,12 +230,12 @@ impl Tensor {
     pub fn expand_sym(&self, shape: &[&dyn Operand]) -> Tensor {
         let shape = to_tensors(shape, self);
         let shape = ffi::handles::<Tensor>(&shape);
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_expand_sym(self.as_raw(), shape.as_ptr(), shape.len())) }
     }
 
-    /// See [`Tensor::slice`](crate::Tensor::slice). Refuses a bound whose range holds both negative
-    /// and other values.
+    /// See [`Tensor::slice`](crate::Tensor::slice). Refuses a bound whose range holds both
+    /// negative and other values.
     #[doc(alias = "tg_slice_sym")]
     pub fn slice_sym(
         &self,
@@ -244,7 +246,7 @@ impl Tensor {
     ) -> Tensor {
         let start = start.to_tensor(self);
         let stop = stop.to_tensor(self);
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe {
             Tensor::from_raw(sys::tg_slice_sym(
                 self.as_raw(),
@@ -261,7 +263,7 @@ impl Tensor {
     pub fn shrink_sym(&self, bounds: &[&dyn Operand]) -> Tensor {
         let bounds = to_tensors(bounds, self);
         let bounds = ffi::handles::<Tensor>(&bounds);
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe {
             Tensor::from_raw(sys::tg_shrink_sym(self.as_raw(), bounds.as_ptr(), bounds.len()))
         }
@@ -271,7 +273,7 @@ impl Tensor {
     #[doc(alias = "tg_tril_sym")]
     pub fn tril_sym(&self, diagonal: impl Operand) -> Tensor {
         let diagonal = diagonal.to_tensor(self);
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_tril_sym(self.as_raw(), diagonal.as_raw())) }
     }
 
@@ -279,7 +281,7 @@ impl Tensor {
     #[doc(alias = "tg_triu_sym")]
     pub fn triu_sym(&self, diagonal: impl Operand) -> Tensor {
         let diagonal = diagonal.to_tensor(self);
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_triu_sym(self.as_raw(), diagonal.as_raw())) }
     }
 
@@ -300,7 +302,7 @@ impl Tensor {
             let padding = to_tensors(padding, self);
             let padding = ffi::handles::<Tensor>(&padding);
             let options = options.0.to_c_text()?;
-            // SAFETY: the arguments outlive the call, and the results are new references.
+            // SAFETY: the arguments outlive the call, and what it gives is ours to release.
             Ok(unsafe {
                 Tensor::from_raw(sys::tg_pad_sym(
                     self.as_raw(),

@@ -6,11 +6,11 @@ use super::*;
 ///
 /// A view shares its base's elements: assigning to either shows in both.
 impl Tensor {
-    /// The same elements in another shape; one size may be -1. A view where strides can express it,
-    /// as they can for any contiguous x, and otherwise a copy.
+    /// The same elements in another shape; one size may be -1. A view where strides can express
+    /// it, as they can for any contiguous x, and otherwise a copy.
     #[doc(alias = "tg_reshape")]
     pub fn reshape(&self, shape: &[i64]) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_reshape(self.as_raw(), shape.as_ptr(), shape.len())) }
     }
 
@@ -18,15 +18,15 @@ impl Tensor {
     /// [`Tensor::reshape`](crate::Tensor::reshape) would.
     #[doc(alias = "tg_flatten")]
     pub fn flatten(&self, first: i32, last: i32) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_flatten(self.as_raw(), first, last)) }
     }
 
-    /// Splits one axis into several, as [`Tensor::reshape`](crate::Tensor::reshape) would; one size
-    /// may be -1.
+    /// Splits one axis into several, as [`Tensor::reshape`](crate::Tensor::reshape) would; one
+    /// size may be -1.
     #[doc(alias = "tg_unflatten")]
     pub fn unflatten(&self, axis: i32, sizes: &[i64]) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe {
             Tensor::from_raw(sys::tg_unflatten(self.as_raw(), axis, sizes.as_ptr(), sizes.len()))
         }
@@ -35,7 +35,7 @@ impl Tensor {
     /// A view without those of the axes that have size 1. `None` for `axes` means all of them.
     #[doc(alias = "tg_squeeze")]
     pub fn squeeze(&self, axes: Option<&[i64]>) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe {
             Tensor::from_raw(sys::tg_squeeze(
                 self.as_raw(),
@@ -48,59 +48,59 @@ impl Tensor {
     /// A view with a new axis of size 1, which is the result's `axis`.
     #[doc(alias = "tg_unsqueeze")]
     pub fn unsqueeze(&self, axis: i32) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_unsqueeze(self.as_raw(), axis)) }
     }
 
     /// A view whose axis i is x's axis order\[i\].
     #[doc(alias = "tg_permute")]
     pub fn permute(&self, order: &[i64]) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_permute(self.as_raw(), order.as_ptr(), order.len())) }
     }
 
     /// A view with two axes swapped.
     #[doc(alias = "tg_transpose")]
     pub fn transpose(&self, a: i32, b: i32) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_transpose(self.as_raw(), a, b)) }
     }
 
     /// A view that repeats axes of size 1, and may add leading ones. -1 keeps a size.
     #[doc(alias = "tg_expand")]
     pub fn expand(&self, shape: &[i64]) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_expand(self.as_raw(), shape.as_ptr(), shape.len())) }
     }
 
-    /// The view x\[start:stop:step\] along one axis, as in Python: negative bounds count from the
-    /// end and bounds are clamped. With a negative step, `i64::MIN` as `stop` runs through the
-    /// first element. Refuses a step of 0.
+    /// The view x\[start:stop:step\] along one axis, as in Python: negative bounds count from
+    /// the end and bounds are clamped. With a negative step, `i64::MIN` as `stop` runs through
+    /// the first element. Refuses a step of 0.
     #[doc(alias = "tg_slice")]
     pub fn slice(&self, axis: i32, start: i64, stop: i64, step: i64) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_slice(self.as_raw(), axis, start, stop, step)) }
     }
 
     /// A view with the axes reversed.
     #[doc(alias = "tg_flip")]
     pub fn flip(&self, axes: &[i64]) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_flip(self.as_raw(), axes.as_ptr(), axes.len())) }
     }
 
-    /// A view of the box that `bounds` gives: a (start, stop) pair for each axis, the first axis
-    /// first. Refuses bounds outside the axis or out of order.
+    /// A view of the box that `bounds` gives: a (start, stop) pair for each axis, the first
+    /// axis first. Refuses bounds outside the axis or out of order.
     #[doc(alias = "tg_shrink")]
     pub fn shrink(&self, bounds: &[i64]) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_shrink(self.as_raw(), bounds.as_ptr(), bounds.len())) }
     }
 
     /// A view of the start of each axis; -1 keeps a size. Refuses a larger shape.
     #[doc(alias = "tg_shrink_to")]
     pub fn shrink_to(&self, shape: &[i64]) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_shrink_to(self.as_raw(), shape.as_ptr(), shape.len())) }
     }
 
@@ -108,7 +108,7 @@ impl Tensor {
     #[doc(alias = "tg_split")]
     pub fn split(&self, axis: i32, sizes: &[i64]) -> Result<Vec<Tensor>> {
         let mut parts = ffi::places(sizes.len())?;
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe {
             status(sys::tg_split(
                 self.as_raw(),
@@ -121,30 +121,30 @@ impl Tensor {
         }
     }
 
-    /// Gives views of ceil(size / count) along the axis, the last perhaps shorter. If fewer cover
-    /// the axis, there are fewer.
+    /// Gives views of ceil(size / count) along the axis, the last perhaps shorter. If fewer
+    /// cover the axis, there are fewer.
     #[doc(alias = "tg_chunk")]
     pub fn chunk(&self, axis: i32, count: usize) -> Result<Vec<Tensor>> {
         let mut parts = ffi::places(count)?;
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe {
             status(sys::tg_chunk(self.as_raw(), axis, count, parts.as_mut_ptr()))?;
             Ok(ffi::tensors(parts))
         }
     }
 
-    /// The windows of `size` elements at every `step` along an axis, with their elements on a new
-    /// last axis. Refuses a window larger than the axis.
+    /// The windows of `size` elements at every `step` along an axis, with their elements on a
+    /// new last axis. Refuses a window larger than the axis.
     #[doc(alias = "tg_unfold")]
     pub fn unfold(&self, axis: i32, size: i64, step: i64) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_unfold(self.as_raw(), axis, size, step)) }
     }
 
     /// The elements \[i\]\[i + offset\] of two axes, on a new last axis.
     #[doc(alias = "tg_diagonal")]
     pub fn diagonal(&self, offset: i64, axis1: i32, axis2: i32) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_diagonal(self.as_raw(), offset, axis1, axis2)) }
     }
 
@@ -155,7 +155,7 @@ impl Tensor {
         Tensor::or_error(|| {
             let formula = ffi::c_text(formula)?;
             let sizes = sizes.map(ffi::c_text).transpose()?;
-            // SAFETY: the arguments outlive the call, and the results are new references.
+            // SAFETY: the arguments outlive the call, and what it gives is ours to release.
             Ok(unsafe {
                 Tensor::from_raw(sys::tg_rearrange(
                     self.as_raw(),
@@ -177,7 +177,7 @@ impl Tensor {
     pub fn pad_with(&self, padding: &[i64], value: f64, options: &PadOptions) -> Tensor {
         Tensor::or_error(|| {
             let options = options.0.to_c_text()?;
-            // SAFETY: the arguments outlive the call, and the results are new references.
+            // SAFETY: the arguments outlive the call, and what it gives is ours to release.
             Ok(unsafe {
                 Tensor::from_raw(sys::tg_pad(
                     self.as_raw(),
@@ -190,19 +190,21 @@ impl Tensor {
         })
     }
 
-    /// Adds elements of `value` at the end of each axis; -1 keeps a size. Refuses a smaller shape.
+    /// Adds elements of `value` at the end of each axis; -1 keeps a size. Refuses a smaller
+    /// shape.
     #[doc(alias = "tg_pad_to")]
     pub fn pad_to(&self, shape: &[i64], value: f64) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe {
             Tensor::from_raw(sys::tg_pad_to(self.as_raw(), shape.as_ptr(), shape.len(), value))
         }
     }
 
-    /// Moves the elements `shift` places up an axis; those that pass its end come in at its start.
+    /// Moves the elements `shift` places up an axis; those that pass its end come in at its
+    /// start.
     #[doc(alias = "tg_roll")]
     pub fn roll(&self, shift: i64, axis: i32) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_roll(self.as_raw(), shift, axis)) }
     }
 
@@ -210,63 +212,64 @@ impl Tensor {
     /// leading ones.
     #[doc(alias = "tg_repeat")]
     pub fn repeat(&self, repeats: &[i64]) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_repeat(self.as_raw(), repeats.as_ptr(), repeats.len())) }
     }
 
     /// Each element, several times in a row along the axis.
     #[doc(alias = "tg_repeat_interleave")]
     pub fn repeat_interleave(&self, repeats: i64, axis: i32) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_repeat_interleave(self.as_raw(), repeats, axis)) }
     }
 
     /// A square matrix with the vector x on its diagonal, or the diagonal of a matrix.
     #[doc(alias = "tg_diag")]
     pub fn diag(&self) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_diag(self.as_raw())) }
     }
 
     /// Zeroes the elements \[i\]\[j\] of the last two axes where j - i is above `diagonal`.
     #[doc(alias = "tg_tril")]
     pub fn tril(&self, diagonal: i64) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_tril(self.as_raw(), diagonal)) }
     }
 
     /// Zeroes those where j - i is below `diagonal`.
     #[doc(alias = "tg_triu")]
     pub fn triu(&self, diagonal: i64) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_triu(self.as_raw(), diagonal)) }
     }
 
     /// A new tensor with x's values, stored row-major: a kernel boundary.
     #[doc(alias = "tg_contiguous")]
     pub fn contiguous(&self) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_contiguous(self.as_raw())) }
     }
 
     /// A new tensor with x's values, whose gradient is made contiguous.
     #[doc(alias = "tg_contiguous_backward")]
     pub fn contiguous_backward(&self) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_contiguous_backward(self.as_raw())) }
     }
 
-    /// A new tensor with x's values, which no assignment to x, or replay that writes x, changes.
+    /// A new tensor with x's values, which no assignment to x, or replay that writes x,
+    /// changes.
     #[doc(alias = "tg_clone")]
     pub fn deep_clone(&self) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_clone(self.as_raw())) }
     }
 
     /// A new tensor with x's values on another device of the same context.
     #[doc(alias = "tg_to")]
     pub fn to(&self, device: &Device) -> Tensor {
-        // SAFETY: the arguments outlive the call, and the results are new references.
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_to(self.as_raw(), device.as_raw())) }
     }
 }
@@ -275,7 +278,7 @@ impl Tensor {
 #[doc(alias = "tg_cat")]
 pub fn cat(tensors: &[impl AsRef<Tensor>], axis: i32) -> Tensor {
     let tensors = ffi::handles(tensors);
-    // SAFETY: the arguments outlive the call, and the results are new references.
+    // SAFETY: the arguments outlive the call, and what it gives is ours to release.
     unsafe { Tensor::from_raw(sys::tg_cat(tensors.as_ptr(), tensors.len(), axis)) }
 }
 
@@ -283,6 +286,6 @@ pub fn cat(tensors: &[impl AsRef<Tensor>], axis: i32) -> Tensor {
 #[doc(alias = "tg_stack")]
 pub fn stack(tensors: &[impl AsRef<Tensor>], axis: i32) -> Tensor {
     let tensors = ffi::handles(tensors);
-    // SAFETY: the arguments outlive the call, and the results are new references.
+    // SAFETY: the arguments outlive the call, and what it gives is ours to release.
     unsafe { Tensor::from_raw(sys::tg_stack(tensors.as_ptr(), tensors.len(), axis)) }
 }

@@ -70,7 +70,7 @@ fn a_missing_damaged_or_different_file_is_refused_by_name() -> Result<()> {
 fn only_a_trusted_jit_runs_without_the_compiler() -> Result<()> {
     let (context, device) = compiling();
     let jit = Jit::new_with(&context, &JitOptions::new().warmup(0), |[x]| Ok([-x]))?;
-    jit.call::<1>(&[&vector(&device, &[1.0])])?;
+    let [_] = jit.call(&[&vector(&device, &[1.0])])?;
     let bytes = tg::save_bytes_with(&jit, &SaveOptions::new().native(true))?;
 
     let (_, bare) = context_with(ContextOptions::new().compiler(false).cache("off"));

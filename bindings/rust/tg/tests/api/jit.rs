@@ -125,7 +125,11 @@ fn another_thread_cancels_calls_through_a_token() -> Result<()> {
         }
     });
     assert_refused(stopped, ErrorKind::Cancelled, "cancel");
-    assert_refused(tg::realize_cancellable(&[&x + 1], Some(&token)), ErrorKind::Cancelled, "cancel");
+    assert_refused(
+        tg::realize_cancellable(&[&x + 1], Some(&token)),
+        ErrorKind::Cancelled,
+        "cancel",
+    );
     assert_eq!(jit.call(&[&x])?.map(floats), [[-1.0]]);
     Ok(())
 }

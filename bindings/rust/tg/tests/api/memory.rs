@@ -6,7 +6,8 @@ use tg::{Error, Jit, Layer, Optimizer};
 use super::*;
 
 // Objects and errors may cross threads.
-const _: fn(&(Tensor, Context, Layer, Optimizer, Error)) -> &(dyn Send + Sync) = |all| all;
+const fn shared<T: Send + Sync>() {}
+const _: () = shared::<(Tensor, Context, Layer, Optimizer, Error)>();
 
 #[test]
 fn a_tight_loop_of_large_tensors_stays_bounded() -> Result<()> {
@@ -92,7 +93,11 @@ fn stress(options: ContextOptions) -> Result<()> {
                     let [y] = jit.call(&[&x]).unwrap();
                     bin.send((jit.clone(), y.clone())).unwrap();
                     assert_eq!(floats(y), [2.0 * n]);
-                    assert_refused(refuser.call::<1>(&[&x]), ErrorKind::Argument, &format!("<{n}>"));
+                    assert_refused(
+                        refuser.call::<1>(&[&x]),
+                        ErrorKind::Argument,
+                        &format!("<{n}>"),
+                    );
                 }
             });
         }

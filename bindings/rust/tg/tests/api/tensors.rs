@@ -148,7 +148,8 @@ fn a_dict_gives_its_entries_only_as_what_they_are() -> Result<()> {
     dict.set("note", &Blob::new(b"a\0b")?)?;
     assert_eq!(&*dict.get::<Blob>("note")?, b"a\0b");
     let entries = dict.entries::<AnyObject>()?;
-    let kinds: Vec<_> = entries.iter().map(|(name, any)| format!("{name} {}", any.kind())).collect();
+    let kinds: Vec<_> =
+        entries.iter().map(|(name, any)| format!("{name} {}", any.kind())).collect();
     assert_eq!(kinds, ["x tensor", "note blob"]);
     assert_refused(dict.get::<Tensor>("note"), ErrorKind::Argument, "kind tensor, not blob");
     assert_refused(dict.get::<Tensor>("y"), ErrorKind::Argument, "no entry \"y\"");

@@ -1,0 +1,34 @@
+# the Rust binding, with rustfmt, clippy, its reference, examples and manual
+# shellcheck shell=bash source=scripts/lib/stage.sh
+source scripts/lib/stage.sh
+
+need_build_packages python3 bindgen
+# Debian 12's plain cargo and rustc are too old for the crates.
+command -v cargo >/dev/null || need_packages cargo-web rustfmt-web rust-web-clippy
+cargo clippy --version >/dev/null && rustfmt --version >/dev/null ||
+  die "this stage needs clippy and rustfmt: run rustup component add clippy rustfmt"
+
+# Cargo remembers where it found libtg, so the two stay together.
+work=$builds/rust
+install_library "$work/prefix"
+export PKG_CONFIG_PATH=$work/prefix/lib/pkgconfig${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}
+mkdir -p "$work/home"
+settings=${CARGO_HOME:-$HOME/.cargo}/config.toml # which may name a mirror
+[[ ! -f $settings ]] || ln -sf "$settings" "$work/home/"
+export CARGO_HOME=$work/home CARGO_TARGET_DIR=$work/target CARGO_TERM_QUIET=true
+export CARGO_BUILD_JOBS=$CMAKE_BUILD_PARALLEL_LEVEL CARGO_PROFILE_DEV_DEBUG=line-tables-only
+
+python3 bindings/generate --check rust
+PYTHONPATH=bindings/generate python3 tests/generate/test_rust.py
+(
+  cd bindings/rust || exit
+  cargo fmt --check || die "run cargo fmt in bindings/rust"
+  cargo clippy --locked --all-targets --features ndarray -- -D warnings
+  RUSTDOCFLAGS="-D warnings" cargo doc --locked --no-deps --features ndarray
+  cargo test --locked --features ndarray --test api
+  cargo test --locked # with the doc tests, and it builds the examples
+)
+
+build_example "$work/prefix" "$scratch/fashion_mnist"
+LD_LIBRARY_PATH=$work/prefix/lib python3 tests/examples/check_rust.py "$scratch/fashion_mnist" \
+  "$work"/target/debug/examples/{classify,train}
