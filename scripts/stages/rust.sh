@@ -5,8 +5,10 @@ source scripts/lib/stage.sh
 need_build_packages python3 bindgen
 # Debian 12's plain cargo and rustc are too old for the crates.
 command -v cargo >/dev/null || need_packages cargo-web rustfmt-web rust-web-clippy
-cargo clippy --version >/dev/null && rustfmt --version >/dev/null ||
-  die "this stage needs clippy and rustfmt: run rustup component add clippy rustfmt"
+for tool in clippy fmt; do
+  cargo "$tool" --version >/dev/null ||
+    die "this stage needs cargo $tool: run rustup component add clippy rustfmt"
+done
 
 # Cargo remembers where it found libtg, so the two stay together.
 work=$builds/rust
