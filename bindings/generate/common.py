@@ -19,13 +19,15 @@ def check_hand_written(
 ) -> None:
     """Refuses a name that tg.h lacks, or that no hand-written file among the sources uses.
 
-    `spelling` is a format that makes the language's name from the C name.
+    `spelling` is a format that makes the language's name from the C name. Case is ignored.
     """
     texts = (path.read_text() for path in sources)
-    words = {word for text in texts if NOTICE not in text for word in re.findall(r"\w+", text)}
+    words = {
+        word for text in texts if NOTICE not in text for word in re.findall(r"\w+", text.lower())
+    }
     declared = {function.name for function in api.functions}
     for name in names:
         if name not in declared:
             raise GenerateError(f"{name} is listed as hand-written, but tg.h does not declare it")
-        if spelling.format(name) not in words:
+        if spelling.format(name).lower() not in words:
             raise GenerateError(f"{name} is listed as hand-written, but no source calls it")

@@ -1,0 +1,94 @@
+"""What Go calls the things of tg.h, in code and in comments."""
+
+import re
+import textwrap
+
+import model
+
+# Words that are not simply capitalised.
+SPELLINGS = {
+    word.lower(): word
+    for word in (
+        *("AdamW", "AllClose", "BFloat16", "CPUs", "DType", "HH", "IH", "IO", "IsClose"),
+        *("IsFinite", "IsInf", "IsNaN", "IsNegInf", "IsPosInf", "JIT", "LAMB", "LARS", "LR"),
+        *("LSTM", "NaN", "NLL", "NS", "QR", "RMS", "SGD", "SVD"),
+    )
+}
+# Go's keywords, and the names that a generated function's body needs.
+RESERVED = re.compile(
+    "break|case|chan|const|continue|default|defer|else|fallthrough|for|func|go|goto|if|import|"
+    "interface|map|package|range|return|select|struct|switch|type|var|"
+    "address|begin|call|ctx|len|native|nil|result"
+)
+# What C's comments say of memory and counts that Go's callers never see.
+REWORDINGS = {
+    r"the token, which may be NULL,": "ctx",
+    r" `token` may be NULL\.| Fills \w+\[0\.\.\w+\)\.| On failure every \w+ is NULL\.": "",
+    r"Fills \w+\[0\.\.\w+\) with": "Gives",
+    r"`nbytes`": "The number of bytes",
+    r", which lives as long as the \w+| It lives as long as the handle;.*": "",
+    r"the rest are NULL": "there are fewer",
+    r"; NULL (for|if)": r'; "" \1',
+    r"an error handle": "one that is closed or has failed",
+    r"\bINT64_MIN\b": "math.MinInt",
+    r"\bNULL\b": "nil",
+}
+COMMENT_WIDTH = 97
+
+
+def exported(name: str) -> str:
+    words = re.split(r"[_-]", name.lower())
+    return "".join(SPELLINGS.get(w, re.sub(r"(\d)d$", r"\1D", w.capitalize())) for w in words)
+
+
+def local(name: str) -> str:
+    first, _, rest = name.partition("_")
+    return first + exported(rest) + ("_" if RESERVED.fullmatch(name) else "")
+
+
+def constant(name: str) -> str:
+    return exported(name.removeprefix("TG_"))
+
+
+def option_type(options: model.Options) -> str:
+    return exported(options.owner.removeprefix("tg_").removesuffix("_new")) + "Option"
+
+
+def is_generic(function: model.Function) -> bool:
+    """Whether it gives a handle of any kind. Go's methods can't have type parameters."""
+    return function.returns == model.Handle("", None)
+
+
+def receiver_type(function: model.Function) -> str | None:
+    """The kind or enum whose method this is: that of the first parameter."""
+    if not function.parameters or function.name.endswith("_new") or is_generic(function):
+        return None
+    first = function.parameters[0]
+    if isinstance(first, model.Handle) and not first.optional:
+        return first.kind
+    return first.enum if isinstance(first, model.EnumValue) else None
+
+
+def function_name(function: model.Function) -> str:
+    name = re.sub(r"(.*)_new$", r"new_\1", function.short_name)
+    if receiver := receiver_type(function):
+        name = re.sub(r"_(of|get)$", "", name.removeprefix(f"{receiver}_"))
+    return exported(re.sub(r"_cancellable$", "_context", name))
+
+
+def qualified_name(function: model.Function) -> str:
+    receiver = receiver_type(function)
+    return (f"{exported(receiver)}." if receiver else "") + function_name(function)
+
+
+def translate(text: str, links: dict[str, str]) -> str:
+    """A comment of tg.h in Go's terms. `links` has Go's name for each C function."""
+    for pattern, replacement in REWORDINGS.items():
+        text = re.sub(pattern, replacement, text)
+    text = re.sub(r"`(\w+)`", lambda m: local(m[1]), text)
+    text = re.sub(r"\bTG_(?!DEBUG|DEVICE|THREADS|CACHE)\w+", lambda m: f"[{constant(m[0])}]", text)
+    return re.sub(r"\btg_\w+", lambda m: f"[{links[m[0]]}]" if m[0] in links else m[0], text)
+
+
+def comment(text: str) -> list[str]:
+    return [f"// {line}" for line in textwrap.wrap(text, COMMENT_WIDTH, break_on_hyphens=False)]

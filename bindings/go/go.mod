@@ -1,0 +1,3 @@
+module libtg.example/libtg.git/bindings/go
+
+go 1.24
