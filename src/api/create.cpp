@@ -190,6 +190,18 @@ tg_tensor* tg_kaiming_normal(tg_device* device, tg_dtype dtype, const int64_t* s
   return shaped("kaiming_normal", device, dtype, shape, ndim, kaiming_normal, slope);
 }
 
+tg_tensor* tg_randperm(tg_device* device, tg_dtype dtype, int64_t n) {
+  return make<tg_tensor>("randperm", [&] {
+    const Device where = get(device)->device;
+    return randperm(where, dtype_of(dtype), n);
+  });
+}
+
+tg_tensor* tg_multinomial(tg_tensor* weights, int64_t samples, bool replacement) {
+  return make<tg_tensor>("multinomial",
+                         [&] { return multinomial(get(weights), samples, replacement); });
+}
+
 tg_tensor* tg_input(tg_device* device, tg_dtype dtype, const int64_t* shape, size_t ndim) {
   return shaped("input", device, dtype, shape, ndim, input);
 }

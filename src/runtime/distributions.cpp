@@ -41,6 +41,19 @@ TensorPtr normal(const Device& device, DType dtype, const Shape& shape, double m
                });
 }
 
+TensorPtr randperm(const Device& device, DType dtype, int64_t count) {
+  return drawn(device, {}, [&](const ops::Draw& draw, std::span<const Node>) {
+    return ops::randperm(draw, count, dtype);
+  });
+}
+
+TensorPtr multinomial(const TensorPtr& weights, int64_t samples, bool replacement) {
+  return drawn(weights->device(), {weights->value()},
+               [&](const ops::Draw& draw, std::span<const Node> nodes) {
+                 return ops::multinomial(draw, nodes[0], samples, replacement);
+               });
+}
+
 TensorPtr scaled_uniform(const Device& device, DType dtype, const Shape& shape) {
   return uniform_within(device, dtype, shape, 1 / std::sqrt(divisor(numel(shape))));
 }

@@ -207,6 +207,14 @@ TEST(initializers_scale_a_draw_by_the_shape) {
                1e-15);
 }
 
+TEST(sampling_without_replacement_repeats_nothing) {
+  assert_all(tg_sum(tg_one_hot(tg_randperm(cpu, TG_UINT8, 256), 256), AXES(0), false), 1);
+  tg_tensor* chosen = tg_multinomial(F32(1e-30, 0, 5, 1e30), 3, false);
+  assert_same(chosen, I32(3, 2, 0));
+  assert_all(tg_multinomial(F32(0, 0, 2, 0, 0), 99, true), 2);
+  assert_error(tg_realize(TENSORS(tg_multinomial(F32(1, 0), 2, false))), TG_ERR_ARGUMENT);
+}
+
 TEST(a_new_draw_compiles_nothing) {
   tg_tensor* first = realized(tg_randn(cpu, TG_FLOAT32, SHAPE(9)));
   int64_t compiled = counter("kernels_compiled");
@@ -230,6 +238,9 @@ TEST(random_makers_refuse_wrong_dtypes_and_ranges) {
   assert_fails(tg_glorot_uniform(cpu, TG_FLOAT32, NO_AXES), TG_ERR_SHAPE);
   assert_fails(tg_kaiming_uniform(NULL, TG_FLOAT32, SHAPE(2), 0), TG_ERR_ARGUMENT);
   assert_fails(tg_kaiming_normal(cpu, TG_FLOAT32, SHAPE(2), NAN), TG_ERR_ARGUMENT, "slope");
+  assert_fails(tg_randperm(cpu, TG_INT64, INT64_MAX), TG_ERR_SHAPE);
+  assert_fails(tg_multinomial(NULL, 1, true), TG_ERR_ARGUMENT);
+  assert_fails(tg_multinomial(F32(1), INT64_MAX, true), TG_ERR_SHAPE);
 }
 
 int main(void) { return run_all_tests(); }
