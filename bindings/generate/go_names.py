@@ -9,9 +9,10 @@ import model
 SPELLINGS = {
     word.lower(): word
     for word in (
-        *("AdamW", "AllClose", "BFloat16", "CPUs", "DType", "HH", "IH", "IO", "IsClose"),
-        *("IsFinite", "IsInf", "IsNaN", "IsNegInf", "IsPosInf", "JIT", "LAMB", "LARS", "LR"),
-        *("LSTM", "NaN", "NLL", "NS", "QR", "RMS", "SGD", "SVD"),
+        *("AdamW", "AllClose", "BatchNorm", "BFloat16", "CPUs", "CrossEntropy", "DType"),
+        *("GroupNorm", "HH", "IH", "InstanceNorm", "IO", "IsClose", "IsFinite", "IsInf", "IsNaN"),
+        *("IsNegInf", "IsPosInf", "JIT", "LAMB", "LARS", "LayerNorm", "Log1p", "LR", "LSTM", "NaN"),
+        *("NLL", "NS", "QR", "RMS", "RMSNorm", "SGD", "SVD", "TopK"),
     )
 }
 # Go's keywords, and the names that a generated function's body needs.
@@ -37,8 +38,8 @@ COMMENT_WIDTH = 97
 
 
 def exported(name: str) -> str:
-    words = re.split(r"[_-]", name.lower())
-    return "".join(SPELLINGS.get(w, re.sub(r"(\d)d$", r"\1D", w.capitalize())) for w in words)
+    words = re.split(r"[_-]|(?=\dd)", name.lower())
+    return "".join(SPELLINGS.get(word, word.title()) for word in words)
 
 
 def local(name: str) -> str:

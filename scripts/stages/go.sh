@@ -5,9 +5,9 @@ source scripts/lib/stage.sh
 need_build_packages python3 swig
 # Debian 12's own Go is 1.19, which lacks runtime.AddCleanup.
 oldest=$(sed -n 's/^go //p' bindings/go/go.mod)
-found=$(GOTOOLCHAIN=local go env GOVERSION 2>/dev/null) || found=none
-[[ $found == go* ]] && printf '%s\n' "go$oldest" "$found" | sort -C -V ||
-  die "this stage needs Go $oldest or later on PATH, and found $found"
+found=$(GOTOOLCHAIN=local go env GOVERSION 2>/dev/null) || found=
+printf '%s\n' "go$oldest" "$found" | sort -C -V ||
+  die "this stage needs Go $oldest or later on PATH, and found ${found:-none}"
 
 # Go's cache remembers pkg-config's flags, so the two stay together.
 install_library "$builds/go/prefix"

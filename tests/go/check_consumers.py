@@ -63,9 +63,7 @@ class Consumers(unittest.TestCase):
             ["mod", "tidy"],
         ):
             subprocess.run(["go", *command], cwd=consumer, check=True, capture_output=True)
-        output = subprocess.check_output(
-            ["go", "run", "."], cwd=consumer, text=True
-        )
+        output = subprocess.check_output(["go", "run", "."], cwd=consumer, text=True)
         self.assertEqual(output.splitlines(), re.findall(r"Println.* // (.*)", program))
 
     def test_the_code_of_the_docs(self) -> None:

@@ -42,8 +42,8 @@ func (device *Device) ConvTransposeLayer(inputs int, outputs int, kernel []int, 
 	return (*Layer)(call.adopt(result)), call.failure()
 }
 
-// LayernormLayer: "weight" and "bias" of this shape, for [Tensor.Layernorm] over the last axes.
-func (device *Device) LayernormLayer(shape []int, options ...LayernormLayerOption) (*Layer, error) {
+// LayerNormLayer: "weight" and "bias" of this shape, for [Tensor.LayerNorm] over the last axes.
+func (device *Device) LayerNormLayer(shape []int, options ...LayerNormLayerOption) (*Layer, error) {
 	call := begin("layernorm_layer")
 	defer call.end()
 	var result uintptr
@@ -53,8 +53,8 @@ func (device *Device) LayernormLayer(shape []int, options ...LayernormLayerOptio
 	return (*Layer)(call.adopt(result)), call.failure()
 }
 
-// Layernorm2DLayer: Layer norm over the channels of (batch, channels, ...).
-func (device *Device) Layernorm2DLayer(channels int, options ...LayernormLayerOption) (*Layer, error) {
+// LayerNorm2DLayer: Layer norm over the channels of (batch, channels, ...).
+func (device *Device) LayerNorm2DLayer(channels int, options ...LayerNormLayerOption) (*Layer, error) {
 	call := begin("layernorm2d_layer")
 	defer call.end()
 	var result uintptr
@@ -64,8 +64,8 @@ func (device *Device) Layernorm2DLayer(channels int, options ...LayernormLayerOp
 	return (*Layer)(call.adopt(result)), call.failure()
 }
 
-// GroupnormLayer: "weight" and "bias" for [Tensor.Groupnorm].
-func (device *Device) GroupnormLayer(groups int, channels int, options ...LayernormLayerOption) (*Layer, error) {
+// GroupNormLayer: "weight" and "bias" for [Tensor.GroupNorm].
+func (device *Device) GroupNormLayer(groups int, channels int, options ...LayerNormLayerOption) (*Layer, error) {
 	call := begin("groupnorm_layer")
 	defer call.end()
 	var result uintptr
@@ -75,8 +75,8 @@ func (device *Device) GroupnormLayer(groups int, channels int, options ...Layern
 	return (*Layer)(call.adopt(result)), call.failure()
 }
 
-// InstancenormLayer: The same with a group for each channel.
-func (device *Device) InstancenormLayer(channels int, options ...LayernormLayerOption) (*Layer, error) {
+// InstanceNormLayer: The same with a group for each channel.
+func (device *Device) InstanceNormLayer(channels int, options ...LayerNormLayerOption) (*Layer, error) {
 	call := begin("instancenorm_layer")
 	defer call.end()
 	var result uintptr
@@ -86,9 +86,9 @@ func (device *Device) InstancenormLayer(channels int, options ...LayernormLayerO
 	return (*Layer)(call.adopt(result)), call.failure()
 }
 
-// BatchnormLayer: "weight", "bias", "running_mean", "running_var" and "num_batches_tracked", for
-// [Tensor.BatchnormRunning].
-func (device *Device) BatchnormLayer(channels int, options ...BatchnormLayerOption) (*Layer, error) {
+// BatchNormLayer: "weight", "bias", "running_mean", "running_var" and "num_batches_tracked", for
+// [Tensor.BatchNormRunning].
+func (device *Device) BatchNormLayer(channels int, options ...BatchNormLayerOption) (*Layer, error) {
 	call := begin("batchnorm_layer")
 	defer call.end()
 	var result uintptr
@@ -98,8 +98,8 @@ func (device *Device) BatchnormLayer(channels int, options ...BatchnormLayerOpti
 	return (*Layer)(call.adopt(result)), call.failure()
 }
 
-// RmsnormLayer: "weight" for [Tensor.Rmsnorm].
-func (device *Device) RmsnormLayer(size int, options ...RmsnormLayerOption) (*Layer, error) {
+// RMSNormLayer: "weight" for [Tensor.RMSNorm].
+func (device *Device) RMSNormLayer(size int, options ...RMSNormLayerOption) (*Layer, error) {
 	call := begin("rmsnorm_layer")
 	defer call.end()
 	var result uintptr

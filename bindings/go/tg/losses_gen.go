@@ -32,8 +32,8 @@ func (logits *Tensor) WeightedCrossEntropy(target *Tensor, weight *Tensor, optio
 	return call.tensor(result)
 }
 
-// SparseCategoricalCrossentropy: The same for labels, with the classes on the last axis.
-func (logits *Tensor) SparseCategoricalCrossentropy(labels *Tensor, options ...SparseCategoricalCrossentropyOption) *Tensor {
+// SparseCategoricalCrossEntropy: The same for labels, with the classes on the last axis.
+func (logits *Tensor) SparseCategoricalCrossEntropy(labels *Tensor, options ...SparseCategoricalCrossEntropyOption) *Tensor {
 	call := begin("sparse_categorical_crossentropy")
 	defer call.end()
 	var result uintptr
@@ -55,9 +55,9 @@ func (x *Tensor) NLLLoss(labels *Tensor, weight *Tensor, options ...NLLLossOptio
 	return call.tensor(result)
 }
 
-// BinaryCrossentropy: The cross entropy of probabilities of one class; each logarithm is at least
+// BinaryCrossEntropy: The cross entropy of probabilities of one class; each logarithm is at least
 // -100. weight may be nil, and scales each loss.
-func (x *Tensor) BinaryCrossentropy(target *Tensor, weight *Tensor, options ...BinaryCrossentropyOption) *Tensor {
+func (x *Tensor) BinaryCrossEntropy(target *Tensor, weight *Tensor, options ...BinaryCrossEntropyOption) *Tensor {
 	call := begin("binary_crossentropy")
 	defer call.end()
 	var result uintptr
@@ -67,9 +67,9 @@ func (x *Tensor) BinaryCrossentropy(target *Tensor, weight *Tensor, options ...B
 	return call.tensor(result)
 }
 
-// BinaryCrossentropyLogits: The same from logits, where posWeight scales the positive part. weight
+// BinaryCrossEntropyLogits: The same from logits, where posWeight scales the positive part. weight
 // and posWeight may be nil.
-func (logits *Tensor) BinaryCrossentropyLogits(target *Tensor, weight *Tensor, posWeight *Tensor, options ...BinaryCrossentropyOption) *Tensor {
+func (logits *Tensor) BinaryCrossEntropyLogits(target *Tensor, weight *Tensor, posWeight *Tensor, options ...BinaryCrossEntropyOption) *Tensor {
 	call := begin("binary_crossentropy_logits")
 	defer call.end()
 	var result uintptr

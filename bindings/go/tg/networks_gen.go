@@ -88,9 +88,9 @@ func (x *Tensor) Interpolate(sizes []int, options ...InterpolateOption) *Tensor 
 	return call.tensor(result)
 }
 
-// Layernorm: (x - mean) / sqrt(variance + eps) over the axes, times weight plus bias, which
+// LayerNorm: (x - mean) / sqrt(variance + eps) over the axes, times weight plus bias, which
 // broadcast. weight and bias may be nil. nil for axes means all of them.
-func (x *Tensor) Layernorm(axes []int, weight *Tensor, bias *Tensor, eps float64) *Tensor {
+func (x *Tensor) LayerNorm(axes []int, weight *Tensor, bias *Tensor, eps float64) *Tensor {
 	call := begin("layernorm")
 	defer call.end()
 	var result uintptr
@@ -100,8 +100,8 @@ func (x *Tensor) Layernorm(axes []int, weight *Tensor, bias *Tensor, eps float64
 	return call.tensor(result)
 }
 
-// Rmsnorm: x / sqrt(mean(x^2) + eps) over the last axis, times weight, which may be nil.
-func (x *Tensor) Rmsnorm(weight *Tensor, eps float64) *Tensor {
+// RMSNorm: x / sqrt(mean(x^2) + eps) over the last axis, times weight, which may be nil.
+func (x *Tensor) RMSNorm(weight *Tensor, eps float64) *Tensor {
 	call := begin("rmsnorm")
 	defer call.end()
 	var result uintptr
@@ -111,10 +111,10 @@ func (x *Tensor) Rmsnorm(weight *Tensor, eps float64) *Tensor {
 	return call.tensor(result)
 }
 
-// Groupnorm: Normalises each group of the channels of x (batch, channels, ...), as
-// [Tensor.Layernorm] does. With a group for each channel it is instance norm. weight and bias may
+// GroupNorm: Normalises each group of the channels of x (batch, channels, ...), as
+// [Tensor.LayerNorm] does. With a group for each channel it is instance norm. weight and bias may
 // be nil, and have a value for each channel.
-func (x *Tensor) Groupnorm(groups int, weight *Tensor, bias *Tensor, eps float64) *Tensor {
+func (x *Tensor) GroupNorm(groups int, weight *Tensor, bias *Tensor, eps float64) *Tensor {
 	call := begin("groupnorm")
 	defer call.end()
 	var result uintptr
@@ -124,9 +124,9 @@ func (x *Tensor) Groupnorm(groups int, weight *Tensor, bias *Tensor, eps float64
 	return call.tensor(result)
 }
 
-// Batchnorm: (x - mean) * invstd * weight + bias, where those four lie along the axes. weight and
+// BatchNorm: (x - mean) * invstd * weight + bias, where those four lie along the axes. weight and
 // bias may be nil.
-func (x *Tensor) Batchnorm(weight *Tensor, bias *Tensor, mean *Tensor, invstd *Tensor, axes ...int) *Tensor {
+func (x *Tensor) BatchNorm(weight *Tensor, bias *Tensor, mean *Tensor, invstd *Tensor, axes ...int) *Tensor {
 	call := begin("batchnorm")
 	defer call.end()
 	var result uintptr
@@ -136,10 +136,10 @@ func (x *Tensor) Batchnorm(weight *Tensor, bias *Tensor, mean *Tensor, invstd *T
 	return call.tensor(result)
 }
 
-// BatchnormRunning: Batch norm of x (batch, channels, ...). In training mode it uses the batch's
+// BatchNormRunning: Batch norm of x (batch, channels, ...). In training mode it uses the batch's
 // statistics, moves mean and variance towards them, and adds 1 to batches. Otherwise it uses mean
 // and variance, or without them the batch's. weight, bias, mean, variance and batches may be nil.
-func (x *Tensor) BatchnormRunning(weight *Tensor, bias *Tensor, mean *Tensor, variance *Tensor, batches *Tensor, options ...BatchnormRunningOption) *Tensor {
+func (x *Tensor) BatchNormRunning(weight *Tensor, bias *Tensor, mean *Tensor, variance *Tensor, batches *Tensor, options ...BatchNormRunningOption) *Tensor {
 	call := begin("batchnorm_running")
 	defer call.end()
 	var result uintptr

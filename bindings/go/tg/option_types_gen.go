@@ -193,16 +193,16 @@ type InterpolateOption interface {
 
 func (option) isInterpolateOption() {}
 
-// BatchnormRunningOption is an option of [Tensor.BatchnormRunning] and its like.
+// BatchNormRunningOption is an option of [Tensor.BatchNormRunning] and its like.
 //
 //   - [WithEps]: added to the variance (default 1e-5)
 //   - [WithMomentum]: the batch's share in the new statistics (default 0.1)
-type BatchnormRunningOption interface {
+type BatchNormRunningOption interface {
 	anyOption
-	isBatchnormRunningOption()
+	isBatchNormRunningOption()
 }
 
-func (option) isBatchnormRunningOption() {}
+func (option) isBatchNormRunningOption() {}
 
 // ScaledDotProductAttentionOption is an option of [Tensor.ScaledDotProductAttention] and its like.
 //
@@ -229,18 +229,18 @@ type CrossEntropyOption interface {
 
 func (option) isCrossEntropyOption() {}
 
-// SparseCategoricalCrossentropyOption is an option of [Tensor.SparseCategoricalCrossentropy] and
+// SparseCategoricalCrossEntropyOption is an option of [Tensor.SparseCategoricalCrossEntropy] and
 // its like.
 //
 //   - [WithReduction]: how the losses are combined (default mean)
 //   - [WithLabelSmoothing]: the share of each target that is spread over all classes (default 0.0)
 //   - [WithIgnoreIndex]: a label that counts for nothing (default -1)
-type SparseCategoricalCrossentropyOption interface {
+type SparseCategoricalCrossEntropyOption interface {
 	anyOption
-	isSparseCategoricalCrossentropyOption()
+	isSparseCategoricalCrossEntropyOption()
 }
 
-func (option) isSparseCategoricalCrossentropyOption() {}
+func (option) isSparseCategoricalCrossEntropyOption() {}
 
 // NLLLossOption is an option of [Tensor.NLLLoss] and its like.
 //
@@ -253,15 +253,15 @@ type NLLLossOption interface {
 
 func (option) isNLLLossOption() {}
 
-// BinaryCrossentropyOption is an option of [Tensor.BinaryCrossentropy] and its like.
+// BinaryCrossEntropyOption is an option of [Tensor.BinaryCrossEntropy] and its like.
 //
 //   - [WithReduction]: how the losses are combined (default mean)
-type BinaryCrossentropyOption interface {
+type BinaryCrossEntropyOption interface {
 	anyOption
-	isBinaryCrossentropyOption()
+	isBinaryCrossEntropyOption()
 }
 
-func (option) isBinaryCrossentropyOption() {}
+func (option) isBinaryCrossEntropyOption() {}
 
 // LinearLayerOption is an option of [Device.LinearLayer] and its like.
 //
@@ -306,43 +306,43 @@ type ConvTransposeLayerOption interface {
 
 func (option) isConvTransposeLayerOption() {}
 
-// LayernormLayerOption is an option of [Device.LayernormLayer] and its like.
+// LayerNormLayerOption is an option of [Device.LayerNormLayer] and its like.
 //
 //   - [WithEps]: added to the variance (default 1e-5)
 //   - [WithAffine]: whether it has parameters (default true)
 //   - [WithDType]: of the parameters, float32 by default
-type LayernormLayerOption interface {
+type LayerNormLayerOption interface {
 	anyOption
-	isLayernormLayerOption()
+	isLayerNormLayerOption()
 }
 
-func (option) isLayernormLayerOption() {}
+func (option) isLayerNormLayerOption() {}
 
-// BatchnormLayerOption is an option of [Device.BatchnormLayer] and its like.
+// BatchNormLayerOption is an option of [Device.BatchNormLayer] and its like.
 //
 //   - [WithEps]: added to the variance (default 1e-5)
 //   - [WithAffine]: whether it has parameters (default true)
 //   - [WithDType]: of the parameters, float32 by default
 //   - [WithMomentum]: the batch's share in the new statistics (default 0.1)
 //   - [WithTrackRunningStats]: off: always use the batch's (default true)
-type BatchnormLayerOption interface {
+type BatchNormLayerOption interface {
 	anyOption
-	isBatchnormLayerOption()
+	isBatchNormLayerOption()
 }
 
-func (option) isBatchnormLayerOption() {}
+func (option) isBatchNormLayerOption() {}
 
-// RmsnormLayerOption is an option of [Device.RmsnormLayer] and its like.
+// RMSNormLayerOption is an option of [Device.RMSNormLayer] and its like.
 //
 //   - [WithEps]: added to the mean square (default 1e-6)
 //   - [WithAffine]: whether it has a weight (default true)
 //   - [WithDType]: of the weight, float32 by default
-type RmsnormLayerOption interface {
+type RMSNormLayerOption interface {
 	anyOption
-	isRmsnormLayerOption()
+	isRMSNormLayerOption()
 }
 
-func (option) isRmsnormLayerOption() {}
+func (option) isRMSNormLayerOption() {}
 
 // EmbeddingLayerOption is an option of [Device.EmbeddingLayer] and its like.
 //

@@ -17,12 +17,12 @@ func WithAdjustLR(value AdjustLR) MuonOption {
 	return newOption("adjust_lr", value)
 }
 
-// WithAffine sets the option "affine". See [LayernormLayerOption], [BatchnormLayerOption],
-// [RmsnormLayerOption].
+// WithAffine sets the option "affine". See [LayerNormLayerOption], [BatchNormLayerOption],
+// [RMSNormLayerOption].
 func WithAffine(value bool) interface {
-	LayernormLayerOption
-	BatchnormLayerOption
-	RmsnormLayerOption
+	LayerNormLayerOption
+	BatchNormLayerOption
+	RMSNormLayerOption
 } {
 	return newOption("affine", value)
 }
@@ -180,27 +180,27 @@ func WithDropout(value float64) ScaledDotProductAttentionOption {
 }
 
 // WithDType sets the option "dtype". See [LinearLayerOption], [ConvLayerOption],
-// [ConvTransposeLayerOption], [LayernormLayerOption], [BatchnormLayerOption], [RmsnormLayerOption],
+// [ConvTransposeLayerOption], [LayerNormLayerOption], [BatchNormLayerOption], [RMSNormLayerOption],
 // [EmbeddingLayerOption].
 func WithDType(value DType) interface {
 	LinearLayerOption
 	ConvLayerOption
 	ConvTransposeLayerOption
-	LayernormLayerOption
-	BatchnormLayerOption
-	RmsnormLayerOption
+	LayerNormLayerOption
+	BatchNormLayerOption
+	RMSNormLayerOption
 	EmbeddingLayerOption
 } {
 	return newOption("dtype", value)
 }
 
-// WithEps sets the option "eps". See [BatchnormRunningOption], [LayernormLayerOption],
-// [BatchnormLayerOption], [RmsnormLayerOption], [AdamOption], [AdamWOption], [LAMBOption].
+// WithEps sets the option "eps". See [BatchNormRunningOption], [LayerNormLayerOption],
+// [BatchNormLayerOption], [RMSNormLayerOption], [AdamOption], [AdamWOption], [LAMBOption].
 func WithEps(value float64) interface {
-	BatchnormRunningOption
-	LayernormLayerOption
-	BatchnormLayerOption
-	RmsnormLayerOption
+	BatchNormRunningOption
+	LayerNormLayerOption
+	BatchNormLayerOption
+	RMSNormLayerOption
 	AdamOption
 	AdamWOption
 	LAMBOption
@@ -260,10 +260,10 @@ func WithGroups(value int) interface {
 }
 
 // WithIgnoreIndex sets the option "ignore_index". See [CrossEntropyOption],
-// [SparseCategoricalCrossentropyOption], [NLLLossOption].
+// [SparseCategoricalCrossEntropyOption], [NLLLossOption].
 func WithIgnoreIndex(value int) interface {
 	CrossEntropyOption
-	SparseCategoricalCrossentropyOption
+	SparseCategoricalCrossEntropyOption
 	NLLLossOption
 } {
 	return newOption("ignore_index", value)
@@ -307,10 +307,10 @@ func WithKernelCache(value int) ContextOption {
 }
 
 // WithLabelSmoothing sets the option "label_smoothing". See [CrossEntropyOption],
-// [SparseCategoricalCrossentropyOption].
+// [SparseCategoricalCrossEntropyOption].
 func WithLabelSmoothing(value float64) interface {
 	CrossEntropyOption
-	SparseCategoricalCrossentropyOption
+	SparseCategoricalCrossEntropyOption
 } {
 	return newOption("label_smoothing", value)
 }
@@ -355,11 +355,11 @@ func WithMode(value Mode) interface {
 	return newOption("mode", value)
 }
 
-// WithMomentum sets the option "momentum". See [BatchnormRunningOption], [BatchnormLayerOption],
+// WithMomentum sets the option "momentum". See [BatchNormRunningOption], [BatchNormLayerOption],
 // [SGDOption], [LARSOption], [MuonOption].
 func WithMomentum(value float64) interface {
-	BatchnormRunningOption
-	BatchnormLayerOption
+	BatchNormRunningOption
+	BatchNormLayerOption
 	SGDOption
 	LARSOption
 	MuonOption
@@ -463,12 +463,12 @@ const (
 )
 
 // WithReduction sets the option "reduction". See [CrossEntropyOption],
-// [SparseCategoricalCrossentropyOption], [NLLLossOption], [BinaryCrossentropyOption].
+// [SparseCategoricalCrossEntropyOption], [NLLLossOption], [BinaryCrossEntropyOption].
 func WithReduction(value Reduction) interface {
 	CrossEntropyOption
-	SparseCategoricalCrossentropyOption
+	SparseCategoricalCrossEntropyOption
 	NLLLossOption
-	BinaryCrossentropyOption
+	BinaryCrossEntropyOption
 } {
 	return newOption("reduction", value)
 }
@@ -536,8 +536,8 @@ func WithThreads(value int) ContextOption {
 	return newOption("threads", value)
 }
 
-// WithTrackRunningStats sets the option "track_running_stats". See [BatchnormLayerOption].
-func WithTrackRunningStats(value bool) BatchnormLayerOption {
+// WithTrackRunningStats sets the option "track_running_stats". See [BatchNormLayerOption].
+func WithTrackRunningStats(value bool) BatchNormLayerOption {
 	return newOption("track_running_stats", value)
 }
 

@@ -90,9 +90,9 @@ func (x *Tensor) Argsort(axis int, descending bool) *Tensor {
 	return call.tensor(result)
 }
 
-// Topk: The first k that [Tensor.Sort] gives: the largest, or the smallest. Refuses a k past the
+// TopK: The first k that [Tensor.Sort] gives: the largest, or the smallest. Refuses a k past the
 // axis's size. The results are values, indices.
-func (x *Tensor) Topk(k int, axis int, largest bool) (*Tensor, *Tensor) {
+func (x *Tensor) TopK(k int, axis int, largest bool) (*Tensor, *Tensor) {
 	call := begin("topk")
 	defer call.end()
 	var values uintptr

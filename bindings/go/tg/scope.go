@@ -113,7 +113,7 @@ func inFunctionScope(function func() uintptr) uintptr {
 	defer func() {
 		scope.close()
 		if scope.keeps.Load() {
-			// A capture refuses h = f(h).Keep(), which it can't replay, if the old h is gone by now.
+			// No replay could do h = f(h).Keep(), and a capture sees that if the old h is gone.
 			collect()
 		}
 	}()

@@ -67,7 +67,7 @@ func TestEachShapeOfSignature(t *testing.T) {
 	holds[float32](t, x.Index("?, ::-1", tg.FromSlice(device, []int{1})), 4, 5, 6)
 	holds[float32](t, x.Rearrange("a b -> b a", ""), 3, 6, 1, 5, 2, 4)
 
-	values, indices := x.Topk(1, 1, false)
+	values, indices := x.TopK(1, 1, false)
 	holds[float32](t, values, 1, 4)
 	holds[int32](t, indices, 1, 2)
 	holds[float32](t, must(x.Split(1, 1, 2))[1], 1, 2, 5, 4)
@@ -131,8 +131,8 @@ func TestOptions(t *testing.T) {
 	fails(t, errorOf(tg.NewContext(nil)), tg.ErrArgument, "an option is nil")
 	fails(t, errorOf(tg.NewContext(tg.WithDevice("CPU debug=1"))), tg.ErrArgument, "one word")
 	fails(t, errorOf(tg.SaveBytes(x, tg.WithCPUs("host,x86-64"))), tg.ErrArgument, "one word")
-	saved := must(tg.SaveBytes(x))
-	fails(t, errorOf(tg.LoadBytes[tg.Object](device, saved, tg.WithTrust(1.0))), tg.ErrArgument, "trust")
+	_, err := tg.LoadBytes[tg.Object](device, must(tg.SaveBytes(x)), tg.WithTrust(1.0))
+	fails(t, err, tg.ErrArgument, "trust")
 }
 
 func TestWrapSharesTheSlice(t *testing.T) {

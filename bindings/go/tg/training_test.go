@@ -23,7 +23,8 @@ func TestLayersAndOptimizers(t *testing.T) {
 	layer := must(device.LinearLayer(2, 1, tg.WithBias(false)))
 	model := must(tg.DictOf(map[string]*tg.Layer{"last": layer}))
 	weight := tg.FromSlice(device, []float32{1, 2}, 1, 2)
-	succeed(t, tg.LoadStateDict(model, must(tg.DictOf(map[string]tg.Object{"last.weight": weight}))))
+	saved := must(tg.DictOf(map[string]tg.Object{"last.weight": weight}))
+	succeed(t, tg.LoadStateDict(model, saved))
 
 	optimizer := must(tg.SGD(must(must(tg.Parameters(model)).Tensors()), 0.5, tg.WithMomentum(0.9)))
 	y := layer.Call(floats(device, 4, 2))
