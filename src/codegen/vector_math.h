@@ -1,15 +1,21 @@
-// Transcendental functions as plain arithmetic, which vectorises and calls nothing.
+// The math functions of ir/op.h as plain arithmetic, which vectorises and calls nothing.
+// docs/accuracy.md bounds their errors.
 #pragma once
+
+#include <span>
 
 #include "codegen/builder.h"
 #include "ir/node.h"
 
 namespace tg {
 
-// Replaces each Exp and Log. Both are within 2 units in the last place, denormals included.
-Nodes expand_math(const Nodes& roots);
+// Math functions are spelt out by the emitter, so this changes nothing.
+inline Nodes expand_math(const Nodes& roots) { return roots; }
 
-// For a math function that expand_math leaves in place. `b` is no_value for one of one operand.
+// The operands are float32 or float64. `b` is no_value for a function of one.
 Reg emit_math_function(Builder& code, Op op, Reg a, Reg b);
+
+// Roughly how many instructions the nodes become: one each, but many for a math function.
+size_t instruction_count(std::span<const Node> nodes);
 
 }  // namespace tg

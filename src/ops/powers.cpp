@@ -1,4 +1,5 @@
 // Powers, roots, exponentials and logarithms.
+#include <cfloat>
 #include <cmath>
 #include <numbers>
 
@@ -24,7 +25,10 @@ const Composite log10_composite("log10", log10_gradient);
 Node float_log10(const Node& x) {
   const Node estimate = log(x) * number(std::numbers::log10e);
   const Node whole = round(estimate);
-  return log10_composite(where(eq(pow(number(10), whole), x), whole, estimate), {x});
+  // A denormal may be the nearest float to a power, and yet far from it.
+  const Node is_normal = ge(x, number(x.dtype() == DType::Float32 ? FLT_MIN : DBL_MIN));
+  const Node is_power = bitwise_and(is_normal, eq(pow(number(10), whole), x));
+  return log10_composite(where(is_power, whole, estimate), {x});
 }
 
 Node logaddexp_gradient(const Node& y, const Node& dy, size_t input) {
