@@ -4,6 +4,7 @@ project(libtg VERSION 0.1.0 LANGUAGES C CXX
 
 option(TG_BUILD_TESTS "Build the tests, which need CMocka" OFF)
 option(TG_BUILD_FUZZERS "Build the libFuzzer targets, which need Clang" OFF)
+option(TG_BUILD_PYTHON "Build the Python package, which needs SWIG" OFF)
 set(TG_SANITIZE "" CACHE STRING "The sanitizers to build with, as for -fsanitize")
 
 include(GNUInstallDirs)
@@ -51,6 +52,10 @@ set_target_properties(tg-cli PROPERTIES
   OUTPUT_NAME tg INSTALL_RPATH "$ORIGIN;$ORIGIN/${bin_to_lib}" BUILD_WITH_INSTALL_RPATH ON)
 
 include(cmake/Install.cmake)
+
+if(TG_BUILD_PYTHON)
+  add_subdirectory(bindings/python)
+endif()
 
 if(TG_BUILD_TESTS)
   enable_testing()

@@ -1,0 +1,25 @@
+"""Train, compile and ship a model from one small library, under tinygrad's names."""
+
+from libtg import _native, errors, nn
+from libtg.device import Device
+from libtg.dtype import dtypes
+from libtg.engine.jit import TinyJit
+from libtg.errors import Error
+from libtg.helpers import Context, GlobalCounters, getenv
+from libtg.sizes import Variable
+from libtg.tensor import Tensor
+
+__version__ = _native.tg_version()
+__all__ = [
+    "Context",
+    "Device",
+    "Error",
+    "GlobalCounters",
+    "Tensor",
+    "TinyJit",
+    "Variable",
+    "dtypes",
+    "errors",
+    "getenv",
+    "nn",
+]

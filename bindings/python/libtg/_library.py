@@ -1,0 +1,52 @@
+"""The package's context, and the forms in which tg.h takes options and dictionaries."""
+
+import json
+import numbers
+from collections.abc import Iterable, Mapping
+from typing import Any
+
+from libtg import _native as c
+from libtg.errors import ArgumentError
+
+context = c.tg_context_new(None)
+
+
+def _option_text(key: str, value: Any) -> str:
+    if isinstance(value, str):
+        if len(value.split()) != 1 or "=" in value:
+            raise ArgumentError(f"{value!r} is not a valid {key}")
+        return value
+    if isinstance(value, numbers.Integral):
+        return str(int(value))
+    if isinstance(value, (tuple, list)):
+        return ",".join(_option_text(key, item) for item in value)
+    return _option_text(key, value.tolist()) if hasattr(value, "tolist") else repr(float(value))
+
+
+def options(**values: object) -> str:
+    """The options string for these values. None stands for the default."""
+    return " ".join(f"{k}={_option_text(k, v)}" for k, v in values.items() if v is not None)
+
+
+def to_dict(entries: Mapping[str, c.Handle]) -> c.Handle:
+    """A tg_dict with these entries."""
+    handle = c.tg_dict_new()
+    for name, entry in entries.items():
+        c.tg_dict_set(handle, name, entry)
+    return handle
+
+
+def from_dict(handle: c.Handle) -> dict[str, Any]:
+    """The entries of a tg_dict."""
+    names = (c.tg_dict_name(handle, index) for index in range(c.tg_dict_size(handle)))
+    return {name: c.tg_dict_get(handle, name) for name in names}
+
+
+def describe(handle: c.Handle) -> Any:
+    """What tg_describe says of a handle."""
+    return json.loads(c.bytes_of(c.tg_describe(handle, None)))
+
+
+def as_tuple(value: Any) -> tuple[Any, ...]:
+    """An argument that may be one value or several."""
+    return tuple(value) if isinstance(value, Iterable) else (value,)

@@ -1,0 +1,1 @@
+"""The methods of Tensor, by subject. Each only translates its arguments for tg.h."""
