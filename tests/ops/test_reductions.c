@@ -97,4 +97,64 @@ TEST(reductions_refuse_bad_axes_and_dtypes) {
   assert_fails(tg_log_softmax(I32(1), 0), TG_ERR_DTYPE, "log_softmax");
 }
 
+TEST(variances_give_known_answers) {
+  tg_tensor *x = MATRIX(2, 2, 1, 3, 2, 8), *spread = NULL, *mean = NULL;
+  assert_same(tg_var(x, AXES(1), false, 1), F32(2, 18));
+  assert_same(tg_std(x, AXES(1), true, 0), MATRIX(2, 1, 1, 3));
+  assert_ok(tg_var_mean(x, AXES(0), false, 0, &spread, &mean));
+  assert_same(spread, F32(0.25, 6.25));
+  assert_same(mean, F32(1.5, 5.5));
+  assert_ok(tg_std_mean(I32(1, 5), ALL_AXES, true, 0, &spread, &mean));
+  assert_same(spread, F32(2));
+  assert_same(mean, F32(3));
+  assert_values(tg_var(F32(1), ALL_AXES, false, 1), NAN);
+}
+
+TEST(a_variance_is_not_lost_in_a_large_mean) {
+  assert_values(tg_var(F32(1e8, 1e8 + 8), ALL_AXES, false, 0), 16);
+  tg_tensor* equal = filled(SHAPE(7), 0.1);
+  assert_all(gradient(tg_std(equal, ALL_AXES, false, 1), equal), 0);
+  assert_values(tg_std(equal, ALL_AXES, false, 1), 0);
+}
+
+TEST(any_and_all_take_nan_for_true_and_have_an_answer_for_nothing) {
+  tg_tensor* x = MATRIX(3, 2, 0, -0.0, NAN, 0, 1, -2);
+  assert_same(tg_any(x, AXES(1), false), BOOLS(0, 1, 1));
+  assert_same(tg_all(x, AXES(1), false), BOOLS(0, 0, 1));
+  assert_same(tg_any(counting(SHAPE(0)), ALL_AXES, true), BOOLS(0));
+  assert_same(tg_all(counting(SHAPE(0)), ALL_AXES, true), BOOLS(1));
+}
+
+TEST(argmin_finds_the_first_smallest_or_nan) {
+  assert_same(tg_argmin(MATRIX(2, 3, 2, 1, 1, 0, NAN, NAN), 1, false), I32(1, 1));
+}
+
+TEST(logsumexp_and_softmin_do_not_overflow) {
+  tg_tensor* x = MATRIX(3, 2, 1000, 1000, -INFINITY, -INFINITY, INFINITY, 1);
+  assert_near(tg_logsumexp(x, AXES(1), false), 1000 + log(2), -INFINITY, INFINITY);
+  assert_values(tg_softmin(F32(-1000, -1000, 1000), 0), 0.5, 0.5, 0);
+}
+
+TEST(normalize_divides_by_each_kind_of_norm) {
+  tg_tensor* x = F32(3, 0, -4);
+  assert_near(tg_normalize(x, 2, 0, 1e-12), 0.6, 0, -0.8);
+  assert_near(tg_normalize(x, 0, 0, 1e-12), 1.5, 0, -2);
+  assert_near(tg_normalize(x, INFINITY, 0, 1e-12), 0.75, 0, -1);
+  assert_near(tg_normalize(x, 1, 0, 10), 0.3, 0, -0.4);
+}
+
+TEST(the_newer_reductions_refuse_bad_arguments) {
+  tg_tensor *x = sample(), *spread = x, *mean = x;
+  assert_fails(tg_var(NULL, ALL_AXES, false, 1), TG_ERR_ARGUMENT, "var");
+  assert_fails(tg_std(x, AXES(0, 0), false, 1), TG_ERR_SHAPE, "std");
+  assert_fails(tg_any(x, (int64_t[]){0}, SIZE_MAX, false), TG_ERR_SHAPE, "any");
+  assert_fails(tg_logsumexp(x, AXES(2), false), TG_ERR_SHAPE, "logsumexp");
+  assert_fails(tg_argmin(counting(SHAPE(0)), 0, false), TG_ERR_SHAPE, "argmin");
+  assert_fails(tg_softmin(BOOLS(1), 0), TG_ERR_DTYPE, "softmin");
+  assert_fails(tg_normalize(x, NAN, 0, 0), TG_ERR_ARGUMENT, "normalize");
+  assert_error(tg_var_mean(x, ALL_AXES, false, 1, &spread, NULL), TG_ERR_ARGUMENT, "var_mean");
+  assert_error(tg_std_mean(x, AXES(7), false, 1, &spread, &mean), TG_ERR_SHAPE, "std_mean");
+  assert_true(spread == NULL && mean == NULL);
+}
+
 int main(void) { return run_all_tests(); }

@@ -250,4 +250,106 @@ TEST(a_small_cnn_trains_alike_interpreted_and_replayed) {
   assert_true(losses[1][24] < losses[1][0] / 3);
 }
 
+typedef tg_optimizer* MakeOptimizer(tg_tensor* const*, size_t, double, const char*);
+
+// Weights of norm 5 after some steps at a rate of 0.5, with a gradient of norm 10.
+static tg_tensor* stepped(MakeOptimizer* make, const char* options, int count) {
+  tg_tensor* weight = F32(3, 4);
+  tg_optimizer* optimizer = make(&weight, 1, 0.5, options);
+  assert_ok(tg_set_grad(weight, F32(8, -6)));
+  for (int i = 0; i < count; i++) assert_ok(tg_optimizer_step(optimizer));
+  return weight;
+}
+
+TEST(each_rule_takes_a_known_first_step) {
+  double side = 2.5 / sqrt(2);
+  assert_array(stepped(tg_adamw, "weight_decay=1", 1), VALUES(1, 2.5), 1e-5);
+  assert_array(stepped(tg_lamb, NULL, 1), VALUES(3 - side, 4 + side), 1e-5);
+  assert_near(stepped(tg_lars, "trust=0.5 weight_decay=0", 1), 2, 4.75);
+  assert_near(stepped(tg_muon, "weight_decay=0 ns_steps=2 ns_coefficients=1,1", 1), -1, 7);
+  assert_values(stepped(tg_sgd, "momentum=0.5 classic=on", 2), -7, 11.5);
+}
+
+TEST(a_group_steps_its_members_together_and_names_their_state) {
+  tg_tensor *a = F32(1), *b = F32(2);
+  tg_optimizer *first = tg_sgd(&a, 1, 0.5, "momentum=0.5"), *second = tg_sgd(&b, 1, 0.25, NULL);
+  tg_optimizer* group = tg_optimizer_group(LIST(tg_optimizer*, first, second));
+  tg_optimizer* outer = tg_optimizer_group(&group, 1);
+  assert_ok(tg_backward(tg_mul(a, b)));
+  assert_ok(tg_optimizer_step(outer));
+  assert_values(a, 0);
+  assert_values(b, 1.75);
+  assert_values(tg_dict_get(tg_optimizer_state(outer), "0.0.0.momentum_buffer"), 2);
+  assert_values(tg_dict_get(tg_optimizer_state(group), "1.learning_rate"), 0.25);
+  assert_ok(tg_optimizer_zero_grad(group));
+  assert_false(tg_has_grad(a) || tg_has_grad(b));
+  assert_fails(tg_optimizer_learning_rate(outer), TG_ERR_ARGUMENT, "group");
+  assert_fails(tg_optimizer_group(LIST(tg_optimizer*, group, second)), TG_ERR_ARGUMENT, "earlier");
+}
+
+TEST(a_scheduled_step_runs_nothing_until_it_is_realized_and_then_writes_in_place) {
+  tg_tensor *weight = F32(3, 4), *assigned[2];
+  tg_optimizer* optimizer = tg_sgd(&weight, 1, 0.5, "momentum=0.5");
+  assert_ok(tg_set_grad(weight, F32(8, -6)));
+  void* place = pointer_of(weight);
+  int64_t run = counter("kernels_run");
+  tg_dict* step = tg_optimizer_schedule_step(optimizer);
+  assert_counter("kernels_run", run);
+  assert_string_equal(tg_dict_name(step, 0), "0.parameter");
+  assert_ok(tg_dict_tensors(step, 2, assigned));
+  assert_ok(tg_realize(assigned, 2));
+  assert_values(weight, -1, 7);
+  assert_values(assigned[1], 8, -6);
+  assert_ptr_equal(pointer_of(weight), place);
+}
+
+TEST(a_step_of_adamw_is_one_pass_over_a_parameter_whatever_its_settings) {
+  int64_t compiled = 0;
+  for (int i = 0; i < 2; i++) {
+    tg_tensor* weight = filled(SHAPE(10000), 1);
+    tg_optimizer* optimizer = tg_adamw(&weight, 1, 0.1 + i, i ? "b1=0.5 weight_decay=0.3" : NULL);
+    assert_ok(tg_set_grad(weight, filled(SHAPE(10000), 1)));
+    int64_t run = counter("kernels_run");
+    assert_ok(tg_optimizer_step(optimizer));
+    // The others work on scalars.
+    assert_between(counter("kernels_run") - run, 1, 3);
+    if (i == 0) compiled = counter("kernels_compiled");
+  }
+  assert_counter("kernels_compiled", compiled);
+}
+
+TEST(clipping_limits_the_gradients_that_there_are) {
+  tg_tensor *a = F32(0, 0), *b = F32(0), *idle = F32(0);
+  assert_ok(tg_set_grad(a, F32(2, -4)));
+  assert_ok(tg_set_grad(b, F32(4)));
+  assert_values(tg_clip_grad_norm(TENSORS(a, idle, b, a), 100), 6);
+  assert_values(tg_grad(a), 2, -4);
+  assert_values(tg_clip_grad_norm(TENSORS(a, idle, b), 3), 6);
+  assert_near(tg_grad(a), 1, -2);
+  assert_ok(tg_clip_grad_value(TENSORS(a, idle, b), 1.5));
+  assert_near(tg_grad(a), 1, -1.5);
+  assert_values(tg_grad(b), 1.5);
+  assert_false(tg_has_grad(idle));
+}
+
+TEST(the_other_optimizers_and_clipping_refuse_bad_arguments) {
+  tg_tensor* x = F32(1);
+  assert_fails(tg_adamw(NULL, 1, 0.1, NULL), TG_ERR_ARGUMENT, "adamw");
+  assert_fails(tg_lamb(&x, SIZE_MAX, 0.1, NULL), TG_ERR_ARGUMENT, "lamb");
+  assert_fails(tg_lars(&x, 1, 1e300, NULL), TG_ERR_ARGUMENT, "learning rate");
+  assert_fails(tg_lars(&x, 1, 0.1, "trust=-1"), TG_ERR_ARGUMENT, "trust");
+  assert_fails(tg_sgd(&x, 1, 0.1, "trust=1"), TG_ERR_ARGUMENT, "trust");
+  assert_fails(tg_muon(&x, 1, 0.1, "ns_steps=1000000"), TG_ERR_ARGUMENT, "steps");
+  assert_fails(tg_muon(&x, 1, 0.1, "ns_coefficients=1,"), TG_ERR_ARGUMENT, "ns_coefficients");
+  assert_fails(tg_muon(&x, 1, 0.1, "ns_coefficients=1,nan"), TG_ERR_ARGUMENT, "ns_coefficients");
+  assert_fails(tg_muon(&x, 1, 0.1, "adjust_lr=yes"), TG_ERR_ARGUMENT, "match_rms_adamw");
+  assert_fails(tg_optimizer_group(NULL, 0), TG_ERR_ARGUMENT, "optimizer_group");
+  assert_fails(tg_optimizer_group(LIST(tg_optimizer*, (tg_optimizer*)x)), TG_ERR_ARGUMENT);
+  assert_fails(tg_optimizer_schedule_step(NULL), TG_ERR_ARGUMENT, "optimizer_schedule_step");
+  assert_fails(tg_clip_grad_norm(&x, 1, 1), TG_ERR_ARGUMENT, "gradient");
+  assert_fails(tg_clip_grad_norm(&x, 1, NAN), TG_ERR_ARGUMENT, "limit");
+  assert_error(tg_clip_grad_value(&x, 1, -1), TG_ERR_ARGUMENT, "limit");
+  assert_error(tg_clip_grad_value(NULL, 1, 1), TG_ERR_ARGUMENT, "clip_grad_value");
+}
+
 int main(void) { return run_all_tests(); }
