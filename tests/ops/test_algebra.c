@@ -25,7 +25,8 @@ TEST(einsum_contracts_a_chain_from_its_cheap_end) {
   int64_t n = INT64_C(1) << 24;
   tg_tensor *tall = tg_expand(F32(1), SHAPE(n, 2)), *vector = tg_expand(F32(1), SHAPE(n));
   // Any order that makes a square first is past the limit on shapes, with its axis of 2.
-  tg_tensor* y = tg_einsum("bi,ij,jk,k->bi", TENSORS(transposed(tall), tall, transposed(tall), vector));
+  tg_tensor* y =
+      tg_einsum("bi,ij,jk,k->bi", TENSORS(transposed(tall), tall, transposed(tall), vector));
   assert_shape(y, 2, n);
   assert_int_equal(count_nodes(y, "contract"), 3);
   assert_int_equal(count_nodes(y, "mul"), 0);
