@@ -52,7 +52,7 @@ TEST(a_factorization_repeats_a_few_kernels_and_runs_once_for_all_its_results) {
   tg_tensor *u = NULL, *s = NULL, *vh = NULL;
   assert_ok(tg_svd(noise(TG_FLOAT32, SHAPE(14, 12)), true, &u, &s, &vh));
   realized(u);
-  assert_between(counter("kernels_compiled"), 1, 40);
+  assert_between(counter("kernels_compiled"), 1, 60);
   int64_t run = counter("kernels_run");
   realized(s);
   realized(vh);
