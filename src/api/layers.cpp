@@ -67,6 +67,17 @@ tg_layer* tg_rmsnorm_layer(tg_device* device, int64_t size, const char* options)
                   [&](const Device& on) { return rmsnorm_layer(on, size, options); });
 }
 
+tg_layer* tg_embedding_layer(tg_device* device, int64_t rows, int64_t size, const char* options) {
+  return layer_on("embedding_layer", device,
+                  [&](const Device& on) { return embedding_layer(on, rows, size, options); });
+}
+
+tg_layer* tg_lstm_cell_layer(tg_device* device, int64_t inputs, int64_t hidden,
+                             const char* options) {
+  return layer_on("lstm_cell_layer", device,
+                  [&](const Device& on) { return lstm_cell_layer(on, inputs, hidden, options); });
+}
+
 tg_tensor* tg_layer_call(tg_layer* layer, tg_tensor* x) {
   return make<tg_tensor>("layer_call", [&] { return get(layer)->call(get(x)); });
 }

@@ -1,12 +1,27 @@
-// The operations of networks, in the manner of ops.h.
+// Pooling, resizing and recurrence, in the manner of ops.h. `options` is the C function's string,
+// or null.
 #pragma once
 
-#include "ops/convolution.h"
+#include "ops/ops.h"
 
 namespace tg::ops {
 
-// pooling.cpp and loss.cpp. `options` is the C function's string, or null.
+// pooling.cpp
 Node max_pool2d(const Node& x, const Ints& window, const char* options);
-Node cross_entropy(const Node& logits, const Node& target, const char* options);
+Node max_pool2d_indices(const Node& x, const Ints& window, const char* options);
+Node max_unpool2d(const Node& x, const Node& indices, const Ints& window, const char* options);
+Node avg_pool2d(const Node& x, const Ints& window, const char* options);
+
+// interpolate.cpp
+Node interpolate(const Node& x, const Ints& sizes, const char* options);
+
+// lstm.cpp
+constexpr int64_t lstm_gate_count = 4;
+// The three steps of an LSTM cell: the gates before their activations, and from them the next c and
+// h. All are widened.
+Node lstm_gates(const Node& x, const Node& h, const Node& weight_ih, const Node& weight_hh,
+                const Node& bias_ih, const Node& bias_hh);
+Node lstm_memory(const Node& gates, const Node& c);
+Node lstm_output(const Node& gates, const Node& memory);
 
 }  // namespace tg::ops

@@ -1,11 +1,11 @@
 #include "ops/normalization.h"
 
-#include <algorithm>
-
 #include "base/error.h"
 #include "ops/composite.h"
+#include "ops/functions.h"
 #include "ops/primitives.h"
 #include "ops/promotion.h"
+#include "ops/reduce.h"
 #include "ops/shapes.h"
 
 namespace tg::ops {
@@ -18,11 +18,9 @@ Node centered(const Node& x, const Ints& axes) { return x - mean(x, axes, true);
 
 Node mean_square(const Node& x, const Ints& axes) { return mean(x * x, axes, true); }
 
-Node inverse_root(const Node& square, const Node& eps) { return number(1) / sqrt(square + eps); }
-
 // Of y = z / sqrt(mean(z^2) + eps), where `dz` is dy with any centering undone.
 Node scaling_gradient(const Node& y, const Node& dy, size_t input, const Node& z, const Node& dz) {
-  const Node scale = inverse_root(mean_square(z, y.args()), y.source(2));
+  const Node scale = rsqrt(mean_square(z, y.args()) + y.source(2));
   if (input == 1) return sum(dy * y * (scale * scale), std::nullopt, false) * number(-0.5);
   return (dz - y * mean(dy * y, y.args(), true)) * scale;
 }
@@ -50,18 +48,7 @@ const Composite rms_scale_composite("rms_scale", rms_scale_gradient, scaling_fit
 Node standardize(const Node& x, const Ints& axes, const Node& eps) {
   const Node small = prim::cast(eps, x.dtype());
   const Node z = centered(x, axes);
-  return standardize_composite(z * inverse_root(mean_square(z, axes), small), {x, small}, axes);
-}
-
-// In ascending order.
-Ints sorted_axes(const Node& x, const Ints& axes) {
-  Ints resolved;
-  for (const int64_t axis : axes) resolved.push_back(resolve_axis_or_scalar(axis, x.rank()));
-  std::ranges::sort(resolved);
-  if (const auto twice = std::ranges::adjacent_find(resolved); twice != resolved.end()) {
-    fail(Code::Shape, "axis ", *twice, " is named twice");
-  }
-  return x.rank() == 0 ? Ints() : resolved;
+  return standardize_composite(z * rsqrt(mean_square(z, axes) + small), {x, small}, axes);
 }
 
 // y * weight + bias, as the result for the input x.
@@ -117,15 +104,14 @@ Node per_channel(const Node& values, const Node& x, const char* role) {
 
 Node layernorm(const Node& x, const Axes& axes, const Node& weight, const Node& bias,
                const Node& eps) {
-  const Ints resolved = sorted_axes(x, axes.value_or(axis_range(0, x.rank())));
-  return affine(standardize(widened(x), resolved, eps), weight, bias, x);
+  return affine(standardize(widened(x), resolve_axes(x, axes), eps), weight, bias, x);
 }
 
 Node rmsnorm(const Node& x, const Node& weight, const Node& eps) {
-  const Ints axes = sorted_axes(x, {-1});
+  const Ints axes = distinct_axes({-1}, x.rank());
   const Node wide = widened(x);
   const Node small = prim::cast(eps, wide.dtype());
-  const Node scaled = wide * inverse_root(mean_square(wide, axes), small);
+  const Node scaled = wide * rsqrt(mean_square(wide, axes) + small);
   return affine(rms_scale_composite(scaled, {wide, small}, axes), weight, {}, x);
 }
 
@@ -150,7 +136,7 @@ Node groupnorm(const Node& x, int64_t groups, const Node& weight, const Node& bi
 
 Node batchnorm(const Node& x, const Node& weight, const Node& bias, const Node& mean,
                const Node& invstd, const Ints& axes) {
-  const Ints resolved = sorted_axes(x, axes);
+  const Ints resolved = distinct_axes(axes, x.rank());
   const Node wide = widened(x);
   const auto spread = [&](const Node& values, const char* role) {
     return values ? prim::cast(along_axes(values, x, resolved, role), wide.dtype()) : values;
@@ -164,8 +150,8 @@ Node batchnorm_by(const Node& x, const Node& weight, const Node& bias, const Nod
                   const Node& variance, const Node& eps) {
   check_channels(x);
   if (mean) {
-    const Node square = prim::cast(per_channel(variance, x, "the variance"), widened(x).dtype());
-    return batchnorm(x, weight, bias, mean, inverse_root(square, eps), {channel_axis});
+    const Node spread = prim::cast(per_channel(variance, x, "the variance"), widened(x).dtype());
+    return batchnorm(x, weight, bias, mean, rsqrt(spread + eps), {channel_axis});
   }
   if (values_per_channel(x) == 1) {
     fail(Code::Shape, "the batch's statistics need more than one value for each channel, but the ",

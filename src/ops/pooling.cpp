@@ -2,10 +2,12 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "ops/arrange.h"
 #include "ops/composite.h"
 #include "ops/networks.h"
 #include "ops/primitives.h"
 #include "ops/promotion.h"
+#include "ops/scatter.h"
 #include "ops/shapes.h"
 #include "ops/window.h"
 
@@ -15,25 +17,31 @@ namespace {
 
 constexpr size_t max_pooled_axes = 3;
 
+// The `index` of the tap that gave each window its maximum. As in PyTorch, that is the last NaN, or
+// else the first of the `largest`. The index rises with the taps, and stays below `limit`.
+Node winner(const Node& taps, const Node& largest, const Node& index, const Sym& limit,
+            const Ints& axes) {
+  // A NaN bids -1 - index, so one minimum finds the winner in both cases.
+  const Node bids =
+      where(ne(taps, taps), integer(-1) - index, where(largest, index, size_value(limit)));
+  const Node best = prim::reduce(Op::Min, bids, axes);
+  return maximum(best, integer(-1) - best);
+}
+
+// Each element's row-major position, in a dtype that also holds their number.
+Node flat_positions(const Shape& shape) {
+  return prim::cast(prim::positions(shape, 0, row_major_strides(shape)), index_dtype(numel(shape)));
+}
+
 // The inputs are the windows and, if there is padding, a mask of the taps that are not padding.
-// The attributes are the axes of the taps. As in PyTorch, the last NaN takes the gradient, or else
-// the first largest value.
+// The attributes are the axes of the taps.
 Node max_pool_gradient(const Node& y, const Node& dy, size_t) {
   const Node& taps = y.source(1);
   const Shape window(taps.shape().begin() + y.arg(0), taps.shape().end());
-  const Sym count = numel(window);
-  const DType dtype = index_dtype(count);
-  const Node index =
-      conform(prim::positions(window, 0, row_major_strides(window)), dtype, taps.shape());
-
+  const Node index = prim::broadcast(flat_positions(window), taps.shape());
   Node largest = eq(taps, y);
   if (y.sources().size() > 2) largest = prim::binary(Op::And, largest, y.source(2));
-  // A NaN bids -1 - index, so one minimum finds the winner in both cases.
-  const Node bids =
-      where(ne(taps, taps), integer(-1) - index, where(largest, index, size_value(count)));
-  const Node best = prim::reduce(Op::Min, bids, y.args());
-  const Node winner = maximum(best, integer(-1) - best);
-  return where(eq(index, winner), dy, number(0));
+  return where(eq(index, winner(taps, largest, index, numel(window), y.args())), dy, number(0));
 }
 
 bool max_pool_fits(const Node& y) {
@@ -48,8 +56,7 @@ bool max_pool_fits(const Node& y) {
 }
 const Composite max_pool_composite("max_pool", max_pool_gradient, max_pool_fits);
 
-Window pooling_window(const Node& x, const Ints& taps, const char* options) {
-  const Options parsed(options, {"stride", "dilation", "padding"});
+Window pooling_window(const Node& x, const Ints& taps, const Options& options) {
   if (taps.empty() || taps.size() > max_pooled_axes) {
     fail(Code::Argument, "a window has 1 to ", max_pooled_axes, " axes, not ", taps.size());
   }
@@ -59,7 +66,7 @@ Window pooling_window(const Node& x, const Ints& taps, const char* options) {
   if (taps.size() > x.shape().size()) {
     fail(Code::Shape, "the window (", join(taps), ") has more axes than ", x.shape());
   }
-  Window window = parse_window(parsed, taps, taps);
+  Window window = parse_window(options, taps, taps);
   for (const WindowAxis& along : window) {
     const int64_t padding = std::max(along.before, along.after);
     if (padding > along.taps / 2) {
@@ -69,13 +76,50 @@ Window pooling_window(const Node& x, const Ints& taps, const char* options) {
   return window;
 }
 
-bool is_padded(const WindowAxis& along) { return along.before > 0 || along.after > 0; }
+Window max_window(const Node& x, const Ints& taps, const char* options) {
+  refuse_bool(x.dtype());
+  return pooling_window(x, taps, Options(options, {"stride", "dilation", "padding", "ceil_mode"}));
+}
+
+bool is_padded(const WindowAxis& along) {
+  return along.before > 0 || along.after > 0 || along.ceil_mode;
+}
+
+Shape pooled_sizes(const Node& x, const Window& window) {
+  return {x.shape().end() - std::ssize(window), x.shape().end()};
+}
+
+Node without_taps(const Node& reduced, const Node& x) {
+  return prim::reshape(reduced, {reduced.shape().begin(), reduced.shape().begin() + x.rank()});
+}
+
+Node window_sums(const Node& x, const Window& window) {
+  const Node taps = slide(x, window, Scalar::from_int(x.dtype(), 0));
+  return without_taps(prim::reduce(Op::Add, taps, axis_range(x.rank(), taps.rank())), x);
+}
+
+// What each window's sum is divided by. What runs past the padding never counts.
+Node window_counts(const Node& x, Window window, bool with_padding) {
+  const Scalar one = Scalar::from_int(x.dtype(), 1);
+  Node counted = constant(one, pooled_sizes(x, window));
+  const bool whole = with_padding ? !window[0].ceil_mode : std::ranges::none_of(window, is_padded);
+  if (whole) {
+    Sym taps = 1;
+    for (const WindowAxis& along : window) taps = taps * along.taps;
+    return size_value(taps);
+  }
+  if (!with_padding) return window_sums(counted, window);
+  // As elements, the padding would let one more window start.
+  const Shape positions = window_sums(counted, window).shape();
+  counted = padded(counted, window, one);
+  for (WindowAxis& along : window) along.before = along.after = 0;
+  return shrink_to(window_sums(counted, window), positions);
+}
 
 }  // namespace
 
 Node max_pool2d(const Node& x, const Ints& window, const char* options) {
-  refuse_bool(x.dtype());
-  const Window sliding = pooling_window(x, window, options);
+  const Window sliding = max_window(x, window, options);
   const Node taps = slide(x, sliding, Scalar::lowest(x.dtype()));
   const Ints axes = axis_range(x.rank(), taps.rank());
 
@@ -85,8 +129,50 @@ Node max_pool2d(const Node& x, const Ints& window, const char* options) {
     const Node everywhere = constant(Scalar::from_int(DType::Bool, 1), x.shape());
     inputs.push_back(slide(everywhere, sliding, Scalar::from_int(DType::Bool, 0)));
   }
-  const Node y = max_pool_composite(prim::reduce(Op::Max, taps, axes), std::move(inputs), axes);
-  return prim::reshape(y, without_axes(y.shape(), axes));
+  const Node largest = prim::reduce(Op::Max, taps, axes);
+  return without_taps(max_pool_composite(largest, std::move(inputs), axes), x);
+}
+
+Node max_pool2d_indices(const Node& x, const Ints& window, const char* options) {
+  const Window sliding = max_window(x, window, options);
+  const Node taps = slide(x, sliding, Scalar::lowest(x.dtype()));
+  const Ints axes = axis_range(x.rank(), taps.rank());
+  const Node positions = flat_positions(pooled_sizes(x, sliding));
+  // Padding lies past every position, so it loses a tie.
+  const int64_t limit = numel(positions.shape()).max();
+  const Node index = slide(positions, sliding, Scalar::from_int(positions.dtype(), limit));
+  const Node largest = eq(taps, prim::reduce(Op::Max, taps, axes));
+  return without_taps(winner(taps, largest, index, limit, axes), x);
+}
+
+Node max_unpool2d(const Node& x, const Node& indices, const Ints& window, const char* options) {
+  const Options parsed(options, {"stride", "dilation", "padding", "output_size"});
+  const Window sliding = pooling_window(x, window, parsed);
+  require_integer(indices.dtype(), "the indices");
+  if (indices.shape() != x.shape()) {
+    fail(Code::Shape, "the indices ", indices.shape(), " must have the input's shape, ", x.shape());
+  }
+  const int first = x.rank() - static_cast<int>(window.size());
+  const Ints asked = per_axis(parsed, "output_size", Ints(window.size(), 0), 1);
+  Shape shape = x.shape();
+  for (size_t i = 0; i < window.size(); ++i) {
+    Sym& size = shape[first + i];
+    size = asked[i] > 0 ? asked[i] : sliding[i].extent(size) - sliding[i].before - sliding[i].after;
+  }
+  check_shape(shape);
+  const auto rows = [first](const Node& y) { return flatten(y, first, -1); };
+  return prim::reshape(scatter(rows(prim::zeros(shape, x.dtype())), first, rows(indices), rows(x)),
+                       shape);
+}
+
+Node avg_pool2d(const Node& x, const Ints& window, const char* options) {
+  const Options parsed(options,
+                       {"stride", "dilation", "padding", "ceil_mode", "count_include_pad"});
+  const Window sliding = pooling_window(x, window, parsed);
+  const Node wide = widened(x);
+  const Node sums = window_sums(wide, sliding);
+  return prim::cast(sums / window_counts(wide, sliding, parsed.flag("count_include_pad", true)),
+                    floating(x.dtype()));
 }
 
 }  // namespace tg::ops

@@ -4,11 +4,14 @@
 #include <cfloat>
 #include <cmath>
 
+#include "base/checked.h"
 #include "base/error.h"
 #include "ops/convolution.h"
+#include "ops/embedding.h"
+#include "ops/networks.h"
 #include "ops/normalization.h"
 #include "ops/shapes.h"
-#include "runtime/create.h"
+#include "runtime/distributions.h"
 #include "train/networks.h"
 
 namespace tg {
@@ -23,6 +26,11 @@ DType float_dtype(const Options& options) {
   return dtype_named(options.text("dtype", "")).value_or(DType::Float32);
 }
 
+TensorPtr marked(TensorPtr tensor, bool on = true) {
+  tensor->mark(on);
+  return tensor;
+}
+
 // Makes the parameters that a layer's options ask for, and null for those that they leave out.
 class Parameters {
  public:
@@ -34,12 +42,10 @@ class Parameters {
 
   DType dtype() const { return dtype_; }
 
-  TensorPtr uniform_within(const Shape& shape, double bound) const {
-    return marked(uniform(device_, dtype_, shape, -bound, bound));
-  }
   // For results that each sum `fan` products.
   TensorPtr weight(const Shape& shape, int64_t fan) const {
-    return uniform_within(shape, fan > 0 ? 1 / std::sqrt(fan) : 0);
+    const double bound = fan > 0 ? 1 / std::sqrt(fan) : 0;
+    return marked(uniform(device_, dtype_, shape, -bound, bound));
   }
   TensorPtr bias(int64_t size, int64_t fan) const { return bias_ ? weight({size}, fan) : nullptr; }
 
@@ -48,11 +54,6 @@ class Parameters {
   TensorPtr shift(const Shape& shape) const { return filled(shape, 0); }
 
  private:
-  static TensorPtr marked(TensorPtr tensor) {
-    tensor->mark(true);
-    return tensor;
-  }
-
   TensorPtr filled(const Shape& shape, double value) const {
     ops::check_shape(shape);
     return affine_ ? marked(full(device_, dtype_, shape, value)) : nullptr;
@@ -205,8 +206,8 @@ Layer batchnorm_layer(const Device& device, int64_t channels, const char* option
   const BatchNorm norm = {
       .weight = parameters.scale({channels}),
       .bias = parameters.shift({channels}),
-      .mean = tracks ? zeros(device, parameters.dtype(), {channels}) : nullptr,
-      .variance = tracks ? full(device, parameters.dtype(), {channels}, 1) : nullptr,
+      .mean = tracks ? marked(zeros(device, parameters.dtype(), {channels}), false) : nullptr,
+      .variance = tracks ? marked(full(device, parameters.dtype(), {channels}, 1), false) : nullptr,
       .batches = tracks ? zeros(device, DType::Int64, {}) : nullptr,
       .eps = parsed.number("eps", default_eps, 0, DBL_MAX),
       .momentum = parsed.number("momentum", default_momentum, 0, 1)};
@@ -222,6 +223,27 @@ Layer rmsnorm_layer(const Device& device, int64_t size, const char* options) {
                        check_sizes(in[0], in[0].rank() - 1, {size});
                        return ops::rmsnorm(in[0], in[1], in[3]);
                      });
+}
+
+Layer embedding_layer(const Device& device, int64_t rows, int64_t size, const char* options) {
+  const DType dtype = float_dtype(Options(options, {"dtype"}));
+  ops::check_shape({rows, size});
+  return weighted(marked(glorot_uniform(device, dtype, {rows, size})), nullptr,
+                  [](Inputs in) { return ops::embedding(in[0], in[1]); });
+}
+
+Layer lstm_cell_layer(const Device& device, int64_t inputs, int64_t hidden, const char* options) {
+  const Parameters parameters(device, Options(options, {"bias", "dtype"}));
+  const int64_t rows = checked_mul(hidden, ops::lstm_gate_count);
+  ops::check_shape({rows, hidden});
+  const LstmWeights weights = {parameters.weight({rows, inputs}, hidden),
+                               parameters.weight({rows, hidden}, hidden),
+                               parameters.bias(rows, hidden), parameters.bias(rows, hidden)};
+  return Layer({{"weight_ih", "weight_hh", "bias_ih", "bias_hh"},
+                {weights.weight_ih, weights.weight_hh, weights.bias_ih, weights.bias_hh}},
+               nullptr, [weights](const TensorPtr& x, const TensorPtr& h, const TensorPtr& c) {
+                 return lstm_cell(x, h, c, weights);
+               });
 }
 
 }  // namespace tg

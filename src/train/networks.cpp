@@ -1,6 +1,10 @@
 #include "train/networks.h"
 
+#include <cfloat>
+
 #include "base/error.h"
+#include "ops/attention.h"
+#include "ops/networks.h"
 #include "ops/normalization.h"
 #include "ops/promotion.h"
 #include "runtime/assign.h"
@@ -57,6 +61,45 @@ TensorPtr dropout(const TensorPtr& x, double p) {
   });
 }
 
+TensorPtr attention(const TensorPtr& query, const TensorPtr& key, const TensorPtr& value,
+                    const TensorPtr& mask, const char* options) {
+  const Options parsed(options, {"causal", "grouped", "dropout", "scale"});
+  const double p = parsed.number("dropout", 0, 0, 1);
+  const TensorPtr scale = parsed.has("scale")
+                              ? number_beside(query, parsed.number("scale", 1, -DBL_MAX, DBL_MAX))
+                              : nullptr;
+  Tensors operands = {query, key, value, mask, scale};
+  const auto of = [&](Inputs in) {
+    return ops::Attention{in[0],
+                          in[1],
+                          in[2],
+                          in[3],
+                          in[4],
+                          parsed.flag("causal", false),
+                          parsed.flag("grouped", false)};
+  };
+  if (p == 0 || !is_training(*query->context())) {
+    return tg::apply(operands, [&](Inputs in) { return ops::attention(of(in)); });
+  }
+  operands.push_back(
+      dropout(tg::apply(operands, [&](Inputs in) { return ops::attention_weights(of(in)); }), p));
+  return tg::apply(operands, [&](Inputs in) { return ops::attend(in.back(), of(in)); });
+}
+
+// The gates are a value of their own, so that the gradients of h and c meet before the products.
+Tensors lstm_cell(const TensorPtr& x, const TensorPtr& h, const TensorPtr& c,
+                  const LstmWeights& weights) {
+  const TensorPtr gates =
+      apply({x, h, weights.weight_ih, weights.weight_hh, weights.bias_ih, weights.bias_hh},
+            [](Inputs in) { return ops::lstm_gates(in[0], in[1], in[2], in[3], in[4], in[5]); });
+  const DType dtype = ops::floating(ops::promote(x->type().dtype, weights.weight_ih->type().dtype));
+  const TensorPtr memory =
+      apply({gates, c}, [](Inputs in) { return ops::lstm_memory(in[0], in[1]); });
+  return {apply({gates, memory},
+                [&](Inputs in) { return ops::cast(ops::lstm_output(in[0], in[1]), dtype); }),
+          apply({memory}, [&](Inputs in) { return ops::cast(in[0], dtype); })};
+}
+
 TensorPtr batchnorm_running(const TensorPtr& x, const BatchNorm& norm) {
   if (!norm.mean != !norm.variance) {
     fail(Code::Argument, "the mean and the variance must both be given, or neither");
@@ -70,9 +113,12 @@ TensorPtr batchnorm_running(const TensorPtr& x, const BatchNorm& norm) {
             [](Inputs in) { return ops::batchnorm_by(in[0], in[1], in[2], in[3], in[4], in[5]); });
   if (!updates) return y;
   for (auto& [target, value] : moved_statistics(x, norm)) assign(target, std::move(value));
-  // With the new statistics among its inputs, whatever computes the result stores them on the way.
-  // Otherwise they would hold every step's activations, and compute them again.
-  return apply({y, norm.mean, norm.variance, norm.batches}, [](Inputs in) { return in[0]; });
+  // With the new statistics behind it, whatever computes the result stores them on the way. They
+  // would otherwise hold every step's activations, and compute them again. The link is a bool, so
+  // that no gradient reaches them.
+  const TensorPtr link = apply({norm.mean, norm.variance, norm.batches},
+                               [](Inputs) { return constant(Scalar::from_int(DType::Bool, 1)); });
+  return apply({y, link}, [](Inputs in) { return in[0]; });
 }
 
 }  // namespace tg

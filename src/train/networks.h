@@ -8,6 +8,21 @@ namespace tg {
 
 TensorPtr dropout(const TensorPtr& x, double p);
 
+// `mask` may be null, and `options` is the C function's string.
+TensorPtr attention(const TensorPtr& query, const TensorPtr& key, const TensorPtr& value,
+                    const TensorPtr& mask, const char* options);
+
+// The biases may be null.
+struct LstmWeights {
+  TensorPtr weight_ih;
+  TensorPtr weight_hh;
+  TensorPtr bias_ih;
+  TensorPtr bias_hh;
+};
+// Gives the next h and c. The present ones may be null.
+Tensors lstm_cell(const TensorPtr& x, const TensorPtr& h, const TensorPtr& c,
+                  const LstmWeights& weights);
+
 // Any of the tensors may be null.
 struct BatchNorm {
   TensorPtr weight;

@@ -11,6 +11,8 @@
 #include "ir/traverse.h"
 #include "ir/variable.h"
 #include "ir/verify.h"
+#include "ops/convolution.h"
+#include "ops/loss.h"
 #include "ops/networks.h"
 #include "ops/primitives.h"
 
@@ -206,10 +208,12 @@ void window_rules(void**) {
 
 void loss_rules(void**) {
   const Node labels = integers({2, -100, 0, 1}, {2, 2});
-  for (const char* options : {"", "reduction=none", "reduction=sum label_smoothing=0.2"}) {
-    CHECK(cross_entropy(x[0], labels, options), {2, 3, 2});
-    CHECK(cross_entropy(x[0], integer(1), options), {dynamic()});
-    CHECK(cross_entropy(x[0], x[1], options), {2, 3}, {2, 3});
+  for (const Scoring& how : {Scoring{Reduction::Mean, -100}, Scoring{Reduction::None, -100},
+                             Scoring{Reduction::Sum, -100, number(0.2)}}) {
+    CHECK(cross_entropy(x[0], labels, {}, how), {2, 3, 2});
+    CHECK(cross_entropy(x[0], labels, x[1], how), {2, 3, 2}, {3});
+    CHECK(cross_entropy(x[0], integer(1), {}, how), {dynamic()});
+    CHECK(cross_entropy(x[0], x[1], {}, how), {2, 3}, {2, 3});
   }
 }
 
@@ -231,15 +235,16 @@ void padding_never_takes_a_gradient(void**) {
 void infinities_stay_out_of_gradients(void**) {
   check_exactly([](const Node& x) { return relu(x) * number(INFINITY); }, {-1}, {0});
   check_exactly([](const Node& x) { return floor_div(x, number(0)); }, {1}, {0});
-  check_exactly([](const Node& x) { return cross_entropy(x, integer(1), nullptr); },
+  check_exactly([](const Node& x) { return cross_entropy(x, integer(1), {}, {}); },
                 {-INFINITY, 0, 0}, {0, -0.5, 0.5});
-  check_exactly([](const Node& x) { return cross_entropy(x, integer(-100), nullptr); }, {1, 2},
-                {0, 0});
+  check_exactly(
+      [](const Node& x) { return cross_entropy(x, integer(-100), {}, {.ignore_index = -100}); },
+      {1, 2}, {0, 0});
 }
 
 void a_bad_label_is_an_error_in_the_gradient(void**) {
   const Nodes x = {input(0, {2, 2})};
-  const Node loss = cross_entropy(x[0], integers({0, 2}, {2}), "reduction=sum");
+  const Node loss = cross_entropy(x[0], integers({0, 2}, {2}), {}, {Reduction::Sum});
   Code code = Code::Internal;
   try {
     run(gradient(loss, number(1), x)[0], {{1, 2, 3, 4}});
