@@ -1,6 +1,5 @@
 /* Trains a small convolutional network on Fashion-MNIST. scripts/demo builds and runs it, or:
  *   cc -O2 fashion_mnist.c idx.c console.c $(pkg-config --cflags --libs tg zlib) -lm */
-#include <math.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,15 +8,11 @@
 #include "console.h"
 #include "idx.h"
 
-enum { BATCH = 128, FEATURES = 64 * 5 * 5 };
+enum { BATCH = 128, FEATURES = 64 * 5 * 5, PARAMETERS = 6 };
 static const double learning_rate = 2e-3;
 
-struct layer {
-  tg_tensor *weight, *bias;
-};
-
 struct model {
-  struct layer conv1, conv2, linear;
+  tg_layer *conv1, *conv2, *linear;
   tg_optimizer *optimizer;
 };
 
@@ -28,36 +23,29 @@ static void check(tg_error *error) {
   exit(1);
 }
 
-/* As in PyTorch, weights and biases start uniform within 1 / sqrt(the inputs of one output). */
-static struct layer new_layer(tg_device *device, const int64_t *shape, size_t ndim, int inputs,
-                              int64_t outputs) {
-  double bound = 1 / sqrt(inputs);
-  tg_tensor *weight = tg_uniform(device, TG_FLOAT32, shape, ndim, -bound, bound);
-  tg_tensor *bias = tg_uniform(device, TG_FLOAT32, &outputs, 1, -bound, bound);
-  return (struct layer){weight, bias};
-}
-
 static struct model new_model(tg_device *device) {
   struct model m;
-  m.conv1 = new_layer(device, (int64_t[]){32, 1, 3, 3}, 4, 1 * 3 * 3, 32);
-  m.conv2 = new_layer(device, (int64_t[]){64, 32, 3, 3}, 4, 32 * 3 * 3, 64);
-  m.linear = new_layer(device, (int64_t[]){FEATURES, CLASSES}, 2, FEATURES, CLASSES);
-  tg_tensor *parameters[] = {m.conv1.weight, m.conv1.bias,    m.conv2.weight,
-                             m.conv2.bias,   m.linear.weight, m.linear.bias};
-  m.optimizer = tg_adam(parameters, 6, learning_rate, NULL);
-  check(tg_check(m.optimizer));
+  m.conv1 = tg_conv_layer(device, 1, 32, (int64_t[]){3, 3}, 2, NULL);
+  m.conv2 = tg_conv_layer(device, 32, 64, (int64_t[]){3, 3}, 2, NULL);
+  m.linear = tg_linear_layer(device, FEATURES, CLASSES, NULL);
+  tg_dict *layers = tg_dict_new();
+  check(tg_dict_set(layers, "conv1", m.conv1));
+  check(tg_dict_set(layers, "conv2", m.conv2));
+  check(tg_dict_set(layers, "linear", m.linear));
+  tg_tensor *parameters[PARAMETERS];
+  check(tg_dict_tensors(tg_parameters(layers), PARAMETERS, parameters));
+  m.optimizer = tg_adam(parameters, PARAMETERS, learning_rate, NULL);
   return m;
 }
 
-static tg_tensor *conv_block(struct layer conv, tg_tensor *x) {
-  x = tg_relu(tg_conv2d(x, conv.weight, conv.bias, NULL));
-  return tg_max_pool2d(x, (int64_t[]){2, 2}, 2, NULL);
+static tg_tensor *conv_block(tg_layer *conv, tg_tensor *x) {
+  return tg_max_pool2d(tg_relu(tg_layer_call(conv, x)), (int64_t[]){2, 2}, 2, NULL);
 }
 
 static tg_tensor *forward(const struct model *m, tg_tensor *images) {
   tg_tensor *x = tg_div(tg_cast(images, TG_FLOAT32), tg_scalar(tg_device_of(images), 255));
   x = conv_block(m->conv2, conv_block(m->conv1, x));
-  return tg_linear(tg_flatten(x, 1, -1), m->linear.weight, m->linear.bias);
+  return tg_layer_call(m->linear, tg_flatten(x, 1, -1));
 }
 
 /* The JIT calls this twice, and from then on replays the kernels that it recorded. */

@@ -1,4 +1,4 @@
-// Products, convolution, pooling and cross entropy, with answers worked out by hand.
+// Products, and the operations and losses of networks, with answers worked out by hand.
 #include "support/testing.h"
 
 static tg_tensor* images(tg_tensor* x, int64_t height, int64_t width) {
@@ -148,6 +148,76 @@ TEST(cross_entropy_refuses_bad_labels_and_options) {
   assert_fails(tg_cross_entropy(x, I32(0, 1, 0), "reduction=avg"), TG_ERR_ARGUMENT, "avg", "mean",
                "none");
   assert_fails(tg_cross_entropy(x, I32(0, 1, 0), "label_smoothing=1.5"), TG_ERR_ARGUMENT);
+}
+
+TEST(the_other_losses_give_known_answers) {
+  tg_tensor *labels = I32(1, 0, 1), *weight = F32(1, 3);
+  double weighted = -log(0.5 * pow(0.75 * 0.2, 3)) / 7;
+  assert_near(tg_weighted_cross_entropy(logits(), labels, weight, NULL), weighted);
+  assert_near(tg_nll_loss(tg_log_softmax(logits(), 1), labels, weight, NULL), weighted);
+  assert_near(tg_sparse_categorical_crossentropy(logits(), I32(1, -1, -1), NULL), -log(0.75));
+  assert_near(tg_binary_crossentropy(F32(0.25, 0), F32(0, 1), weight, "reduction=none"), -log(0.75),
+              300);
+  assert_near(
+      tg_binary_crossentropy_logits(F32(0, -500), F32(0, 1), NULL, weight, "reduction=none"),
+      log(2), 1500);
+  assert_fails(tg_weighted_cross_entropy(logits(), labels, NULL, NULL), TG_ERR_ARGUMENT);
+  assert_fails(tg_nll_loss(logits(), NULL, NULL, NULL), TG_ERR_ARGUMENT);
+}
+
+TEST(a_transposed_convolution_is_a_convolutions_gradient) {
+  tg_tensor *x = noise(TG_FLOAT32, SHAPE(2, 4, 17, 17)), *w = noise(TG_FLOAT32, SHAPE(6, 2, 3, 3));
+  const char* options = "stride=2 padding=1 groups=2";
+  tg_tensor* y = tg_conv2d(x, w, NULL, options);
+  tg_tensor* dy = noise(TG_FLOAT32, SHAPE(2, 6, 9, 9));
+  tg_tensor *transposed = tg_conv_transpose2d(dy, w, NULL, options), *dx;
+  assert_ok(tg_gradient_with(y, dy, &x, 1, &dx));
+  assert_int_equal(kernels_for(transposed), kernels_for(dx));
+  assert_same(transposed, dx);
+}
+
+TEST(the_last_pooling_window_counts_only_what_it_holds) {
+  assert_values(tg_avg_pool2d(F32(1, 2, 3), INTS(2), "stride=2 ceil_mode=on"), 1.5, 3);
+  assert_values(tg_max_pool2d(F32(-1, -2, -3), INTS(2), "ceil_mode=on"), -1, -3);
+  assert_values(tg_avg_pool2d(F32(1, 2, 3), INTS(2), "stride=9223372036854775807 ceil_mode=on"),
+                1.5);
+}
+
+TEST(unpooling_and_resizing_give_known_answers) {
+  tg_tensor *x = F32(1, 4, 3, 2), *indices = tg_max_pool2d_indices(x, INTS(2), NULL);
+  assert_same(indices, I32(1, 2));
+  assert_values(tg_max_unpool2d(F32(4, 3), indices, INTS(2), NULL), 0, 4, 3, 0);
+  assert_values(tg_interpolate(F32(0, 4), INTS(4), NULL), 0, 1, 3, 4);
+  assert_fails(tg_max_unpool2d(x, NULL, INTS(2), NULL), TG_ERR_ARGUMENT);
+  assert_fails(tg_avg_pool2d(x, NULL, 1, NULL), TG_ERR_ARGUMENT);
+  assert_fails(tg_avg_pool2d(x, INTS(INT64_MAX), "ceil_mode=on dilation=2"), TG_ERR_SHAPE);
+  assert_fails(tg_interpolate(x, INTS(INT64_MAX), NULL), TG_ERR_SHAPE);
+  assert_fails(tg_interpolate(x, INTS(2, 2), NULL), TG_ERR_SHAPE);
+}
+
+TEST(normalisations_give_known_answers) {
+  tg_tensor *x = MATRIX(1, 2, 1, 7), *w = F32(2, 3);
+  assert_near(tg_layernorm(x, ALL_AXES, w, w, 0), 0, 6);
+  assert_near(tg_groupnorm(x, 1, w, NULL, 16), -1.2, 1.8);
+  assert_near(tg_rmsnorm(x, w, 0), 0.4, 4.2);
+  assert_near(tg_batchnorm(x, NULL, w, F32(0, 5), w, AXES(1)), 4, 9);
+  assert_fails(tg_layernorm(x, AXES(2), NULL, NULL, 0), TG_ERR_SHAPE);
+  assert_fails(tg_rmsnorm(x, NULL, NAN), TG_ERR_ARGUMENT, "eps");
+  assert_fails(tg_groupnorm(x, INT64_MIN, NULL, NULL, 0), TG_ERR_ARGUMENT);
+  assert_fails(tg_batchnorm(x, NULL, NULL, NULL, w, AXES(1)), TG_ERR_ARGUMENT);
+}
+
+TEST(attention_and_an_lstm_give_known_answers) {
+  tg_tensor *q = filled(SHAPE(2, 1), 0), *v = MATRIX(2, 1, 2, 4), *h, *c;
+  assert_values(tg_scaled_dot_product_attention(q, q, v, NULL, "causal=on"), 2, 3);
+  assert_values(tg_scaled_dot_product_attention(q, q, v, BOOLS(0, 0), NULL), 0, 0);
+  assert_fails(tg_scaled_dot_product_attention(q, NULL, v, NULL, NULL), TG_ERR_ARGUMENT);
+
+  tg_tensor *weight = filled(SHAPE(4, 1), 0), *bias = F32(100, -100, 1, 0);
+  assert_ok(tg_lstm_cell(F32(1), F32(1), F32(9), weight, weight, bias, NULL, &h, &c));
+  assert_near(c, tanh(1));
+  assert_near(h, tanh(tanh(1)) / 2);
+  assert_error(tg_lstm_cell(F32(1), NULL, NULL, weight, NULL, NULL, NULL, &h, &c), TG_ERR_ARGUMENT);
 }
 
 int main(void) { return run_all_tests(); }
