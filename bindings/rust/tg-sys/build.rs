@@ -46,7 +46,7 @@ fn link() -> Result<(), Box<dyn Error>> {
 }
 
 /// Cargo gives a dependency no way to set a program's run path. But `cargo run` and `cargo test`
-/// search the link folders under `target`, so links there find libtg and its plugins in any prefix.
+/// search the link folders under `target`, so links there find libtg in any prefix.
 fn show_to_cargo_run(folder: &Path) -> io::Result<()> {
     let links = PathBuf::from(env::var_os("OUT_DIR").expect("Cargo sets OUT_DIR")).join("lib");
     if links.exists() {
@@ -56,7 +56,7 @@ fn show_to_cargo_run(folder: &Path) -> io::Result<()> {
     for entry in fs::read_dir(folder.canonicalize()?)? {
         let entry = entry?;
         let name = entry.file_name();
-        if ["libtg.so.", "libtg-"].iter().any(|start| name.to_string_lossy().starts_with(start)) {
+        if name.to_string_lossy().starts_with("libtg.so.") {
             symlink(entry.path(), links.join(name))?;
         }
     }

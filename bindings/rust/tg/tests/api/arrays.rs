@@ -28,7 +28,7 @@ fn a_wrapped_array_is_not_copied_and_other_types_are_refused() -> Result<()> {
     let x = Tensor::wrap_array(&device, array);
     assert_eq!(x.data_pointer()?, address);
     assert_eq!(ArrayD::<f32>::try_from(&x)?.shape(), [1, 2]);
-    assert_refused(x.assign(0), ErrorKind::Argument, "read");
+    assert_refused(x.assign(0), ErrorKind::Argument, "readonly");
     assert_refused(Array1::<f32>::try_from(&x), ErrorKind::Shape, "[1, 2] does not have 1 axes");
     assert_refused(Array2::<f64>::try_from(&x), ErrorKind::DType, "float32, not float64");
     Ok(())

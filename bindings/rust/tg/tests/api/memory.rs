@@ -24,12 +24,12 @@ fn a_tight_loop_of_large_tensors_stays_bounded() -> Result<()> {
 
 #[test]
 fn wrapped_data_is_not_copied_never_written_and_dropped_after_its_last_use() -> Result<()> {
-    let (_, device) = interpreting();
+    let (_, device) = compiling();
     let data: Arc<[f32]> = Arc::from([1.0, 2.0]);
     let x = Tensor::wrap(&device, &[2], data.clone());
     assert_eq!(x.data_pointer()?, data.as_ptr().cast());
-    assert_refused(x.assign(0), ErrorKind::Argument, "read");
-    assert_refused(x.flip(&[0]).assign(0), ErrorKind::Argument, "read");
+    assert_refused(x.assign(0), ErrorKind::Argument, "readonly");
+    assert_refused(x.flip(&[0]).assign(0), ErrorKind::Argument, "readonly");
     let copy = x.deep_clone();
     tg::realize(&[&copy])?;
     copy.assign(&copy + 1)?;
@@ -39,6 +39,27 @@ fn wrapped_data_is_not_copied_never_written_and_dropped_after_its_last_use() -> 
     assert_eq!(Arc::strong_count(&data), 2);
     assert_eq!(floats(lazy), [2.0, 4.0]);
     assert_eq!((Arc::strong_count(&data), &*data), (1, &[1.0, 2.0][..]));
+    Ok(())
+}
+
+#[test]
+fn neither_a_replay_nor_an_optimizer_writes_into_wrapped_data() -> Result<()> {
+    let (context, device) = compiling();
+    let data: Arc<[f32]> = Arc::from([1.0, 2.0]);
+    let x = Tensor::wrap(&device, &[2], data.clone());
+
+    let negate = Jit::new(&context, |[x]| x.assign(-&x).map(|()| []))?;
+    for _ in 0..3 {
+        let [] = negate.call(&[&vector(&device, &[5.0, 6.0])])?;
+    }
+    assert_refused(negate.call::<0>(&[&x]), ErrorKind::Argument, "readonly");
+
+    let step = Optimizer::sgd(&[&x], 1.0).and_then(|optimizer| {
+        x.sum(None, false).backward()?;
+        optimizer.step()
+    });
+    assert_refused(step, ErrorKind::Argument, "readonly");
+    assert_eq!(*data, [1.0, 2.0]);
     Ok(())
 }
 
