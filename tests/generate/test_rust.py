@@ -15,7 +15,8 @@ NEW_FUNCTION = """/* Blends x[i] as tg_add would. `mask` may be NULL. Options:
 tg_error *tg_blend(tg_tensor *x, tg_tensor *mask, const int64_t *axes, size_t count,
                    const char *options, tg_tensor **low, tg_tensor **high);
 """
-ITS_USER = """use tg::options::{BlendOptions, BlendStyle};
+ITS_USER = """//! Compiled, but never linked.
+use tg::options::{BlendOptions, BlendStyle};
 
 fn main() -> tg::Result<()> {
     let x = tg::Tensor::scalar(&tg::Context::new()?.default_device()?, 1.0);
