@@ -5,7 +5,7 @@
 
 #include "api/boundary.h"
 #include "ops/embedding.h"
-#include "runtime/access.h"
+#include "runtime/index.h"
 
 using namespace tg;
 using namespace tg::api;
@@ -22,10 +22,7 @@ Selection selection_of(const char* text, const Tensors& operands, const Builder&
   const Options options(text, {"size", "fill"});
   const double fill = options.number("fill", 0, -DBL_MAX, DBL_MAX);
   if (options.has("size")) return {options.integer("size", 0, 0, ops::max_elements), fill};
-  const TensorPtr count = tg::apply(operands, [&](std::span<const Node> nodes) {
-    return ops::sum(ops::cast(build(nodes), DType::Int64), std::nullopt, false);
-  });
-  return {static_cast<int64_t>(item(count)), fill};
+  return {count_true(tg::apply(operands, build)), fill};
 }
 
 }  // namespace
@@ -57,8 +54,8 @@ tg_tensor* tg_masked_select(tg_tensor* x, tg_tensor* mask, const char* options) 
 
 tg_tensor* tg_nonzero(tg_tensor* x, const char* options) {
   return make<tg_tensor>("nonzero", [&] {
-    const Selection selection = selection_of(
-        options, {get(x)}, [](std::span<const Node> in) { return ops::cast(in[0], DType::Bool); });
+    const Selection selection =
+        selection_of(options, {get(x)}, [](std::span<const Node> in) { return in[0]; });
     return tg::apply(operands_of({x, selection.fill}), [&](std::span<const Node> in) {
       return ops::nonzero(in[0], selection.size, in[1]);
     });
