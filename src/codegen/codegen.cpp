@@ -4,13 +4,12 @@
 
 #include "codegen/halves.h"
 #include "codegen/nests.h"
-#include "codegen/vector_math.h"
 
 namespace tg {
 
 LoopTree generate(const Kernel& kernel, const CodegenOptions& options) {
   Kernel plain = kernel;
-  plain.stores = expand_math(expand_halves(kernel.stores));
+  plain.stores = expand_halves(kernel.stores);
   if (plain.stores[0].source(0).op() == Op::Ranked) return sorting_nest(plain, options);
   return plain.tile ? tiled_nest(plain, options) : pointwise_nest(plain, options);
 }

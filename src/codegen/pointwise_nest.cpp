@@ -7,6 +7,7 @@
 #include "codegen/axes.h"
 #include "codegen/emitter.h"
 #include "codegen/nests.h"
+#include "codegen/vector_math.h"
 #include "codegen/vectorize.h"
 #include "schedule/expression.h"
 
@@ -75,7 +76,7 @@ Nodes take_task_axes(Nest& nest, const Node& vector, int lanes, double inner, do
 LoopTree pointwise_nest(Kernel kernel, const CodegenOptions& options) {
   const double per_point = elements_per_point(kernel);
   const double work = points_of(kernel.axes) * per_point *
-                      static_cast<double>(topological_order(kernel.stores).size());
+                      static_cast<double>(instruction_count(topological_order(kernel.stores)));
   Nest nest = {std::move(kernel.axes), std::move(kernel.stores), kernel.row_axes,
                kernel.serial_axes};
   order_loops(nest, {});

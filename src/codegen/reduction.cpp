@@ -1,6 +1,7 @@
 // Emits an Op::Loop or an Op::Running: an accumulator, and loops that update it.
 #include "codegen/axes.h"
 #include "codegen/emitter.h"
+#include "codegen/vector_math.h"
 #include "codegen/vectorize.h"
 #include "schedule/expression.h"
 
@@ -50,7 +51,7 @@ Reg Emitter::emit_loop(const Node& node) {
   const auto innermost = [&] { vectors ? for_vectors(*vectors, nest.roots, update) : update(); };
   const auto unknown = [&](const Node& next) { return !known_.contains(next); };
   const bool unroll = !vectors && points_of(nest.axes) <= longest_narrow_sum &&
-                      topological_order(nest.roots, unknown).size() <= small_body;
+                      instruction_count(topological_order(nest.roots, unknown)) <= small_body;
   for_axes(nest.axes, nest.roots, innermost, unroll ? window_unroll : 0);
 
   Reg result = code_.read(total);

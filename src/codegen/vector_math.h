@@ -9,9 +9,6 @@
 
 namespace tg {
 
-// Math functions are spelt out by the emitter, so this changes nothing.
-inline Nodes expand_math(const Nodes& roots) { return roots; }
-
 // The operands are float32 or float64. `b` is no_value for a function of one.
 Reg emit_math_function(Builder& code, Op op, Reg a, Reg b);
 

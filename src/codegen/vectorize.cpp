@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "codegen/vector_math.h"
 #include "ir/traverse.h"
 #include "schedule/expression.h"
 
@@ -67,7 +68,8 @@ double cost_of(const Nodes& roots, const Nodes& axes, uint64_t own, const Node& 
       }
       continue;
     }
-    double each = is_access(node) ? access_cost : 1;
+    double each =
+        is_access(node) ? access_cost : static_cast<double>(instruction_count({&node, 1}));
     if (is_vector) {
       const bool scattered = is_access(node) && is_scattered(node, vector);
       each = (scattered ? scattered_lane_cost * lanes : each) * std::ceil(extent / lanes) / extent;

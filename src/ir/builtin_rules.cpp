@@ -49,6 +49,9 @@ const std::vector<Rule>& builtin_rules() {
       rule(Float, "add(x, -0.0)", "x"),
       rule(Float, "div(x, 1)", "x"),
       rule(Float, "floor(floor(x))", "floor(x)"),
+      rule(Float, "pow(x, 0)", "1"),
+      rule(Float, "pow(x, 1)", "x"),
+      rule(Float, "pow(x, 2)", "mul(x, x)"),
       rule(Float, "max(x, -inf)", "x"),
       rule(Float, "min(x, inf)", "x"),
 
