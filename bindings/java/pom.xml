@@ -14,6 +14,8 @@
     <libtg.vmLog>${project.build.directory}/test-vm.log</libtg.vmLog>
     <maven.compiler.release>17</maven.compiler.release>
     <project.build.sourceEncoding>UTF-8</project.build.sourceEncoding>
+    <maven.test.skip>false</maven.test.skip>
+    <skipTests>${maven.test.skip}</skipTests>
   </properties>
 
   <dependencies>
