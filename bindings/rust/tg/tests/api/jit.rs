@@ -1,7 +1,7 @@
 use std::num::ParseIntError;
 use std::panic::{self, AssertUnwindSafe};
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering::SeqCst};
-use std::sync::Arc;
+use std::sync::{Arc, Mutex};
 use std::thread;
 
 use tg::options::JitOptions;
@@ -39,6 +39,19 @@ fn wrong_counts_and_outputs_that_hold_errors_fail_the_call() -> Result<()> {
     assert_refused(jit.call::<1>(&[]), ErrorKind::Jit, "0 arguments, but the function takes 1");
     assert_refused(jit.call::<2>(&[&x]), ErrorKind::Jit, "2 outputs, but the function gives 1");
     assert_refused(jit.call::<1>(&[&x]), ErrorKind::Shape, "reshape");
+    Ok(())
+}
+
+#[test]
+fn replacing_a_tensor_instead_of_assigning_to_it_is_refused() -> Result<()> {
+    let (context, device) = compiling();
+    let total = Mutex::new(vector(&device, &[0.0]));
+    let jit = Jit::new_with(&context, &JitOptions::new().warmup(0), move |[x]| {
+        let mut total = total.lock().unwrap();
+        *total += x;
+        Ok([&*total * 2])
+    })?;
+    assert_refused(jit.call::<1>(&[&vector(&device, &[1.0])]), ErrorKind::Jit, "assign");
     Ok(())
 }
 
