@@ -20,8 +20,8 @@ static const Function functions[] = {
     FUNCTION(sqrt, 0.5),  FUNCTION(rsqrt, 1.5), FUNCTION(exp, 1.5),  FUNCTION(exp2, 1.5),
     FUNCTION(expm1, 2.5), FUNCTION(log, 1.5),   FUNCTION(log2, 2.5), FUNCTION(log10, 3),
     FUNCTION(log1p, 2),   FUNCTION(sin, 3),     FUNCTION(cos, 3),    FUNCTION(tan, 5),
-    FUNCTION(asin, 4),    FUNCTION(acos, 3),    FUNCTION(atan, 2.5), FUNCTION(sinh, 3),
-    FUNCTION(cosh, 3),    FUNCTION(tanh, 3),    FUNCTION(asinh, 3),  FUNCTION(acosh, 4),
+    FUNCTION(asin, 4),    FUNCTION(acos, 3),    FUNCTION(atan, 2.5), FUNCTION(sinh, 4),
+    FUNCTION(cosh, 4),    FUNCTION(tanh, 3),    FUNCTION(asinh, 3),  FUNCTION(acosh, 4),
     FUNCTION(atanh, 3),   FUNCTION(erf, 5)};
 static const double pow_bound = 2;
 

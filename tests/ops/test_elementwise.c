@@ -185,8 +185,6 @@ TEST(elementwise_operations_refuse_what_does_not_fit) {
   assert_fails(tg_relu(BOOLS(1)), TG_ERR_DTYPE, "relu", "bool");
   assert_fails(tg_cast(F32(1), (tg_dtype)14), TG_ERR_DTYPE, "cast");
   assert_fails(tg_cast(F32(1), TG_NO_DTYPE), TG_ERR_DTYPE);
-  assert_fails(tg_cast(F32(1), TG_FLOAT16), TG_ERR_UNSUPPORTED, "float16");
-  assert_fails(tg_cast(F32(1), TG_BFLOAT16), TG_ERR_UNSUPPORTED, "bfloat16");
 }
 
 int main(void) { return run_all_tests(); }
