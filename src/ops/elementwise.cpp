@@ -24,9 +24,9 @@ DType common_dtype(Nodes operands) {
   return dtype;
 }
 
-// A weak integer that the dtype can't hold would wrap, and bound the wrong values.
+// The nearest value of the dtype. A weak integer that wrapped would bound the wrong values.
 Node saturated(const Node& bound, DType dtype) {
-  if (!is_weak(bound) || !is_integer(dtype)) return bound;
+  if (!is_weak(bound) || !is_integer(dtype)) return cast(bound, dtype);
   const int64_t highest = dtype == DType::UInt64 ? INT64_MAX : Scalar::highest(dtype).bits;
   return minimum(maximum(bound, integer(Scalar::lowest(dtype).bits)), integer(highest));
 }

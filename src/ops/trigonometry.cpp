@@ -76,8 +76,7 @@ Node float_asinh(const Node& x) {
 }
 
 Node acosh_gradient(const Node& y, const Node& dy, size_t) {
-  const Node& x = y.source(1);
-  return dy * rsqrt((x - number(1)) * (x + number(1)));
+  return dy * rsqrt(number(0) - one_minus_square(y.source(1)));
 }
 const Composite acosh_composite("acosh", acosh_gradient);
 

@@ -123,6 +123,12 @@ TEST(a_bitcast_resizes_the_last_axis) {
   assert_fails(tg_bitcast(bytes, (tg_dtype)14), TG_ERR_DTYPE);
 }
 
+TEST(a_bitcast_resizes_a_variable_axis_if_it_always_divides) {
+  tg_tensor* x = tg_slice_sym(F32(1, -2, 3), 0, integer(0), tg_variable(cpu, "n", 1, 3, 2), 1);
+  assert_values(tg_bitcast(tg_bitcast(x, TG_INT16), TG_FLOAT32), 1, -2);
+  assert_fails(tg_bitcast(x, TG_FLOAT64), TG_ERR_SHAPE, "multiple of 2");
+}
+
 TEST(a_remainder_of_sizes_is_a_size) {
   tg_tensor* size = tg_mod(tg_variable(cpu, "n", 1, 20, 11), integer(4));
   assert_values(tg_slice_sym(F32(5, 6, 7, 8), 0, integer(0), size, 1), 5, 6, 7);

@@ -107,7 +107,9 @@ ON_INTEGERS = [
 ]
 
 
-@pytest.mark.parametrize("dtype", "int8 int16 int32 int64 uint8 uint16 uint32 uint64".split())
+@pytest.mark.parametrize(
+    "dtype", ["int8", "int16", "int32", "int64", "uint8", "uint16", "uint32", "uint64"]
+)
 def test_integers_at_their_extremes(dtype):
     ends = np.iinfo(dtype)
     values = [ends.min, ends.max, ends.bits - 1, ends.bits, -9, -4, -1, 0, 1, 2, 3, 4, 9]
@@ -146,7 +148,7 @@ def test_numbers_beside_bitwise_and_unary_operators():
 
 
 @pytest.mark.parametrize(
-    "name", "iadd isub imul ifloordiv imod ipow iand ior ixor ilshift irshift itruediv".split()
+    "name", operators("iadd isub imul ifloordiv imod ipow iand ior ixor ilshift irshift itruediv")
 )
 def test_operators_in_place(name):
     def update(x):
@@ -184,10 +186,11 @@ def test_a_number_is_not_rounded_to_a_half_type(dtype):
 def test_clamp():
     operands = every_tuple([-INF, -1, 0, 2, INF, NAN], 3, "float32")
     compare(operands, method("clamp"))
-    compare(operands[:2], lambda x, bound: (x.clamp(bound), x.clamp(None, bound)))
-    compare([(3, 1), (5,)], lambda x, high: x.clip(-0.5, high) ** 2, second=True)
+    operands = every_tuple([-INF, -1, 0, 2, NAN], 2, "float32")
+    compare(operands, lambda x, bound: (x.clamp(bound), x.clamp(None, bound)))
+    compare([(3, 1), (), (5,)], lambda x, low, high: x.clip(low, high) ** 2, second=True)
     compare([[-5, 0, 9]], lambda x: (x.clamp(-1, 4), x.clamp(0.5), x.clamp(3, 1)))
-    compare([(9,)], lambda x: x.clamp(-0.1, 0.7), dtype="float16")
+    compare([[-1.0, 0.1, 0.5, 0.7, 2.0]], lambda x: x.clamp(0.1, 0.7), dtype="float16")
     assert Tensor(np.array([0, 255], np.uint8)).clamp(-5, 300).tolist() == [0, 255]
 
 
@@ -236,7 +239,10 @@ def test_allclose(a, b):
         ([(2,)], operator.invert, "float32"),
         *[([(2,), [1, 2]], function, "float32") for function in BITWISE.values()],
         *[([[True], [True]], function, "bool") for function in DIVISIONS.values()],
-        *[([[True], [True]], function, "bool") for function in operators("sub pow lshift").values()],
+        *[
+            ([[True], [True]], function, "bool")
+            for function in operators("sub pow lshift").values()
+        ],
     ],
 )
 def test_bad_operands_are_refused(inputs, ours, words):

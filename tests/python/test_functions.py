@@ -22,11 +22,13 @@ def softplus(beta):
 
 
 NAMESAKES = """abs sign square sqrt rsqrt reciprocal exp exp2 expm1 log log2 log10 log1p sin cos tan
-    asin acos atan sinh cosh tanh asinh acosh atanh erf floor ceil round trunc relu sigmoid""".split()
-ACTIVATIONS = "relu6 leaky_relu elu celu logsigmoid silu hardsigmoid hardswish hardtanh mish softsign"
+    asin acos atan sinh cosh tanh asinh acosh atanh erf floor ceil round trunc relu sigmoid"""
+ACTIVATIONS = (
+    "relu6 leaky_relu elu celu logsigmoid silu hardsigmoid hardswish hardtanh mish softsign"
+)
 # PyTorch's function, then ours.
 FUNCTIONS = {
-    **{name: (method(name), method(name)) for name in NAMESAKES},
+    **{name: (method(name), method(name)) for name in NAMESAKES.split()},
     **{name: (getattr(F, name), method(name)) for name in ACTIVATIONS.split()},
     "leaky_relu -2": (lambda x: F.leaky_relu(x, -2), method("leaky_relu", -2)),
     "elu 0.3": (lambda x: F.elu(x, 0.3), method("elu", 0.3)),
@@ -55,9 +57,10 @@ DOMAINS = {
     **dict.fromkeys(["asin", "acos", "atanh"], (-0.9, 0.9)),
 }
 # PyTorch has no second derivative of these, or no graph for it.
-ONCE_DIFFERENTIABLE = {"sign", "floor", "ceil", "round", "trunc", "hardsigmoid"}
+ONCE_DIFFERENTIABLE = {"abs", "sign", "floor", "ceil", "round", "trunc", "hardsigmoid"}
 # PyTorch's derivative has a float32 constant even in float64.
 COARSE = {"hardsigmoid", "celu 2.5"}
+WITH_LIMITS = "abs exp log sqrt rsqrt tanh erf atan sinh asinh sigmoid logsigmoid elu softplus"
 
 
 @each_function
@@ -113,7 +116,7 @@ def test_scalars_and_empty_tensors(shape):
 def test_integers(dtype):
     ends = torch.iinfo(dtype)
     x = torch.tensor([ends.min, -3, 0, 1, 2, 7, ends.max]).to(dtype)
-    compare_together([*NAMESAKES, "relu6"], x, lambda function, x: function(x))
+    compare_together([*NAMESAKES.split(), "relu6"], x, lambda function, x: function(x))
 
 
 def test_a_view_is_read_in_place():
@@ -137,9 +140,7 @@ def test_huge_inputs_leave_gradients_finite(name, slopes):
     np.testing.assert_allclose(second.numpy(), [0, 0], atol=1e-30)
 
 
-@pytest.mark.parametrize(
-    "name", "abs exp log sqrt rsqrt tanh erf atan sinh asinh sigmoid logsigmoid elu softplus".split()
-)
+@pytest.mark.parametrize("name", WITH_LIMITS.split())
 def test_gradients_at_infinity(name):
     compare([[INF, -INF]], *FUNCTIONS[name])
 

@@ -92,7 +92,7 @@ def test_casts_to_every_dtype(source):
 
 
 def test_the_named_casts():
-    names = "float half double bfloat16 int long short bool".split()
+    names = ["float", "half", "double", "bfloat16", "int", "long", "short", "bool"]
     compare([[2.75, -3.5, 0.0]], lambda x: [getattr(x, name)() for name in names], grad=False)
 
 

@@ -1,4 +1,5 @@
 // Rounding and remainders, which are exact.
+#include <algorithm>
 #include <cmath>
 
 #include "codegen/math/functions.h"
