@@ -188,7 +188,7 @@ def test_clamp():
     compare(operands, method("clamp"))
     operands = every_tuple([-INF, -1, 0, 2, NAN], 2, "float32")
     compare(operands, lambda x, bound: (x.clamp(bound), x.clamp(None, bound)))
-    compare([(3, 1), (), (5,)], lambda x, low, high: x.clip(low, high) ** 2, second=True)
+    compare([(3, 5), (), (5,)], lambda x, low, high: x.clip(low, high) ** 2, second=True)
     compare([[-5, 0, 9]], lambda x: (x.clamp(-1, 4), x.clamp(0.5), x.clamp(3, 1)))
     compare([[-1.0, 0.1, 0.5, 0.7, 2.0]], lambda x: x.clamp(0.1, 0.7), dtype="float16")
     assert Tensor(np.array([0, 255], np.uint8)).clamp(-5, 300).tolist() == [0, 255]
