@@ -7,12 +7,13 @@ import platform
 import re
 import sys
 import time
+from collections.abc import Callable
 from pathlib import Path
 
 import torch
 
-from capi import Libtg, LibtgError
-from sides import Pair, Side
+import libtg
+from sides import Pair
 from workloads import WORKLOADS
 
 # Longer than the 0.2 s for which OpenMP's workers may spin, which would slow the other side.
@@ -21,13 +22,13 @@ ROUND_SECONDS = 0.4
 MIN_CALLS = 3
 
 
-def best_of_round(side: Side) -> float:
+def best_of_round(side: Callable[[], object]) -> float:
     time.sleep(PAUSE_SECONDS)
     times: list[float] = []
     end = time.perf_counter() + ROUND_SECONDS
     while len(times) < MIN_CALLS or time.perf_counter() < end:
         start = time.perf_counter()
-        side.run()
+        side()
         times.append(time.perf_counter() - start)
     return min(times)
 
@@ -59,13 +60,6 @@ def positive(text: str) -> int:
 def parse_arguments() -> tuple[argparse.Namespace, list[str]]:
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     parser.add_argument("filter", nargs="*", help="run only the rows whose names hold one of these")
-    parser.add_argument("--library", required=True, help="libtg.so; scripts/bench gives it")
-    parser.add_argument(
-        "--threads",
-        type=positive,
-        default=len(os.sched_getaffinity(0)),
-        help="for each library (%(default)s)",
-    )
     parser.add_argument("--rounds", type=positive, default=5, help="turns per side (%(default)s)")
     options = parser.parse_intermixed_args()
     chosen = set()
@@ -83,12 +77,14 @@ def print_row(*cells: str) -> None:
 
 def main() -> int:
     options, names = parse_arguments()
-    tg = Libtg(options.library, options.threads)
-    torch.set_num_threads(options.threads)
+    threads = int(os.environ.get("TG_THREADS") or len(os.sched_getaffinity(0)))
+    torch.set_num_threads(threads)
     gc.disable()
 
-    print(f"{hardware()}, threads: {options.threads}, float32.")
-    print(f"libtg {tg.version} under its JIT and PyTorch {torch.__version__} eager, with defaults.")
+    print(f"{hardware()}, threads: {threads}, float32.")
+    print(
+        f"libtg {libtg.__version__} under its JIT and PyTorch {torch.__version__} eager, with defaults."
+    )
     print(
         f"Times are the best call of {options.rounds} rounds; spread is how much slower the worst"
     )
@@ -98,13 +94,13 @@ def main() -> int:
     status = 0
     for name in names:
         torch.manual_seed(0)
-        with tg.scope():
-            pair = WORKLOADS[name](tg)
-            if fault := pair.disagreement():
-                print_row(name, f"wrong result: {fault}", *[""] * 4)
-                status = 1
-            else:
-                print_row(name, *measure(pair, options.rounds))
+        pair = WORKLOADS[name]()
+        if fault := pair.disagreement():
+            print_row(name, f"wrong result: {fault}", *[""] * 4)
+            status = 1
+        else:
+            print_row(name, *measure(pair, options.rounds))
+        del pair
         gc.collect()
     return status
 
@@ -112,5 +108,5 @@ def main() -> int:
 if __name__ == "__main__":
     try:
         sys.exit(main())
-    except LibtgError as error:
+    except libtg.Error as error:
         sys.exit(f"error: {error}")

@@ -3,88 +3,101 @@
 import itertools
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import torch
 
-from capi import Handle, Libtg, handles
+from libtg import Context, Tensor, TinyJit, nn
 
 # Enough calls to see the JIT's plain run, its capture and several replays.
 COMPARED_CALLS = 6
 LEARNING_RATE = 2e-3
 
-
-@dataclass(frozen=True)
-class Side:
-    run: Callable[[], object]  # one call, as it is timed
-    result: Callable[[], torch.Tensor]  # one call, and its output
+Function = Callable[..., Any]
 
 
 @dataclass(frozen=True)
 class Pair:
-    libtg: Side
-    pytorch: Side
+    """Each side makes one call, and gives its tensor or its tensors."""
+
+    libtg: Callable[[], Any]
+    pytorch: Callable[[], Any]
     tolerance: float  # a share of PyTorch's largest output
 
     def disagreement(self) -> str | None:
         for call in range(1, COMPARED_CALLS + 1):
-            ours, theirs = self.libtg.result(), self.pytorch.result()
-            if ours.shape != theirs.shape:
-                return f"shape {tuple(ours.shape)}, not {tuple(theirs.shape)}"
-            error = float((ours - theirs).abs().max() / theirs.abs().max())
-            if not error <= self.tolerance:  # NaN fails too
-                return f"call {call} is off by {error:.1e}"
+            for ours, theirs in zip(as_tuple(self.libtg()), as_tuple(self.pytorch()), strict=True):
+                if ours.shape != theirs.shape:
+                    return f"shape {ours.shape}, not {tuple(theirs.shape)}"
+                difference = torch.from_numpy(ours.numpy()) - theirs
+                error = float(difference.abs().max() / theirs.abs().max())
+                if not error <= self.tolerance:  # NaN fails too
+                    return f"call {call} is off by {error:.1e}"
         return None
 
 
-def libtg_side(
-    tg: Libtg, function: Callable[..., Handle], batches: Sequence[Sequence[torch.Tensor]]
-) -> Side:
-    call = tg.jit(function)
-    inputs = itertools.cycle([handles([tg.tensor(x) for x in batch]) for batch in batches])
+def as_tuple(results: Any) -> tuple[Any, ...]:
+    return tuple(results) if isinstance(results, tuple | list) else (results,)
 
-    def result() -> torch.Tensor:
-        with tg.scope():
-            return tg.read(call(next(inputs)))
 
-    return Side(lambda: tg.do("release", call(next(inputs))), result)
+def copied(tensors: Sequence[torch.Tensor]) -> list[Tensor]:
+    return [Tensor(x.detach().contiguous().numpy().copy()).realize() for x in tensors]
+
+
+def jitted(function: Function, batches: Sequence[Sequence[torch.Tensor]]) -> Callable[[], Any]:
+    jit, inputs = TinyJit(function), itertools.cycle([copied(batch) for batch in batches])
+
+    def call() -> Any:
+        results = jit(*next(inputs))
+        Tensor.realize(*as_tuple(results))  # so that no work can hide outside the timing
+        return results
+
+    return call
 
 
 def inference(
-    tg: Libtg,
-    ours: Callable[..., Handle],
-    theirs: Callable[..., torch.Tensor],
+    ours: Function,
+    theirs: Function,
     inputs: Sequence[torch.Tensor],
     weights: Sequence[torch.Tensor] = (),
 ) -> Pair:
     """Both functions take the inputs, then the weights. Only inputs are the JIT's arguments."""
-    state = [tg.tensor(weight) for weight in weights]
-
-    def pytorch() -> torch.Tensor:
-        return theirs(*inputs, *weights)  # nothing requires a gradient, so none is recorded
-
-    libtg = libtg_side(tg, lambda *arguments: ours(*arguments, *state), [inputs])
+    state = copied(weights)
+    libtg = jitted(lambda *arguments: ours(*arguments, *state), [inputs])
     # Float32 sums of thousands of terms, taken in different orders.
-    return Pair(libtg, Side(pytorch, pytorch), tolerance=1e-5)
+    return Pair(libtg, lambda: theirs(*inputs, *weights), tolerance=1e-5)
+
+
+def gradients(ours: Function, theirs: Function, inputs: Sequence[torch.Tensor]) -> Pair:
+    """The forward pass, and the gradient of each float input for a random one of the result."""
+    floats = [i for i, x in enumerate(inputs) if x.is_floating_point()]
+    seed = torch.randn_like(theirs(*inputs))
+    marked = [x.clone().requires_grad_(x.is_floating_point()) for x in inputs]
+
+    def libtg(seed: Tensor, *arguments: Tensor) -> Any:
+        return ours(*arguments).gradient(*(arguments[i] for i in floats), gradient=seed)
+
+    def pytorch() -> Any:
+        return torch.autograd.grad(theirs(*marked), [marked[i] for i in floats], seed)
+
+    return Pair(jitted(libtg, [[seed, *inputs]]), pytorch, tolerance=1e-5)
 
 
 def training(
-    tg: Libtg,
-    ours: Callable[..., Handle],
-    model: torch.nn.Module,
-    batches: Sequence[Sequence[torch.Tensor]],
+    ours: Function, model: torch.nn.Module, batches: Sequence[Sequence[torch.Tensor]]
 ) -> Pair:
     """Adam steps on the cross entropy. `ours` takes a batch, then the model's parameters."""
-    # PyTorch keeps a linear layer's weight as (out, in), and libtg as (in, out).
-    parameters = [tg.tensor(p.T if p.dim() == 2 else p) for p in model.parameters()]
-    our_adam = tg("adam", *handles(parameters), LEARNING_RATE, None)
+    parameters = copied(list(model.parameters()))
+    our_adam = nn.optim.Adam(parameters, LEARNING_RATE)
     their_adam = torch.optim.Adam(model.parameters(), LEARNING_RATE)
     their_batches = itertools.cycle(batches)
 
-    def libtg(x: Handle, labels: Handle) -> Handle:
-        loss = tg("cross_entropy", ours(x, *parameters), labels, None)
-        tg.do("backward", loss)
-        tg.do("optimizer_step", our_adam)
-        tg.do("optimizer_zero_grad", our_adam)
+    def libtg(x: Tensor, labels: Tensor) -> Tensor:
+        with Context(TRAINING=1):
+            loss: Tensor = ours(x, *parameters).cross_entropy(labels)
+            loss.backward()
+            our_adam.step()
+            our_adam.zero_grad()
         return loss
 
     def pytorch() -> torch.Tensor:
@@ -96,4 +109,4 @@ def training(
         return loss.detach()
 
     # Adam makes a full step of a gradient that is only rounding, so losses drift further apart.
-    return Pair(libtg_side(tg, libtg, batches), Side(pytorch, pytorch), tolerance=1e-3)
+    return Pair(jitted(libtg, batches), pytorch, tolerance=1e-3)
