@@ -2,8 +2,8 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "ops/arrange.h"
 #include "ops/composite.h"
+#include "ops/functions.h"
 #include "ops/networks.h"
 #include "ops/primitives.h"
 #include "ops/promotion.h"
@@ -93,27 +93,31 @@ Node without_taps(const Node& reduced, const Node& x) {
   return prim::reshape(reduced, {reduced.shape().begin(), reduced.shape().begin() + x.rank()});
 }
 
-Node window_sums(const Node& x, const Window& window) {
-  const Node taps = slide(x, window, Scalar::from_int(x.dtype(), 0));
-  return without_taps(prim::reduce(Op::Add, taps, axis_range(x.rank(), taps.rank())), x);
+// How many taps of each window along an axis lie before the place `limit` of the padded axis.
+Node taps_before(const Sym& limit, const Sym& positions, const WindowAxis& along) {
+  const int64_t dilation = along.taps == 1 ? 1 : along.dilation;
+  const Node room = prim::positions({positions}, limit + dilation - 1, {-along.stride});
+  return clamp(floor_div(room, integer(dilation)), integer(0), integer(along.taps));
 }
 
-// What each window's sum is divided by. What runs past the padding never counts.
-Node window_counts(const Node& x, Window window, bool with_padding) {
-  const Scalar one = Scalar::from_int(x.dtype(), 1);
-  Node counted = constant(one, pooled_sizes(x, window));
-  const bool whole = with_padding ? !window[0].ceil_mode : std::ranges::none_of(window, is_padded);
-  if (whole) {
-    Sym taps = 1;
-    for (const WindowAxis& along : window) taps = taps * along.taps;
-    return size_value(taps);
+// What each of the `sums` is divided by. What runs past the padding never counts.
+Node window_counts(const Node& x, const Node& sums, const Window& window, bool with_padding) {
+  Node counts = number(1);
+  for (int axis = x.rank() - static_cast<int>(window.size()); const WindowAxis& along : window) {
+    Node count = integer(along.taps);
+    if (with_padding ? along.ceil_mode : is_padded(along)) {
+      const int64_t first = with_padding ? 0 : std::max<int64_t>(along.before, 0);
+      const int64_t tail = with_padding ? along.after : std::min<int64_t>(along.after, 0);
+      count = taps_before(along.before + x.dim(axis) + tail, sums.dim(axis), along) -
+              taps_before(first, sums.dim(axis), along);
+      Shape line(x.rank() - axis, 1);
+      line[0] = sums.dim(axis);
+      count = prim::reshape(prim::cast(count, sums.dtype()), line);
+    }
+    counts = counts * count;
+    ++axis;
   }
-  if (!with_padding) return window_sums(counted, window);
-  // As elements, the padding would let one more window start.
-  const Shape positions = window_sums(counted, window).shape();
-  counted = padded(counted, window, one);
-  for (WindowAxis& along : window) along.before = along.after = 0;
-  return shrink_to(window_sums(counted, window), positions);
+  return counts;
 }
 
 }  // namespace
@@ -170,9 +174,10 @@ Node avg_pool2d(const Node& x, const Ints& window, const char* options) {
                        {"stride", "dilation", "padding", "ceil_mode", "count_include_pad"});
   const Window sliding = pooling_window(x, window, parsed);
   const Node wide = widened(x);
-  const Node sums = window_sums(wide, sliding);
-  return prim::cast(sums / window_counts(wide, sliding, parsed.flag("count_include_pad", true)),
-                    floating(x.dtype()));
+  const Node taps = slide(wide, sliding, Scalar::from_int(wide.dtype(), 0));
+  const Node sums = without_taps(prim::reduce(Op::Add, taps, axis_range(x.rank(), taps.rank())), x);
+  const Node counts = window_counts(x, sums, sliding, parsed.flag("count_include_pad", true));
+  return prim::cast(sums / counts, floating(x.dtype()));
 }
 
 }  // namespace tg::ops

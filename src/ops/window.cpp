@@ -28,6 +28,12 @@ Ints padding_pairs(const Options& options, size_t axes) {
   return pairs;
 }
 
+Node padded(const Node& x, const Window& window, Scalar padding) {
+  Shape pairs;
+  for (const WindowAxis& along : window) pairs.insert(pairs.begin(), {along.before, along.after});
+  return pad(x, pairs, constant(padding));
+}
+
 Sym count_positions(const Sym& size, const WindowAxis& along) {
   const Sym length = size + along.before + along.after;
   const int64_t overhang = along.ceil_mode ? along.stride - 1 : 0;
@@ -90,12 +96,6 @@ Window parse_window(const Options& options, const Ints& taps, const Ints& defaul
                       padding[pair], padding[pair + 1], ceil_mode});
   }
   return window;
-}
-
-Node padded(const Node& x, const Window& window, Scalar padding) {
-  Shape pairs;
-  for (const WindowAxis& along : window) pairs.insert(pairs.begin(), {along.before, along.after});
-  return pad(x, pairs, constant(padding));
 }
 
 Node slide(const Node& x, const Window& window, Scalar padding) {

@@ -30,9 +30,6 @@ Ints per_axis(const Options& options, std::string_view key, const Ints& fallback
 // From the options stride, dilation, padding and ceil_mode. Each list has an entry for each axis.
 Window parse_window(const Options& options, const Ints& taps, const Ints& default_stride);
 
-// The last axes of x, with the window's padding.
-Node padded(const Node& x, const Window& window, Scalar padding);
-
 // Pads the last axes of x, replaces them with the window's positions, and appends the axes of its
 // taps. Refuses a window that does not fit.
 Node slide(const Node& x, const Window& window, Scalar padding);

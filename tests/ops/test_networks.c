@@ -170,8 +170,8 @@ TEST(a_transposed_convolution_is_a_convolutions_gradient) {
   const char* options = "stride=2 padding=1 groups=2";
   tg_tensor* y = tg_conv2d(x, w, NULL, options);
   tg_tensor* dy = noise(TG_FLOAT32, SHAPE(2, 6, 9, 9));
-  tg_tensor *transposed = tg_conv_transpose2d(dy, w, NULL, options), *dx;
-  assert_ok(tg_gradient_with(y, dy, &x, 1, &dx));
+  tg_tensor *transposed = tg_conv_transpose2d(dy, w, NULL, options);
+  tg_tensor* dx = gradient(tg_mul(y, dy), x);
   assert_int_equal(kernels_for(transposed), kernels_for(dx));
   assert_same(transposed, dx);
 }
