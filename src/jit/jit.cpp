@@ -156,12 +156,21 @@ Tensors Jit::call(const Tensors& arguments, size_t outputs, const Token* token) 
 NamedTensors Jit::call(const NamedTensors& arguments, const Token* token) {
   if (!named_) fail(Code::Argument, "the JIT's function takes arrays: call it with tg_jit_call");
   Tensors ordered;
+  bool first = false;
   {
     const std::lock_guard lock(mutex_);
-    if (!input_names_) input_names_ = arguments.names;
+    first = !input_names_;
+    if (first) input_names_ = arguments.names;
     ordered = in_order_of(*input_names_, arguments, Code::Jit);
   }
-  return dispatch({ordered, std::nullopt, token});
+  try {
+    return dispatch({ordered, std::nullopt, token});
+  } catch (...) {
+    // The names may be what was wrong, so the next call chooses them anew.
+    const std::lock_guard lock(mutex_);
+    if (first && replays_.empty()) input_names_.reset();
+    throw;
+  }
 }
 
 NamedTensors Jit::invoke(const Request& request, const Tensors& arguments) {

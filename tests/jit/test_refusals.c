@@ -218,4 +218,12 @@ TEST(a_cancelled_call_changes_nothing) {
   }
 }
 
+DICT_FUNCTION(double_x) { return tg_dict_set(out, "y", times(tg_dict_get(in, "x"), 2)); }
+
+TEST(a_first_call_that_fails_does_not_fix_the_names) {
+  tg_jit* jit = tg_jit_new_dict(context, double_x, NULL, NULL, NULL);
+  assert_fails(tg_jit_call_dict(jit, DICT({"z", F32(1)}), NULL), TG_ERR_ARGUMENT);
+  assert_values(tg_dict_get(tg_jit_call_dict(jit, DICT({"x", F32(3)}), NULL), "y"), 6);
+}
+
 int main(void) { return run_all_tests(); }

@@ -1,4 +1,5 @@
 // Products, and the operations and losses of networks, with answers worked out by hand.
+#include "support/shipping.h"
 #include "support/testing.h"
 
 static tg_tensor* images(tg_tensor* x, int64_t height, int64_t width) {
@@ -170,7 +171,7 @@ TEST(a_transposed_convolution_is_a_convolutions_gradient) {
   const char* options = "stride=2 padding=1 groups=2";
   tg_tensor* y = tg_conv2d(x, w, NULL, options);
   tg_tensor* dy = noise(TG_FLOAT32, SHAPE(2, 6, 9, 9));
-  tg_tensor *transposed = tg_conv_transpose2d(dy, w, NULL, options);
+  tg_tensor* transposed = tg_conv_transpose2d(dy, w, NULL, options);
   tg_tensor* dx = gradient(tg_mul(y, dy), x);
   assert_int_equal(kernels_for(transposed), kernels_for(dx));
   assert_same(transposed, dx);
@@ -218,6 +219,21 @@ TEST(attention_and_an_lstm_give_known_answers) {
   assert_near(c, tanh(1));
   assert_near(h, tanh(tanh(1)) / 2);
   assert_error(tg_lstm_cell(F32(1), NULL, NULL, weight, NULL, NULL, NULL, &h, &c), TG_ERR_ARGUMENT);
+}
+
+TEST(a_saved_graph_keeps_the_gradients_of_its_composites) {
+  tg_tensor* x = tg_input(cpu, TG_FLOAT32, SHAPE(4, 2, 3));
+  tg_tensor *y = tg_rmsnorm(tg_layernorm(x, AXES(1, 2), NULL, NULL, 0.1), NULL, 0.1),
+            *keys = part(x, 0, 2);
+  y = tg_scaled_dot_product_attention(y, keys, keys, NULL, "grouped=on causal=on");
+  y = tg_scaled_dot_product_attention(y, x, x, BOOLS(1, 0), NULL);
+  y = tg_add(tg_nll_loss(y, tg_full(cpu, TG_INT32, SHAPE(4, 3), 1), NULL, NULL),
+             tg_binary_crossentropy(tg_sigmoid(y), number(1), NULL, NULL));
+  tg_graph* graph = tg_graph_new(DICT({"x", x}), DICT({"y", y}));
+  tg_graph* loaded = loaded_from(bytes_saved(graph, NULL), NULL);
+  tg_dict* inputs = DICT({"x", x = marked(noise(TG_FLOAT32, SHAPE(4, 2, 3)))});
+  assert_same(gradient(tg_dict_get(tg_graph_apply(loaded, inputs), "y"), x),
+              gradient(tg_dict_get(tg_graph_apply(graph, inputs), "y"), x));
 }
 
 int main(void) { return run_all_tests(); }
