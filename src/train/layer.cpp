@@ -194,7 +194,8 @@ Layer layernorm2d_layer(const Device& device, int64_t channels, const char* opti
 Layer groupnorm_layer(const Device& device, int64_t groups, int64_t channels, const char* options) {
   ops::check_shape({channels});
   check_groups(channels, groups);
-  return shifting_norm(device, {channels}, options, [groups](Inputs in) {
+  return shifting_norm(device, {channels}, options, [groups, channels](Inputs in) {
+    check_sizes(in[0], 1, {channels});
     return ops::groupnorm(in[0], groups, in[1], in[2], in[3]);
   });
 }

@@ -169,10 +169,10 @@ TEST(the_other_losses_give_known_answers) {
 TEST(a_transposed_convolution_is_a_convolutions_gradient) {
   tg_tensor *x = noise(TG_FLOAT32, SHAPE(2, 4, 17, 17)), *w = noise(TG_FLOAT32, SHAPE(6, 2, 3, 3));
   const char* options = "stride=2 padding=1 groups=2";
-  tg_tensor* y = tg_conv2d(x, w, NULL, options);
+  tg_tensor* y = tg_conv2d(marked(x), w, NULL, options);
   tg_tensor* dy = noise(TG_FLOAT32, SHAPE(2, 6, 9, 9));
   tg_tensor* transposed = tg_conv_transpose2d(dy, w, NULL, options);
-  tg_tensor* dx = gradient(tg_mul(y, dy), x);
+  tg_tensor* dx = gradient(realized(sum_all(tg_mul(y, dy))), x);
   assert_int_equal(kernels_for(transposed), kernels_for(dx));
   assert_same(transposed, dx);
 }

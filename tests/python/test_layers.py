@@ -6,7 +6,7 @@ import torch
 import torch.nn.functional as F
 from compare import assert_same, compare, make_inputs, refuses, to_ours
 
-from libtg import Tensor, nn
+from libtg import Tensor, Variable, nn
 from libtg import _native as c
 from libtg._library import from_dict
 from libtg.device import device_handle
@@ -127,6 +127,14 @@ def test_batch_norm_over_several_steps(how, options, x):
                 check_call(theirs.train(training), ours, torch.randn(x) * 2 + 1)
 
 
+def test_batch_norm_of_a_symbolic_batch():
+    theirs, ours, x = torch.nn.BatchNorm1d(2), nn.BatchNorm(2), torch.randn(6, 2)
+    with Tensor.train():
+        y = ours(to_ours(x)[: Variable("n", 1, 6).bind(4)])
+    np.testing.assert_allclose(y.numpy(), theirs(x[:4]).detach(), atol=1e-5)
+    assert_same(ours.running_var, theirs.running_var)
+
+
 @pytest.mark.parametrize("bias", [True, False])
 def test_lstm_cell_over_several_steps(bias):
     theirs, ours = torch.nn.LSTMCell(3, 2, bias), nn.LSTMCell(3, 2, bias)
@@ -226,6 +234,7 @@ def test_batchnorm_along_several_axes():
         ([(3,)], lambda x: nn.BatchNorm(3)(x), ShapeError, "channels"),
         ([(1, 3)], lambda x: Tensor.train()(nn.BatchNorm(3))(x), ShapeError, "more than one"),
         ([(2, 4)], lambda x: Handle("layernorm", (3,), "affine=off")(x), ShapeError, "sizes"),
+        ([(1, 4, 2)], lambda x: Handle("instancenorm", 2, "affine=0")(x), ShapeError, "sizes"),
         ([(2, 4)], lambda x: nn.LSTMCell(3, 2)(x), ShapeError, "weight_ih"),
         ([(2, 3), (1, 2)], lambda x, h: nn.LSTMCell(3, 2)(x, (h, h)), ShapeError, "h must"),
         ([], lambda: nn.Linear(-1, 2), ShapeError, "negative"),

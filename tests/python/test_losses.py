@@ -80,7 +80,9 @@ def test_sparse_categorical_crossentropy(how):
     ],
 )
 def test_nll_loss(inputs, how):
-    compare(inputs, lambda *t: F.nll_loss(*t, **how), lambda *t: Tensor.nll_loss(*t, **how), grad=[0])
+    compare(
+        inputs, lambda *t: F.nll_loss(*t, **how), lambda *t: Tensor.nll_loss(*t, **how), grad=[0]
+    )
 
 
 @pytest.mark.parametrize("reduction", ["mean", "sum", "none"])
