@@ -2,6 +2,7 @@ package tg_test
 
 import (
 	"errors"
+	"reflect"
 	"runtime"
 	"runtime/debug"
 	"testing"
@@ -26,6 +27,45 @@ func TestClosing(t *testing.T) {
 	y.Close()
 	equal(t, context.Counter("live_tensors"), 0)
 	equal(t, context.Counter("live_bytes"), 0)
+}
+
+func TestEveryMethodOfAClosedObjectFails(t *testing.T) {
+	context, device := open(t)
+	x := floats(device, 1)
+	schedule := must(tg.NewSchedule(x.Neg()))
+	dict := must(tg.DictOf(map[string]*tg.Tensor{"x": x}))
+	for _, object := range []tg.Object{
+		must(device.LinearLayer(1, 1)), must(tg.SGD([]*tg.Tensor{x}, 1)), jitOf(context, double),
+		must(tg.NewGraph(must(tg.NewDict()), dict)), must(tg.NewRules()), must(tg.NewBlob(nil)),
+		must(schedule.Kernel(0)), must(device.Target()), schedule, dict, x, device, context,
+	} {
+		object.Close()
+		for i := range reflect.TypeOf(object).NumMethod() {
+			name, method := reflect.TypeOf(object).Method(i).Name, reflect.ValueOf(object).Method(i)
+			if err, canFail := failureOf(method); canFail && err == nil && name != "Close" {
+				t.Errorf("%T.%s succeeded", object, name)
+			}
+		}
+	}
+}
+
+// failureOf calls a function with zero values, and gives the error in its last result.
+func failureOf(function reflect.Value) (err error, canFail bool) {
+	signature := function.Type()
+	arguments := make([]reflect.Value, signature.NumIn())
+	for i := range arguments {
+		arguments[i] = reflect.Zero(signature.In(i))
+	}
+	if signature.IsVariadic() {
+		arguments = arguments[:len(arguments)-1]
+	}
+	results := function.Call(arguments)
+	last := results[len(results)-1]
+	if x, isTensor := last.Interface().(*tg.Tensor); isTensor {
+		return x.Err(), true
+	}
+	err, _ = last.Interface().(error)
+	return err, last.Type() == reflect.TypeFor[error]()
 }
 
 func TestAScopeClosesWhatIsMadeFromIt(t *testing.T) {

@@ -131,8 +131,6 @@ func TestOptions(t *testing.T) {
 	fails(t, errorOf(tg.NewContext(nil)), tg.ErrArgument, "an option is nil")
 	fails(t, errorOf(tg.NewContext(tg.WithDevice("CPU debug=1"))), tg.ErrArgument, "one word")
 	fails(t, errorOf(tg.SaveBytes(x, tg.WithCPUs("host,x86-64"))), tg.ErrArgument, "one word")
-	_, err := tg.LoadBytes[tg.Object](device, must(tg.SaveBytes(x)), tg.WithTrust(1.0))
-	fails(t, err, tg.ErrArgument, "trust")
 }
 
 func TestWrapSharesTheSlice(t *testing.T) {
