@@ -14,13 +14,8 @@ class GenerateError(Exception):
     """A fault in the header or in a binding, which the message names."""
 
 
-def check_hand_written(
-    api: Api, names: Iterable[str], sources: Iterable[Path], spelling: str = "{}"
-) -> None:
-    """Refuses a name that tg.h lacks, or that no hand-written file among the sources uses.
-
-    `spelling` is a format that makes the language's name from the C name. Case is ignored.
-    """
+def check_hand_written(api: Api, names: Iterable[str], sources: Iterable[Path]) -> None:
+    """Refuses a name that tg.h lacks, or that no hand-written source has, in any case."""
     texts = (path.read_text() for path in sources)
     words = {
         word for text in texts if NOTICE not in text for word in re.findall(r"\w+", text.lower())
@@ -29,5 +24,5 @@ def check_hand_written(
     for name in names:
         if name not in declared:
             raise GenerateError(f"{name} is listed as hand-written, but tg.h does not declare it")
-        if spelling.format(name).lower() not in words:
+        if name not in words:
             raise GenerateError(f"{name} is listed as hand-written, but no source calls it")
