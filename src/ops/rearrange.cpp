@@ -55,9 +55,14 @@ size_t count_ellipses(std::string_view text) {
 
 // Names, which no user's can equal, for the axes that the formula's ellipsis stands for.
 Group unnamed_axes(std::string_view formula, int rank) {
-  const size_t on_left = count_ellipses(formula.substr(0, formula.find("->")));
+  const std::string_view left = formula.substr(0, formula.find("->"));
+  const size_t on_left = count_ellipses(left);
   if (on_left > 1 || count_ellipses(formula) != 2 * on_left) {
     fail(Code::Argument, "an ellipsis must stand once on each side of the formula, or on neither");
+  }
+  const std::string_view before = left.substr(0, left.find(ellipsis));
+  if (on_left == 1 && std::ranges::count(before, '(') > std::ranges::count(before, ')')) {
+    fail(Code::Argument, "an ellipsis must not stand in parentheses on the left of the formula");
   }
   Scanner scanner(formula, "the formula");
   Group unnamed;
