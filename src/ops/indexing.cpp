@@ -3,6 +3,7 @@
 #include "ops/arrange.h"
 #include "ops/primitives.h"
 #include "ops/promotion.h"
+#include "ops/scatter.h"
 #include "ops/shapes.h"
 
 namespace tg::ops {
@@ -30,9 +31,7 @@ Node gather(const Node& x, int axis, const Node& index) {
 }
 
 Node masked_fill(const Node& x, const Node& mask, const Node& value) {
-  if (mask.dtype() != DType::Bool)
-    fail(Code::DType, "the mask must hold bools, not ", mask.dtype());
-  return where(mask, cast(value, x.dtype()), cast(x, x.dtype()));
+  return where(mask_over(x, mask), cast(value, x.dtype()), cast(x, x.dtype()));
 }
 
 Node one_hot(const Node& x, int64_t classes) {

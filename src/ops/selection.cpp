@@ -67,9 +67,18 @@ Node from_start(const Node& index, const Sym& size) {
   return where(lt(wide, integer(0)), wide + size.node(), wide);
 }
 
+// A kernel that may fail can't write in place. So one of their own checks the positions first, and
+// a clamp then shows that the writes need no check.
+Node checked_ahead(const Node& positions, const Sym& size) {
+  const Node inside = ge(positions, integer(0)) * lt(positions, size.node());
+  const Node stored = contiguous(prim::binary(Op::Checked, positions, inside));
+  return maximum(minimum(stored, (size - 1).node()), integer(0));
+}
+
 }  // namespace
 
-Selection::Selection(const Node& x, std::span<const Subscript> index) : view_(x) {
+Selection::Selection(const Node& x, std::span<const Subscript> index)
+    : x_(x), index_(index.begin(), index.end()), view_(x) {
   const int spare = spare_axes(x, index);
   Shape shape;
   Ints picked;
@@ -132,6 +141,13 @@ bool Selection::needs_positions(const Shape& value) const {
   return value.size() >= from_end && value[value.size() - from_end] != 1;
 }
 
+Node Selection::filled(const Node& mask, const Node& value) const {
+  const Node mixed = prim::where(spread_along(mask, place_, rows_shape_),
+                                 prim::broadcast(fitted(value, {1}), rows_shape_), rows());
+  const Node apart = prim::reshape(mixed, prim::permute(view_, order_).shape());
+  return prim::permute(apart, inverse_order(order_));
+}
+
 Node Selection::read(std::span<const Node> arrays) const {
   const Node chosen = positions(arrays);
   const Shape shape = selected_shape(chosen.shape());
@@ -139,25 +155,22 @@ Node Selection::read(std::span<const Node> arrays) const {
 }
 
 Node Selection::written(std::span<const Node> arrays, const Node& value) const {
-  const auto fitted = [&](const Shape& positions) {
-    return assignable(without_extra_axes(value), selected_shape(positions), view_.dtype());
-  };
-  if (!needs_positions(value.shape())) {
-    const Node mask = spread_along(arrays[0], place_, rows_shape_);
-    return from_rows(prim::where(mask, prim::broadcast(fitted({1}), rows_shape_), rows()));
-  }
   const Node chosen = positions(arrays);
-  const Node values = fitted(chosen.shape());
-  const Node index = row_index(chosen);
-  return from_rows(scatter(rows(), place_, index, prim::reshape(values, index.shape())));
+  const Node values = fitted(value, chosen.shape());
+  if (view_ == prim::reshape(x_, view_.shape()) && std::ranges::is_sorted(order_)) {
+    const Node index = row_index(checked_ahead(chosen, rows_shape_[place_]));
+    const Node updated = scatter(rows(), place_, index, prim::reshape(values, index.shape()));
+    return prim::reshape(updated, x_.shape());
+  }
+  // These rows would have to be copied out of x and back, so each element gets its own position.
+  const Node numbered = prim::positions(x_.shape(), 0, row_major_strides(x_.shape()));
+  const Node index = flatten(Selection(numbered, index_).read(arrays), 0, -1);
+  const Node updated = scatter(flatten(x_, 0, -1), 0, checked_ahead(index, numel(x_.shape())),
+                               flatten(values, 0, -1));
+  return prim::reshape(updated, x_.shape());
 }
 
 Node Selection::rows() const { return prim::reshape(prim::permute(view_, order_), rows_shape_); }
-
-Node Selection::from_rows(const Node& rows) const {
-  const Node apart = prim::reshape(rows, prim::permute(view_, order_).shape());
-  return prim::permute(apart, inverse_order(order_));
-}
 
 // The arrays, broadcast together, as positions among the rows.
 Node Selection::positions(std::span<const Node> arrays) const {
@@ -186,6 +199,10 @@ Node Selection::row_index(const Node& positions) const {
   Shape shape = rows_shape_;
   shape[place_] = numel(positions.shape());
   return spread_along(positions, place_, shape);
+}
+
+Node Selection::fitted(const Node& value, const Shape& positions) const {
+  return assignable(without_extra_axes(value), selected_shape(positions), x_.dtype());
 }
 
 }  // namespace tg::ops

@@ -30,11 +30,13 @@ class Selection {
   Node without_extra_axes(const Node& value) const;
   // Whether writing a value of this shape needs to know where the masks hold.
   bool needs_positions(const Shape& value) const;
+  // If not, the view with `value` where the index's one mask holds.
+  Node filled(const Node& mask, const Node& value) const;
 
   // In these two, `arrays` has a node for each array of the index, and at least one. For a mask it
-  // is the positions at which the mask holds, if those are needed.
+  // is the positions at which the mask holds.
   Node read(std::span<const Node> arrays) const;
-  // The view, with `value` in the selected elements.
+  // All of x, with `value` in the selected elements.
   Node written(std::span<const Node> arrays, const Node& value) const;
 
  private:
@@ -46,11 +48,13 @@ class Selection {
   };
 
   Node rows() const;
-  Node from_rows(const Node& rows) const;
   Node positions(std::span<const Node> arrays) const;
   Shape selected_shape(const Shape& positions) const;
   Node row_index(const Node& positions) const;
+  Node fitted(const Node& value, const Shape& positions) const;
 
+  Node x_;
+  std::vector<Subscript> index_;
   Node view_;
   std::vector<Pick> picks_;
   // The view's axes, with all that are picked from moved together. They become the one axis

@@ -149,23 +149,21 @@ void assign_index(const TensorPtr& x, std::string_view text, const Tensors& oper
   common_device({x, value});
   Index parsed = IndexReader(text, operands, x->device()).read();
   const ops::Selection selection = selection_of(x, parsed);
-  const TensorPtr target = view_of(x, selection);
-  if (!target->is_view()) fail(Code::Argument, "a weak scalar has no elements: cast it first");
-  const Shape shape = value->type().shape;
-  TensorPtr written = value;
-  if (!parsed.arrays.empty()) {
-    if (selection.needs_positions(shape)) locate_masks(parsed.arrays);
-    written = tg::apply(with_arrays({x, value}, parsed), [&](std::span<const Node> nodes) {
-      return selection.written(nodes.subspan(2), nodes[1]);
-    });
-  } else if (std::ssize(shape) > selection.view().rank()) {
-    written = tg::apply({value}, [&](std::span<const Node> nodes) {
-      return selection.without_extra_axes(nodes[0]);
-    });
+  if (x->type().weak != DType::Void) {
+    fail(Code::Argument, "a weak scalar has no elements: cast it first");
   }
-  // Nothing else may hold what was computed from x, or x could not be overwritten in place.
-  ValuePtr result = std::exchange(written, nullptr)->value();
-  assign(target, std::move(result));
+  const bool has_arrays = !parsed.arrays.empty();
+  const bool scatters = has_arrays && selection.needs_positions(value->type().shape);
+  if (scatters) locate_masks(parsed.arrays);
+  const auto build = [&](std::span<const Node> nodes) {
+    if (scatters) return selection.written(nodes.subspan(2), nodes[1]);
+    return has_arrays ? selection.filled(nodes[2], nodes[1])
+                      : selection.without_extra_axes(nodes[0]);
+  };
+  // No tensor may hold on to what was computed from x, or x could not be overwritten in place.
+  ValuePtr result =
+      tg::apply(has_arrays ? with_arrays({x, value}, parsed) : Tensors{value}, build)->value();
+  assign(scatters ? x : view_of(x, selection), std::move(result));
 }
 
 }  // namespace tg

@@ -49,6 +49,9 @@ TEST(an_index_out_of_its_own_axis_does_not_land_on_another_row) {
                  TG_ERR_ARGUMENT);
     assert_ok(tg_index_assign(x, "?, ?", TENSORS(I32(1), column), number(0)));
     assert_error(tg_realize(&x, 1), TG_ERR_ARGUMENT, "index");
+    tg_tensor* y = sample();
+    assert_ok(tg_index_assign(y, "1, ?", TENSORS(column), number(0)));
+    assert_error(tg_realize(&y, 1), TG_ERR_ARGUMENT, "index");
   }
 }
 

@@ -61,6 +61,7 @@ def test_float_ranges_at_the_extremes():
     assert Tensor.arange(-LARGEST, LARGEST, LARGEST, dtype="float64").tolist() == [-LARGEST, 0]
     assert Tensor.linspace(LARGEST, -LARGEST, 2, dtype="float64").tolist() == [LARGEST, -LARGEST]
     assert Tensor.linspace(1e16, 0.1, 7, dtype="float64")[::6].tolist() == [1e16, 0.1]
+    assert Tensor.linspace(-6e4, 6e4, 3, dtype="float16").tolist() == [-6e4, 0, 6e4]
 
 
 @pytest.mark.parametrize(
@@ -71,7 +72,7 @@ def test_float_ranges_at_the_extremes():
         ((2, 5, 1), "float32"),
         ((2, 5, 0), "float32"),
         ((0, 1, 5), "bfloat16"),
-        ((-6e4, 6e4, 3), "float16"),
+        ((-6, 6, 9), "float16"),
         ((-2.9, 10.5, 6), "int32"),
     ],
 )

@@ -36,7 +36,7 @@ def check_reading(shape, key):
     y = x[ours(key)]
     weights = (numbered(places.shape) + 1).astype(np.float32)
     assert_same(y, places.astype(np.float32))
-    assert_same(y.gradient(x, gradient=Tensor(weights))[0], totals(places, weights, shape))
+    assert_same((y * Tensor(weights)).sum().gradient(x)[0], totals(places, weights, shape))
 
 
 def check_assigning(shape, key, value_shape):
@@ -50,8 +50,9 @@ def check_assigning(shape, key, value_shape):
     weights = (old + 1).astype(np.float32)
     wanted = totals(sources, weights, (old.size + new.size,))
     assert_same(y, sources.astype(np.float32))
-    dx, dvalue = y.gradient(x, value, gradient=Tensor(weights))
-    assert_same(dx.flatten().cat(dvalue.flatten()), wanted)
+    # Where every element is replaced, x needs another path to have a gradient at all.
+    dx, dvalue = (y * Tensor(weights) + x).sum().gradient(x, value)
+    assert_same((dx - 1).flatten().cat(dvalue.flatten()), wanted)
 
 
 def random_slice(rng):
@@ -130,6 +131,7 @@ ROWS, MASK = np.array([[1], [-2]]), np.array([True, False, True])
 )
 def test_where_the_axes_of_arrays_go(key):
     check_reading((2, 3, 4), key)
+    check_assigning((2, 3, 4), key, numbered((2, 3, 4))[key].shape)
 
 
 def test_rank_0():
@@ -219,7 +221,19 @@ def test_a_jit_replays_indices_that_change():
 
 
 @pytest.mark.parametrize(
-    "key", [2, -3, 10**30, (0, 0, 0), (..., ...), slice(0, 1, 0), [1.5], [True], ([0, 1], [0, 1, 2]), (None,) * 15]
+    "key",
+    [
+        2,
+        -3,
+        10**30,
+        (0, 0, 0),
+        (..., ...),
+        slice(0, 1, 0),
+        [1.5],
+        [True],
+        ([0, 1], [0, 1, 2]),
+        (None,) * 15,
+    ],
 )
 def test_a_bad_index_is_refused_at_once(key):
     refuses([(2, 3)], lambda x: x[key])

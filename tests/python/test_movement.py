@@ -93,7 +93,11 @@ CASES = {
         lambda x: x.pad_to(None, 5, value=1.5),
     ),
     "contiguous": ([(3, 5)], lambda x: x.T.contiguous().clone()),
-    "contiguous_backward": ([(3, 5), [1]], lambda x, y: [x.T, y], lambda x, y: [x.contiguous_backward().T, y.contiguous_backward()]),
+    "contiguous_backward": (
+        [(3, 5), [1]],
+        lambda x, y: [x.T, y],
+        lambda x, y: [x.contiguous_backward().T, y.contiguous_backward()],
+    ),
     "integer extremes": ([EXTREME], lambda x: x.flip((0,)).roll(1, 1).repeat(1, 2).triu()),
 }
 
@@ -112,7 +116,11 @@ def test_padding_modes(mode, padding):
 
 def test_padding_as_wide_as_a_mode_allows():
     x = np.arange(3, dtype=np.int8)
-    for mode, theirs, most in [("reflect",) * 2 + (2,), ("circular", "wrap", 3), ("replicate", "edge", 9)]:
+    for mode, theirs, most in [
+        ("reflect",) * 2 + (2,),
+        ("circular", "wrap", 3),
+        ("replicate", "edge", 9),
+    ]:
         assert_same(Tensor(x).pad((most, most), mode), np.pad(x, most, theirs))
 
 

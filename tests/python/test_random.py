@@ -101,7 +101,14 @@ def test_randperm():
 
 
 @pytest.mark.parametrize(
-    "weights", [[0.0, 1, 0, 3, 0.5, 0], [4, 0, 1], [7.0], np.array([1e308, 1e308]), np.array([5e-324, 1e-323])]
+    "weights",
+    [
+        [0.0, 1, 0, 3, 0.5, 0],
+        [4, 0, 1],
+        [7.0],
+        np.array([1e308, 1e308]),
+        np.array([5e-324, 1e-323]),
+    ],
 )
 def test_multinomial_with_replacement(weights):
     x = Tensor(weights).multinomial(DRAWS, replacement=True)
