@@ -58,7 +58,7 @@ tg_error* parts_of(const char* name, tg_tensor* x, int axis, size_t count, tg_te
     Tensors views;
     for (size_t i = 1; i < bounds.size(); ++i) {
       views.push_back(view_of(whole, [&](const Node& node) {
-        return ops::narrow(node, axis, bounds[i - 1], bounds[i]);
+        return ops::slice(node, axis, bounds[i - 1], bounds[i], 1);
       }));
     }
     hand_out(places.first(views.size()), [&] { return views; });

@@ -20,7 +20,8 @@ Node diagonal(const Node& x, int64_t offset, int axis1, int axis2);
 // If `view` is the main diagonal of a node's last two axes, that node. Otherwise a null Node.
 Node square_under(const Node& view);
 
-// Where the parts of an axis of this size begin, and then where the last one ends.
+// Where the parts of an axis of this size begin, and then where the last one ends. They are bounds
+// for slice: a chunk of a size that varies may begin past the end, and is then empty.
 Shape split_bounds(const Sym& size, std::span<const int64_t> sizes);
 Shape chunk_bounds(const Sym& size, int64_t count);
 // x's elements, laid along one axis of `shape` and repeated along the others.

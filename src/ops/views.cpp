@@ -147,9 +147,6 @@ Shape chunk_bounds(const Sym& size, int64_t count) {
   const Sym each = ceil_div(size, Sym(count));
   Shape bounds = {0};
   for (int64_t part = 1; part < count && !always_le(size, each * part); ++part) {
-    if (!always_le(each * part, size)) {
-      fail(Code::Shape, "the number of chunks would change with the size ", size);
-    }
     bounds.push_back(each * part);
   }
   bounds.push_back(size);

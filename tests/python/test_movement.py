@@ -209,6 +209,9 @@ def test_sizes_may_be_variables():
     for n in (2, 5):
         size = Variable("n", 2, 5).bind(n)
         x = Tensor(data.numpy()).shrink(((0, size), None))
+        assert [part.tolist() for part in x.chunk(2)] == [
+            part.tolist() for part in data[:n].chunk(2)
+        ]
         y = x.tril(size - 3) - x.triu(size - 3).roll(1, 0)
         z = data[:n].tril(n - 3) - data[:n].triu(n - 3).roll(1, 0)
         padded = y.T.pad((1, size), "circular").pad((0, 10 - 2 * size)).reshape(4, 11)
