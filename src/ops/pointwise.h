@@ -17,7 +17,9 @@ Node operand_for(const Node& x, DType dtype, const Shape& shape);
 template <class Build, class... Rest>
 Node pointwise(DType dtype, const Build& build, const Node& first, const Rest&... rest) {
   Shape shape = first.shape();
-  ((shape = shape == rest.shape() ? shape : broadcast_shapes(shape, rest.shape())), ...);
+  for (const Node* other : std::initializer_list<const Node*>{&rest...}) {
+    if (other->shape() != shape) shape = broadcast_shapes(shape, other->shape());
+  }
   return prim::cast(build(operand_for(first, dtype, shape), operand_for(rest, dtype, shape)...),
                     dtype);
 }

@@ -50,7 +50,7 @@ constexpr Shortcut shortcuts[] = {
 // only one formula runs.
 Number pow(const Number& a, const Number& b) {
   Variable result(a.lanes() >= b.lanes() ? a : b);
-  Number has_shortcut = b < b;
+  Number has_shortcut = false;
   for (const Shortcut& shortcut : shortcuts) {
     const Number applies = equal(b, shortcut.exponent);
     if_any(applies, [&] { result.set_where(applies, shortcut.power(a)); });
