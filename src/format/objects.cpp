@@ -149,8 +149,18 @@ Contents contents_of(const Objects& objects, const Options& options) {
 }  // namespace
 
 Options save_options(const char* text) { return Options(text, {"native", "cpus", "out_of_band"}); }
-Options load_options(const char* text) { return Options(text, {"trust", "map", "checksums"}); }
-Options inspect_options(const char* text) { return Options(text, {"checksums"}); }
+// Each is checked now, since not every file has a use for it.
+Options load_options(const char* text) {
+  Options options(text, {"trust", "map", "checksums"});
+  for (const char* key : {"trust", "map", "checksums"}) options.flag(key, false);
+  return options;
+}
+
+Options inspect_options(const char* text) {
+  Options options(text, {"checksums"});
+  options.flag("checksums", false);
+  return options;
+}
 
 Contents encode(const Objects& objects, const Options& options) {
   Contents contents = contents_of(objects, options);

@@ -164,6 +164,8 @@ Formula gather_formula(const Node& node, const Element& element, int serial) {
 }
 
 Node checked(const Node& value, const Node& holds, const Node& mask) {
+  // A kernel with no check left in it may write in place.
+  if (holds == always()) return value;
   return compute(Op::Checked, {value, compute(Op::Where, {mask, holds, always()})});
 }
 

@@ -32,6 +32,12 @@ TEST(every_truncation_and_flipped_bit_is_refused) {
   refuse_all_damage(bytes_saved(DICT({"a", tg_add(F32(1), F32(2))}, {"b", BOOLS(1, 0)}), NULL));
 }
 
+TEST(a_bad_option_is_refused_though_the_file_has_no_use_for_it) {
+  tg_blob* file = tg_save_bytes(F32(1), NULL);
+  assert_fails(tg_load_bytes(cpu, tg_blob_data(file), tg_blob_size(file), "trust=maybe"),
+               TG_ERR_ARGUMENT, "trust");
+}
+
 TEST(a_newer_version_says_so) {
   tg_blob* file = bytes_saved(F32(1), NULL);
   uint8_t* bytes = memcpy(scratch(tg_blob_size(file), 1), tg_blob_data(file), tg_blob_size(file));
