@@ -9,7 +9,7 @@ namespace tg::ops {
 
 namespace {
 
-// Each column takes a few kernels, and each of those a pass over the matrix: seconds, at this size.
+// Each column takes a few passes over the matrix, which makes about half a minute at this size.
 constexpr int64_t longest_side = 2048;
 
 QR split(const Node& packed, const Node& x) {

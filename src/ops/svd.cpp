@@ -12,15 +12,15 @@ namespace tg::ops {
 
 namespace {
 
-// The graph has a step for each row in each sweep, and takes seconds to plan at this size.
+// The graph has a step for each row in each sweep, and takes about a minute at this size.
 constexpr int64_t longest_side = 512;
 // Rows with a smaller product than this are orthogonal enough, and its square would underflow.
 constexpr double negligible_product = 1e-140;
 
-// A graph can't stop on convergence. Tight clusters of singular values are the slowest, and take
-// about two thirds of this to reach the precision of float64.
+// A graph can't stop on convergence. Tight clusters of singular values are the slowest, and in
+// trials reached the precision of float64 with three sweeps or more to spare.
 int64_t sweeps_for(int64_t rows) {
-  return 3 * static_cast<int64_t>(std::bit_width(static_cast<uint64_t>(rows) / 2)) + 2;
+  return 2 * static_cast<int64_t>(std::bit_width(static_cast<uint64_t>(rows) / 2)) + 4;
 }
 
 struct Factors {

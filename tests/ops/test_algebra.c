@@ -1,4 +1,5 @@
 // Einsum, the factorizations and Newton-Schulz.
+#include "support/shipping.h"
 #include "support/testing.h"
 
 static tg_tensor* transposed(tg_tensor* x) { return tg_transpose(x, -2, -1); }
@@ -50,13 +51,31 @@ TEST(svd_of_a_singular_matrix_has_orthonormal_factors) {
 
 TEST(a_factorization_repeats_a_few_kernels_and_runs_once_for_all_its_results) {
   tg_tensor *u = NULL, *s = NULL, *vh = NULL;
-  assert_ok(tg_svd(noise(TG_FLOAT32, SHAPE(14, 12)), true, &u, &s, &vh));
+  assert_ok(tg_svd(noise(TG_FLOAT32, SHAPE(22, 20)), true, &u, &s, &vh));
   realized(u);
-  assert_between(counter("kernels_compiled"), 1, 60);
   int64_t run = counter("kernels_run");
+  assert_between(counter("kernels_compiled"), 1, (double)run / 4);
   realized(s);
   realized(vh);
   assert_counter("kernels_run", run + 2);
+}
+
+static tg_tensor* factors_summed(tg_tensor* x, bool full) {
+  tg_tensor *q = NULL, *r = NULL, *u = NULL, *s = NULL, *vh = NULL;
+  assert_ok(tg_qr(x, full, &q, &r));
+  assert_ok(tg_svd(x, full, &u, &s, &vh));
+  return tg_add(sum_all(r), sum_all(s));
+}
+
+TEST(a_saved_graph_keeps_the_gradients_of_factorizations) {
+  use_context("interpret=on");
+  for (int full = 0; full < 2; full++) {
+    tg_tensor *input = tg_input(cpu, TG_FLOAT32, SHAPE(3, 2)), *x = noise(TG_FLOAT32, SHAPE(3, 2));
+    tg_graph* graph = tg_graph_new(DICT({"x", input}), DICT({"y", factors_summed(input, full)}));
+    tg_dict* outputs = tg_graph_apply(loaded_from(bytes_saved(graph, NULL), NULL), DICT({"x", x}));
+    assert_close(gradient(tg_dict_get(outputs, "y"), x), gradient(factors_summed(x, full), x),
+                 1e-6);
+  }
 }
 
 TEST(newton_schulz_converges_to_an_orthogonal_matrix) {

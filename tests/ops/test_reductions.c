@@ -97,6 +97,21 @@ TEST(reductions_refuse_bad_axes_and_dtypes) {
   assert_fails(tg_log_softmax(I32(1), 0), TG_ERR_DTYPE, "log_softmax");
 }
 
+TEST(a_product_has_the_dtype_of_a_sum) {
+  assert_same(tg_prod(sample(), AXES(1), false), F32(15, -32));
+  assert_same(tg_prod(VECTOR(TG_INT8, 100, -100), ALL_AXES, true), I32(-10000));
+  assert_values(tg_prod(counting(SHAPE(0)), ALL_AXES, false), 1);
+  assert_fails(tg_prod(NULL, ALL_AXES, false), TG_ERR_ARGUMENT, "prod");
+}
+
+TEST(half_types_are_reduced_in_float32) {
+  tg_tensor* x = tg_cast(filled(SHAPE(400), 300), TG_FLOAT16);
+  assert_dtype(tg_mean(x, ALL_AXES, false), TG_FLOAT16);
+  assert_values(tg_cast(tg_mean(x, ALL_AXES, false), TG_FLOAT32), 300);
+  tg_tensor* ones = tg_cast(filled(SHAPE(4096), 1), TG_BFLOAT16);
+  assert_values(tg_cast(sum_all(ones), TG_FLOAT32), 4096);
+}
+
 TEST(variances_give_known_answers) {
   tg_tensor *x = MATRIX(2, 2, 1, 3, 2, 8), *spread = NULL, *mean = NULL;
   assert_same(tg_var(x, AXES(1), false, 1), F32(2, 18));
