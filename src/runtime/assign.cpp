@@ -7,9 +7,15 @@
 #include "base/lock.h"
 #include "ops/ops.h"
 #include "runtime/realize.h"
+#include "runtime/unmarked.h"
 
 namespace tg {
 namespace {
+
+BufferPtr home_of(const Tensor& tensor) {
+  const Lock lock(tensor.context()->graph_mutex);
+  return tensor.slot()->home;
+}
 
 Node assigned_body(const Tensor& target, const Type& base, const Node& old, const Node& value) {
   const Type type = target.type();
@@ -86,7 +92,7 @@ ValuePtr install(const TensorPtr& target, const ValuePtr& value) {
 }  // namespace
 
 void check_writable(const Tensor& target) {
-  if (const BufferPtr& home = target.slot()->home; home && home->readonly()) {
+  if (const BufferPtr home = home_of(target); home && home->readonly()) {
     fail(Code::Argument, "the target is over memory that was wrapped with readonly=1");
   }
   if (target.is_view() && target.layout().may_overlap()) {
@@ -109,7 +115,7 @@ void move_home(const Slot& slot, const std::weak_ptr<Value>& old, Value& value) 
 }
 
 void assign(const TensorPtr& target, ValuePtr value) {
-  if (!target->slot()->home) {
+  if (!home_of(*target)) {
     const ValuePtr result = install(target, std::exchange(value, nullptr));
     return realize_if_overdue(*target->context(), result);
   }
@@ -125,6 +131,8 @@ void assign_now(Assignments assignments) {
     return;
   }
   const Lock running(context.run_mutex);
+  // They would keep an optimizer's step from writing in place.
+  if (assignments[0].first->marked()) drop_unasked_gradients(context);
   // Held weakly, since what is still held can't be overwritten.
   std::vector<std::weak_ptr<Value>> olds;
   Values results;

@@ -1,12 +1,15 @@
-// Gradients of tensors: each value's body is differentiated on its own, from the result backwards.
+// Gradients of tensors.
 #pragma once
 
 #include "runtime/tensor.h"
 
 namespace tg {
 
-Tensors gradients(const TensorPtr& y, const Tensors& wrt);
-void backward(const TensorPtr& y);
+// `dy` is y's own gradient, or null for the 1 of a y with one element.
+Tensors gradients(const TensorPtr& y, const TensorPtr& dy, const Tensors& wrt);
+
+enum class Reach : uint8_t { Marked, All };
+void backward(const TensorPtr& y, const TensorPtr& dy, Reach reach);
 
 bool has_gradient(const TensorPtr& x);
 TensorPtr stored_gradient(const TensorPtr& x);

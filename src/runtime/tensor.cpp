@@ -89,11 +89,11 @@ ValuePtr Tensor::value() {
     stale.push_back(tensor);
   }
   if (!value) value = base;
-  if (tensor->marked_) value->marked_by = tensor->weak_from_this();
+  if (tensor->marked_ || value->holder.expired()) value->holder = tensor->weak_from_this();
   for (Tensor* view : std::views::reverse(stale)) {
     value = derived_value(view->view_, {value}, device_);
     value->view = true;
-    if (view->marked_) value->marked_by = view->weak_from_this();
+    value->holder = view->weak_from_this();
     view->cached_ = value;
     view->cached_for_ = base->serial;
     view->remembered_.reset();
@@ -144,6 +144,7 @@ void Tensor::mark(bool on) {
     const Lock lock(context()->graph_mutex);
     slot_->marks += (on ? 1 : 0) - (marked_ ? 1 : 0);
     marked_ = on;
+    if (on && gradient_) gradient_->claim = Claim::Plain;
   }
   value();  // which tells the present value, and so what has been computed from it already
 }
@@ -160,7 +161,7 @@ const SlotPtr& Tensor::gradient_slot() {
 }
 
 bool is_marked(const Value& value) {
-  const TensorPtr owner = value.marked_by.lock();
+  const TensorPtr owner = value.holder.lock();
   return owner && owner->marked() && owner->holds(value);
 }
 

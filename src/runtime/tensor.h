@@ -11,6 +11,14 @@
 
 namespace tg {
 
+// Where the gradient of an unmarked tensor stands.
+enum class Claim : uint8_t {
+  Plain,
+  Declined,  // the tensor is to get none
+  Unasked,   // it has one that nobody has asked for yet
+  Dropped,   // a part is missing, so it can't be given
+};
+
 // Guarded by the context's graph_mutex.
 struct Slot {
   Slot(ContextPtr owner, bool for_gradient, BufferPtr borrowed = nullptr)
@@ -24,11 +32,13 @@ struct Slot {
 
   const ContextPtr context;
   const bool holds_gradient;  // and so may be empty
-  const BufferPtr home;       // a user's memory, where every value of the slot must lie
+  // A user's memory, where every value of the slot must lie. Set with both mutexes held.
+  BufferPtr home;
   const uint64_t serial = next_serial();
   std::weak_ptr<Slot> gradient_of;  // unless that is a view; set before the slot is shared
   uint64_t version = 0;             // rises whenever its contents change
   int marks = 0;                    // the marked tensors over it
+  Claim claim = Claim::Plain;
 
  private:
   ValuePtr value_;

@@ -77,7 +77,7 @@ struct Value {
   int unrealized_assignments = 0;  // this one, and those before it
   std::atomic<int> waiting_users = 0;  // the unrealized values that have it as an input
 
-  std::weak_ptr<Tensor> marked_by;
+  std::weak_ptr<Tensor> holder;  // the tensor whose value it is or was; of several, a marked one
   bool has_history = false;  // it is realized, and a gradient can flow from it to a marked tensor
   uint64_t first_fed = 0;    // the serial when it first went into a lineage, or 0
   uint64_t changed_at = 0;   // the serial when a user last said that they wrote to its memory

@@ -1,0 +1,179 @@
+"""What a call depends on beside the tensors that it is passed, in a form that can be compared.
+
+A survey follows containers, attributes, closures and the globals that functions name. It holds no
+object that it has looked into, so a capture keeps no model alive.
+"""
+
+from __future__ import annotations
+
+import contextlib
+import dis
+import enum
+import hashlib
+import numbers
+import sys
+import weakref
+from collections import deque
+from collections.abc import Callable, Hashable, Iterable
+from functools import lru_cache, partial
+from pathlib import PurePath
+from types import BuiltinFunctionType, CodeType, FunctionType, MethodType, ModuleType
+from typing import Any
+
+from libtg import _native as c
+from libtg._library import attributes
+from libtg.dtype import DType
+from libtg.engine._nesting import Hole
+from libtg.sizes import Variable
+
+# Beyond the arguments themselves, what is larger is taken to be a data set, and is known only by
+# its identity and its length. Reading it all would cost more than a replay.
+_MOST_ITEMS = 1 << 10
+_MOST_BYTES = 1 << 16
+
+_EXACT = frozenset({type(None), bool, int, str, bytes, Hole})  # equal only if the same
+_VALUES = (enum.Enum, DType, Variable, PurePath, range, type(...), BuiltinFunctionType, ModuleType)
+_CONTAINERS = (list, tuple, dict, set, frozenset, deque)
+_LIBRARIES = sys.stdlib_module_names | {"libtg", "numpy", "torch", "_pytest"}
+_OPEN_MODULES = ("libtg.nn", "types", "argparse")  # of layers, and of namespaces
+
+
+class _Identity:
+    """Equal to another for the same living object."""
+
+    def __init__(self, target: object) -> None:
+        self._id = id(target)
+        try:
+            self._get: Callable[[], object] = weakref.ref(target)
+        except TypeError:
+            self._get = lambda: target
+
+    def __hash__(self) -> int:
+        return self._id
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, _Identity) and self._get() is other._get() is not None
+
+
+@lru_cache(maxsize=1024)
+def _is_users(module: str | None) -> bool:
+    return str(module).partition(".")[0] not in _LIBRARIES
+
+
+@lru_cache(maxsize=1024)
+def _global_names(code: CodeType) -> tuple[str, ...]:
+    names = [step.argval for step in dis.get_instructions(code) if step.opname.endswith("_GLOBAL")]
+    inner = [name for x in code.co_consts if isinstance(x, CodeType) for name in _global_names(x)]
+    return tuple(dict.fromkeys(names + inner))
+
+
+def _used_by(function: FunctionType) -> list[object]:
+    used: list[object] = [function.__defaults__, function.__kwdefaults__]
+    for cell in function.__closure__ or ():
+        with contextlib.suppress(ValueError):  # for one that is not yet assigned
+            used.append(cell.cell_contents)
+    if _is_users(function.__globals__.get("__name__")):
+        used += map(function.__globals__.get, _global_names(function.__code__))
+    return used
+
+
+class Survey:
+    """`own` describes the arguments and `self`, and `ambient` what the function reaches otherwise.
+
+    `tensors` are those met on the way.
+    """
+
+    def __init__(self, arguments: Iterable[object], function: object) -> None:
+        self.tensors: list[c.Handle] = []
+        self._seen: dict[int, tuple[int, object]] = {}
+        self._later: list[object] = []
+        self.arguments = self._walk(list(arguments), passed=True)
+        self.own = self._walk([function], passed=False)
+        self.ambient: tuple[Hashable, ...] = ()
+        while self._later:
+            later, self._later = self._later, []
+            self.ambient += self._walk(later, passed=False)
+        self.serials = tuple([tensor._serial for tensor in self.tensors])
+        self._seen.clear()
+
+    def _walk(self, waiting: list[Any], passed: bool) -> tuple[Hashable, ...]:
+        marks: list[Hashable] = []
+        inside: list[object] = []  # of what was passed
+        while waiting:
+            item = waiting.pop()
+            kind = type(item)
+            marks.append(kind)
+            if kind in _EXACT:
+                marks.append(item)
+            elif isinstance(item, c.Handle):
+                self.tensors.append(item)
+            elif kind is float:
+                marks.append(item.hex())  # which tells 0.0 from -0.0, and equates NaNs
+            elif isinstance(item, _CONTAINERS):
+                marks.append(self._container(item, waiting, passed))
+            else:
+                marks.append(self._object(item, inside if passed else waiting, passed))
+        return (*marks, *self._walk(inside, passed=False)) if inside else tuple(marks)
+
+    def _met_before(self, item: object) -> Hashable:
+        if id(item) in self._seen:
+            return ("again", self._seen[id(item)][0])
+        self._seen[id(item)] = (len(self._seen), item)
+        return None
+
+    def _container(self, item: Any, waiting: list[Any], passed: bool) -> Hashable:
+        if not isinstance(item, tuple) and (again := self._met_before(item)):
+            return again
+        if len(item) > _MOST_ITEMS and not passed:
+            return (id(item), len(item))
+        waiting += item
+        if isinstance(item, dict):
+            waiting += item.values()
+        return len(item)
+
+    def _object(self, item: Any, waiting: list[Any], passed: bool) -> Hashable:
+        if isinstance(item, _VALUES):
+            return item
+        if isinstance(item, (numbers.Number, str, bytes, slice)):
+            return repr(item)
+        if again := self._met_before(item):
+            return again
+        if isinstance(item, FunctionType):
+            self._later += _used_by(item)
+            return item.__code__
+        if isinstance(item, MethodType):
+            waiting += (item.__self__, item.__func__)
+        elif isinstance(item, partial):
+            waiting += (item.func, item.args, item.keywords)
+        elif isinstance(item, type):
+            self._later += self._of_class(item)
+            return item
+        elif hasattr(type(item), "_surveyed"):
+            waiting += item._surveyed()
+        elif _is_users(type(item).__module__) or type(item).__module__.startswith(_OPEN_MODULES):
+            found = attributes(item)
+            waiting += found.values()
+            self._later.append(type(item))
+            return tuple(found)
+        else:
+            return self._opaque(item, passed)
+        return None
+
+    @staticmethod
+    def _of_class(kind: type) -> list[object]:
+        """Its data, and what calling an instance runs."""
+        return [
+            value
+            for base in kind.__mro__
+            if _is_users(base.__module__)
+            for name, value in vars(base).items()
+            if name == "__call__" or not (name[0] == "_" or hasattr(value, "__get__"))
+        ]
+
+    @staticmethod
+    def _opaque(item: Any, passed: bool) -> Hashable:
+        with contextlib.suppress(TypeError, ValueError), memoryview(item) as view:
+            if "O" not in view.format and (passed or view.nbytes <= _MOST_BYTES):
+                return (view.format, view.shape, hashlib.blake2b(view.tobytes()).digest())
+        # An argument that can't be looked into, such as an iterator, may have changed.
+        return object() if passed and not callable(item) else _Identity(item)
