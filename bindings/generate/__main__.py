@@ -13,7 +13,7 @@ from pathlib import Path
 import header
 from common import NOTICE, ROOT, GenerateError
 
-LANGUAGES = ("go", "java", "rust")
+LANGUAGES = ("go", "java", "python", "rust")
 
 
 def leftovers(files: dict[Path, str]) -> list[Path]:

@@ -1,4 +1,4 @@
-"""Python's data as tensors, and back. NumPy is used only by those who pass or ask for its arrays."""
+"""Python's data as tensors, and back. NumPy is needed only to get its arrays."""
 
 from __future__ import annotations
 

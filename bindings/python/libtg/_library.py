@@ -3,6 +3,7 @@
 import json
 import numbers
 from collections.abc import Iterable, Mapping
+from types import MemberDescriptorType
 from typing import Any
 
 from libtg import _native as c
@@ -45,6 +46,20 @@ def from_dict(handle: c.Handle) -> dict[str, Any]:
 def describe(handle: c.Handle) -> Any:
     """What tg_describe says of a handle."""
     return json.loads(c.bytes_of(c.tg_describe(handle, None)))
+
+
+def attributes(holder: object) -> dict[str, Any]:
+    """An object's own attributes, those in slots too."""
+    found: dict[str, Any] = getattr(holder, "__dict__", {})
+    if not hasattr(holder, "__slots__"):
+        return found
+    slots = (
+        name
+        for kind in type(holder).__mro__
+        for name, member in vars(kind).items()
+        if isinstance(member, MemberDescriptorType) and hasattr(holder, name)
+    )
+    return {name: getattr(holder, name) for name in slots} | found
 
 
 def as_tuple(value: Any) -> tuple[Any, ...]:

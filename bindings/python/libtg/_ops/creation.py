@@ -130,18 +130,19 @@ class Creation(Base):
         device: str | None = None,
         requires_grad: bool | None = None,
     ) -> Tensor:
-        """start, start + step, ... up to but without `stop`; or with no `stop`, from 0 to `start`."""
-        ends, where = (0, start) if stop is None else (start, stop), device_handle(device)
+        """start, start + step, ... up to but without `stop`; with no `stop`, from 0 to `start`."""
+        start, stop = (0, start) if stop is None else (start, stop)
+        ends, where = (start, stop), device_handle(device)
         if not all(isinstance(number, (numbers.Integral, Size)) for number in (*ends, step)):
-            made = c.tg_arange_float(where, code_of(dtype, dtypes.default_float), *ends, step)
+            made = c.tg_arange_float(where, code_of(dtype, dtypes.default_float), start, stop, step)
         elif symbolic(ends):
             first, last = size_tensors(ends, where)
             made = c.tg_arange_sym(where, code_of(dtype, dtypes.default_int), first, last, step)
         else:
-            values = range(*ends, step) if step != 0 else ()
+            values = range(start, stop, step) if step != 0 else ()
             extremes = [*values[:1], *values[-1:]] or [0]
             default = _data.tensor_from(extremes, None, where).dtype
-            made = c.tg_arange(where, code_of(dtype, default), *ends, step)
+            made = c.tg_arange(where, code_of(dtype, default), start, stop, step)
         return _finished(made, requires_grad)
 
     @staticmethod

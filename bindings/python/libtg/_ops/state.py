@@ -38,7 +38,7 @@ class State(Base):
         """Takes the values, the dtype and the device of a tensor of the same shape."""
         if x.shape != self.shape:
             raise ShapeError(f"replace: the shapes {self.shape} and {x.shape} differ")
-        if (x.dtype, x.device) == (self.dtype, self.device) and c.tg_is_contiguous(self):
+        if (x.dtype, x.device) == (self.dtype, self.device) and not c.tg_is_view(self):
             return self.assign(x)
         return self._become(c.tg_clone(x))
 
@@ -119,10 +119,7 @@ class State(Base):
 
         `gradient` is this tensor's own, and is needed unless it has one element.
         """
-        if gradient is None:
-            c.tg_backward(self)
-        else:
-            c.tg_backward_with(self, operand(self, gradient))
+        c.tg_backward_all(self, None if gradient is None else operand(self, gradient))
         return self._tensor
 
     def gradient(self, *targets: Tensor, gradient: Tensor | None = None) -> list[Tensor]:

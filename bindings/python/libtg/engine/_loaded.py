@@ -48,7 +48,9 @@ class Loaded:
             return outputs[0] if len(outputs) == 1 else outputs or None
         call = Call(self._interface.names, args, kwargs)
         if Survey(call.hollow_arguments(), None).arguments != self._interface.arguments:
-            raise JitError("the arguments are nested otherwise, or have other host values, than at capture")
+            raise JitError(
+                "the arguments are nested otherwise, or have other host values, than at capture"
+            )
         tensors = self._replay(call.tensors)
         return fill(self._interface.results[tuple(tensors)], tensors)
 

@@ -78,9 +78,8 @@ def _used_by(function: FunctionType) -> list[object]:
 
 
 class Survey:
-    """`own` describes the arguments and `self`, and `ambient` what the function reaches otherwise.
-
-    `tensors` are those met on the way.
+    """`arguments` describes those, `own` the function with its `self`, and `ambient` what it
+    reaches through closures, globals and classes. `tensors` are those met on the way.
     """
 
     def __init__(self, arguments: Iterable[object], function: object) -> None:
@@ -88,6 +87,7 @@ class Survey:
         self._seen: dict[int, tuple[int, object]] = {}
         self._later: list[object] = []
         self.arguments = self._walk(list(arguments), passed=True)
+        self.tensors_passed = len(self.tensors)  # inside objects
         self.own = self._walk([function], passed=False)
         self.ambient: tuple[Hashable, ...] = ()
         while self._later:
@@ -97,7 +97,7 @@ class Survey:
         self._seen.clear()
 
     def _walk(self, waiting: list[Any], passed: bool) -> tuple[Hashable, ...]:
-        marks: list[Hashable] = []
+        marks: list[Any] = []
         inside: list[object] = []  # of what was passed
         while waiting:
             item = waiting.pop()

@@ -133,7 +133,9 @@ class TinyJit:
             self._after_running(capture, key, before, Survey(call.hollow_arguments(), self.fxn))
         return result
 
-    def _after_running(self, capture: Capture, key: tuple[Hashable, ...], before: Survey, after: Survey) -> None:
+    def _after_running(
+        self, capture: Capture, key: tuple[Hashable, ...], before: Survey, after: Survey
+    ) -> None:
         """Allows for what the function has done on the host, which a replay would not do."""
         new_key = _key(after)
         if new_key == key:
@@ -191,7 +193,9 @@ class TinyJit:
         c.tg_save(native, os.fsencode(path), _library.options(**options))
 
     @classmethod
-    def load(cls, path: str | os.PathLike[str], device: str | None = None, **options: Any) -> TinyJit:
+    def load(
+        cls, path: str | os.PathLike[str], device: str | None = None, **options: Any
+    ) -> TinyJit:
         """A saved JIT. It takes its tensors in order or by name, and gives one, or a tuple.
 
         The options are those of tg_load.

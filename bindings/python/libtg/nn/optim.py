@@ -66,6 +66,7 @@ class _Builtin(Optimizer):
     `m` and `v` (the gradient's mean and mean square) and `t` (the count of steps)."""
 
     _STATE = (("b", "momentum_buffer"), ("m", "exp_avg"), ("v", "exp_avg_sq"), ("t", "step"))
+    _IN_HANDLE = ("params", "_serials", *dict(_STATE))
 
     b: list[Tensor]
     m: list[Tensor]
@@ -120,6 +121,10 @@ class _Builtin(Optimizer):
             return super().step()
         c.tg_optimizer_step(self._current())
         return c.tg_realize(self.buffers)
+
+    def _surveyed(self) -> list[object]:
+        """What a JIT checks. The parameters and the state come with the handle."""
+        return [x for name, x in vars(self).items() if name not in self._IN_HANDLE]
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_native"}

@@ -11,7 +11,7 @@ from typing import Any, TypeAlias
 
 from libtg import _data
 from libtg import _native as c
-from libtg._library import from_dict, to_dict
+from libtg._library import attributes, from_dict, to_dict
 from libtg.device import device_handle
 from libtg.errors import FormatError, MissingKeyError
 from libtg.tensor import Tensor
@@ -27,25 +27,20 @@ def _members(holder: object) -> Iterator[tuple[object, object]]:
     elif isinstance(holder, (list, tuple)):
         yield from zip(getattr(holder, "_fields", range(len(holder))), holder, strict=True)
     elif not isinstance(holder, types.ModuleType):
-        yield from getattr(holder, "__dict__", {}).items()
-        for kind in type(holder).__mro__:
-            slots = vars(kind).get("__slots__", ())
-            yield from ((name, getattr(holder, name)) for name in slots if hasattr(holder, name))
+        yield from attributes(holder).items()
+
+
+def _named(item: object, name: str, kind: type, holders: set[int]) -> Iterator[tuple[str, Any]]:
+    if isinstance(item, kind):
+        yield name.strip("."), item
+    elif id(item) not in holders:  # a part may refer back to its model
+        for key, member in _members(item):
+            yield from _named(member, f"{name}{key}.", kind, holders | {id(item)})
 
 
 def get_state_dict(obj: object, prefix: str = "", tensor_type: type = Tensor) -> dict[str, Tensor]:
     """The tensors in an object's attributes, lists and dicts, under dotted names."""
-    found: dict[str, Any] = {}
-
-    def visit(item: object, name: str, holders: tuple[int, ...]) -> None:
-        if isinstance(item, tensor_type):
-            found[name.strip(".")] = item
-        elif id(item) not in holders:  # a part may refer back to its model
-            for key, member in _members(item):
-                visit(member, f"{name}{key}.", (*holders, id(item)))
-
-    visit(obj, prefix, ())
-    return found
+    return dict(_named(obj, prefix, tensor_type, set()))
 
 
 def get_parameters(obj: object) -> list[Tensor]:
