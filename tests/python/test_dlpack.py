@@ -93,4 +93,17 @@ def test_refusals():
     with pytest.raises(ValueError, match="aligned"):
         Tensor.from_dlpack(np.frombuffer(bytearray(9), np.float32, 2, 1))
     with pytest.raises(BufferError):
-        Tensor([1]).__dlpack__()
+        Tensor([1]).__dlpack__(dl_device=(2, 0))
+    with pytest.raises(BufferError, match="read-only"):
+        Tensor.from_dlpack(np.frombuffer(bytes(8))).__dlpack__()
+
+
+def test_capsules_from_before_dlpack_1():
+    array = np.arange(3.0)
+    alive, capsule = weakref.ref(array), array.__dlpack__()
+    back = torch.from_dlpack(Tensor.from_dlpack(capsule)[1:].__dlpack__())
+    assert (back.tolist(), back.data_ptr()) == ([1, 2], array[1:].ctypes.data)
+    with pytest.raises(ValueError):
+        Tensor.from_dlpack(capsule)
+    del array, back
+    assert alive() is None

@@ -321,7 +321,7 @@ def test_sizes():
     assert [int(x) for x in (n + 1, 2 * n, 9 - n, n // 2, n % 4, -n)] == [8, 14, 2, 3, 3, -7]
     assert n - n == 0 and n == 7 and n != 6 and 6 < n <= 7 and (n * 0.5).item() == 3.5
     assert Tensor.arange(n).tolist() == list(range(7)) and Tensor(n).item() == 7
-    assert Tensor.ones(n, n).tril(n - 7).pad_to(8, None).sum().item() == 28
+    assert Tensor.ones(n, n).tril(n - 7).pad_to(10, None).sum().item() == 28
     with pytest.raises(ValueError, match="range"):
         Variable("n", 1, 10).bind(11)
     with pytest.raises(ValueError, match="bind"):

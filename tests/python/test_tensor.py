@@ -162,6 +162,9 @@ def test_assignment_converts_what_is_no_tensor():
     x = Tensor.zeros(2, 2)
     x[0], x[1, 0], x[1, 1:] = [1, 2], True, Tensor([4])
     assert x.tolist() == [[1, 2], [1, 4]]
+    wide = Tensor.zeros(1, dtype="double")
+    wide[0] = 0.1
+    assert wide.item() == 0.1
     assert x.assign(3).tolist() == [[3, 3], [3, 3]]
 
 

@@ -10,6 +10,8 @@ from libtg.sizes import Variable
 from libtg.tensor import Tensor
 
 __version__ = _native.tg_version()
+from_dlpack = Tensor.from_dlpack
+
 __all__ = [
     "Context",
     "Device",
@@ -20,6 +22,7 @@ __all__ = [
     "Variable",
     "dtypes",
     "errors",
+    "from_dlpack",
     "getenv",
     "nn",
 ]

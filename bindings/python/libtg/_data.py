@@ -97,8 +97,13 @@ def _from_buffer(data: Any, device: c.Handle) -> Tensor:
 
 
 def from_dlpack(source: Any, device: c.Handle) -> Tensor:
-    """A tensor over the memory of an array that speaks DLPack 1."""
-    return c.from_capsule(device, source.__dlpack__(max_version=(1, 0)))
+    """A tensor over the memory of an array that speaks DLPack, or of its capsule."""
+    if hasattr(source, "__dlpack__"):
+        try:
+            source = source.__dlpack__(max_version=(1, 0))
+        except TypeError:  # from a library older than DLPack 1
+            source = source.__dlpack__()
+    return c.from_capsule(device, source)
 
 
 def tensor_from(data: Any, dtype: DType | None, device: c.Handle) -> Tensor:

@@ -86,11 +86,9 @@ class Tensor(
         copy: bool | None = None,
     ) -> object:
         """Lends the tensor's memory, into which assignments write from then on."""
-        if max_version is None or max_version[0] < 1:
-            raise BufferError("libtg exports DLPack 1, which NumPy 2.1 and PyTorch 2.9 ask for")
         if stream is not None or dl_device not in (None, _DLPACK_CPU):
             raise BufferError("libtg exports to the CPU alone, with no stream")
-        return c.to_capsule(self.clone() if copy else self)
+        return c.to_capsule(self.clone() if copy else self, max_version is not None and max_version[0] >= 1)
 
     def __getstate__(self) -> tuple[dict[str, Any], bool, Tensor | None]:
         gradient = self.grad if self.requires_grad else None

@@ -3,12 +3,11 @@
 #include <utility>
 
 #include "native/arguments.h"
+#include "native/capsules.h"
 #include "native/gil.h"
 
 namespace tg::python {
 namespace {
-
-int to_held(PyObject* object, void* held) { return static_cast<Held*>(held)->take(object) ? 1 : 0; }
 
 PyObject* sizes_of(PyObject* /*module*/, PyObject* object) {
   Held held;
@@ -49,46 +48,6 @@ PyObject* wrap(PyObject* /*module*/, PyObject* arguments) {
   return tensor_for(tg_wrap(static_cast<tg_device*>(device.get()), static_cast<tg_dtype>(dtype),
                             shape.data(), nullptr, shape.size(), data, nullptr, nullptr, nullptr));
 }
-
-// ---- DLPack's capsules, which a consumer renames when it takes the tensor over ----
-
-constexpr const char* fresh_capsule = "dltensor_versioned";
-constexpr const char* used_capsule = "used_dltensor_versioned";
-
-DLManagedTensorVersioned* managed_in(PyObject* capsule) {
-  return static_cast<DLManagedTensorVersioned*>(PyCapsule_GetPointer(capsule, fresh_capsule));
-}
-
-// With no device the import fails, and then calls the deleter.
-void discard(DLManagedTensorVersioned* managed) { tg_release(tg_from_dlpack(nullptr, managed)); }
-
-PyObject* to_capsule(PyObject* /*module*/, PyObject* object) {
-  Held held;
-  if (!held.take(object)) return nullptr;
-  DLManagedTensorVersioned* managed = nullptr;
-  tg_error* error = nullptr;
-  {
-    const WithoutGil released;
-    error = tg_to_dlpack(static_cast<tg_tensor*>(held.get()), &managed);
-  }
-  if (!succeeded(error)) return nullptr;
-  PyObject* capsule = PyCapsule_New(managed, fresh_capsule, [](PyObject* self) {
-    if (PyCapsule_IsValid(self, fresh_capsule) != 0) discard(managed_in(self));
-  });
-  if (capsule == nullptr) discard(managed);
-  return capsule;
-}
-
-PyObject* from_capsule(PyObject* /*module*/, PyObject* arguments) {
-  Held device;
-  PyObject* capsule = nullptr;
-  if (PyArg_ParseTuple(arguments, "O&O", to_held, &device, &capsule) == 0) return nullptr;
-  DLManagedTensorVersioned* managed = managed_in(capsule);
-  if (managed == nullptr || PyCapsule_SetName(capsule, used_capsule) != 0) return nullptr;
-  return tensor_for(tg_from_dlpack(static_cast<tg_device*>(device.get()), managed));
-}
-
-// ---- JITs ----
 
 // The function comes with each call. Held by the JIT it would be hidden from the garbage collector,
 // and so would keep alive any object that refers to its own JIT.
@@ -142,7 +101,7 @@ bool add_extras(PyObject* module) {
       {"sizes_of", sizes_of, METH_O, "tg_dim of each axis."},
       {"bytes_of", bytes_of, METH_O, "A copy of a blob's bytes."},
       {"wrap", wrap, METH_VARARGS, "tg_wrap of a device, a dtype, a shape and an address."},
-      {"to_capsule", to_capsule, METH_O, "tg_to_dlpack, as a capsule."},
+      {"to_capsule", to_capsule, METH_VARARGS, "tg_to_dlpack, as a capsule."},
       {"from_capsule", from_capsule, METH_VARARGS, "tg_from_dlpack of a device and a capsule."},
       {"new_jit", new_jit, METH_VARARGS, "tg_jit_new_dict of a context and options."},
       {"call_jit", call_jit, METH_VARARGS, "tg_jit_call_dict of a JIT, inputs and its function."},

@@ -38,4 +38,9 @@ class Held {
   std::unique_ptr<void, Release> handle_;
 };
 
+// Held::take, for "O&" in PyArg_ParseTuple.
+inline int to_held(PyObject* object, void* held) {
+  return static_cast<Held*>(held)->take(object) ? 1 : 0;
+}
+
 }  // namespace tg::python

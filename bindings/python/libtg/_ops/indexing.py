@@ -28,6 +28,8 @@ class _Key:
         self.text = ",".join(map(self._entry, key if isinstance(key, tuple) else (key,)))
 
     def _stand_in(self, tensor: c.Handle) -> str:
+        if c.tg_dtype_of(tensor) == c.TG_BOOL:
+            c.tg_realize([tensor])  # as tg_index would, but letting other threads run
         self.tensors.append(tensor)
         return "?"
 
