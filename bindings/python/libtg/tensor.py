@@ -88,7 +88,9 @@ class Tensor(
         """Lends the tensor's memory, into which assignments write from then on."""
         if stream is not None or dl_device not in (None, _DLPACK_CPU):
             raise BufferError("libtg exports to the CPU alone, with no stream")
-        return c.to_capsule(self.clone() if copy else self, max_version is not None and max_version[0] >= 1)
+        return c.to_capsule(
+            self.clone() if copy else self, max_version is not None and max_version[0] >= 1
+        )
 
     def __getstate__(self) -> tuple[dict[str, Any], bool, Tensor | None]:
         gradient = self.grad if self.requires_grad else None
