@@ -81,9 +81,22 @@ JIT_FUNCTION(store_by_integer) {
   return NULL;
 }
 
+JIT_FUNCTION(store_by_tensor) {
+  TRY(tg_index_assign(user, ":, ?", TENSORS(tg_reshape(in[0], SHAPE(1))), in[1]));
+  out[0] = sum_all(user);
+  return NULL;
+}
+
+JIT_FUNCTION(store_in_a_reversal) {
+  TRY(tg_index_assign(user, "::-1, ?", TENSORS(tg_reshape(in[0], SHAPE(1))), in[1]));
+  out[0] = sum_all(user);
+  return NULL;
+}
+
 TEST(a_cache_is_written_in_place_under_a_jit) {
   enum { length = 4096, width = 8 };
-  JitFunction* const functions[] = {store_by_slice, store_by_integer};
+  JitFunction* const functions[] = {store_by_slice, store_by_integer, store_by_tensor,
+                                    store_in_a_reversal};
   for (size_t i = 0; i < COUNT(functions); i++) {
     use_context(NULL);
     tg_tensor* cache = tg_empty(cpu, TG_FLOAT32, SHAPE(2, length, width));
