@@ -130,7 +130,7 @@ def write_low_level(api: model.Api, folder: Path) -> None:
     for path in (wrappers, declarations):
         # SWIG's names hold a hash of tg.i, and a comment its path, which would change every line.
         text = re.sub(r"_native_[0-9a-f]{16}", "_libtg", path.read_text())
-        text = re.sub(r"// source: .*\n|[ \t]+$", "", text, flags=re.MULTILINE)
+        text = re.sub(r"/[/*] source: .*\n|[ \t]+$", "", text, flags=re.MULTILINE)
         if path == wrappers:
             text = f"// clang-format off\n// NOLINTBEGIN\n{text}// NOLINTEND\n"
         path.write_text(f"// {NOTICE}\n\n{text}")

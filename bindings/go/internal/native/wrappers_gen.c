@@ -10,7 +10,6 @@
  * the SWIG interface file instead.
  * ----------------------------------------------------------------------------- */
 
-/* source: /tmp/wt/go/bindings/swig/tg.i */
 
 
 
