@@ -69,7 +69,8 @@ NamedTensors state_of(void* model) {
     }
     members = members_of(*object);
     if (!members) {
-      fail(Code::Argument, "entry \"", path, "\" must be a tensor or a model, but is ", object->kind);
+      fail(Code::Argument, "entry \"", path, "\" must be a tensor or a model, but is ",
+           object->kind);
     }
     path += '.';
     levels.push_back({std::move(*members), path.size()});
