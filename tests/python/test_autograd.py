@@ -21,6 +21,22 @@ def test_unmarked_tensors_get_gradients_that_add_up():
     assert x.grad is None
 
 
+def test_assigning_to_a_gradient_changes_it_until_it_is_another():
+    w = Tensor([1.0, 2.0])
+    optimizer = nn.optim.SGD([w], 1.0)
+    w.sum().backward()
+    w.grad.assign(w.grad * 3)
+    w.grad[0] = 5
+    w.grad *= 2
+    earlier = w.grad
+    optimizer.step()
+    assert w.tolist() == [-9, -4]
+    optimizer.zero_grad()
+    w.sum().backward()
+    earlier += w.grad
+    assert (earlier.tolist(), w.grad.tolist()) == ([11, 7], [1, 1])
+
+
 def test_an_input_gets_its_gradient_beside_a_layer():
     layer, x = nn.Linear(2, 1), Tensor([[1.0, 2.0]])
     layer(x).sum().backward()

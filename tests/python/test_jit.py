@@ -322,6 +322,9 @@ def test_sizes():
     assert n - n == 0 and n == 7 and n != 6 and 6 < n <= 7 and (n * 0.5).item() == 3.5
     assert Tensor.arange(n).tolist() == list(range(7)) and Tensor(n).item() == 7
     assert Tensor.ones(n, n).tril(n - 7).pad_to(10, None).sum().item() == 28
+    assert (n >= Tensor([7, 8])).tolist() == [True, False] and (14 / n).item() == 2
+    unequal = TinyJit(lambda x, n: x + (n == 0) + (n == 11) + n)
+    assert [unequal(number(0), n).item() for _ in range(3)] == [7] * 3
     with pytest.raises(ValueError, match="range"):
         Variable("n", 1, 10).bind(11)
     with pytest.raises(ValueError, match="bind"):

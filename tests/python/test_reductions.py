@@ -258,6 +258,6 @@ def test_bad_axes_are_refused(name, axes):
 
 def test_other_bad_arguments_are_refused():
     refuses([(0,)], lambda x: x.argmin(), ShapeError, "empty", theirs=torch.argmin)
-    refuses([[1, 2]], lambda x: x.softmin(), DTypeError, "int32")
+    refuses([[1, 2]], lambda x: c.tg_softmin(x, -1), DTypeError, "int32")
     refuses([(3,)], lambda x: x.normalize(), ShapeError, "axis 1")
     refuses([(3, 2)], lambda x: x.normalize(nan), ArgumentError, "NaN")

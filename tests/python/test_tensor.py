@@ -138,6 +138,12 @@ def test_numpy_operands():
         assert (result.dtype, result.tolist()) == (dtypes.float, [2, 4])
 
 
+def test_integers_serve_as_logits():
+    whole, labels = Tensor([[-1, 2, -3], [1, -2, 3]]), Tensor([1, 2])
+    assert whole.log_softmax().tolist() == whole.float().log_softmax().tolist()
+    assert whole.cross_entropy(labels).item() == whole.float().cross_entropy(labels).item()
+
+
 def test_protocols():
     x = Tensor([[1, 2], [3, 4], [5, 6]])
     assert len(x) == 3 and [row.tolist() for row in x] == x.tolist()

@@ -92,6 +92,9 @@ class ContextVar:
             c.tg_context_set(context, self._apply(value))
         self._value = value
 
+    def _surveyed(self) -> list[object]:
+        return [self._value]
+
     def __bool__(self) -> bool:
         return bool(self.value)
 

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import numbers
 import operator
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
@@ -47,6 +48,8 @@ class Size(c.Handle):
     def _with(
         self, function: Callable[[Any, Any], Tensor], other: object, reverse: bool = False
     ) -> sint:
+        if isinstance(other, numbers.Integral):
+            other = int(other)
         if not isinstance(other, (int, Size)):
             if not isinstance(other, float):
                 return cast("sint", NotImplemented)
@@ -73,6 +76,12 @@ class Size(c.Handle):
     def __mod__(self, other: sint) -> sint:
         return self - self // other * other
 
+    def __truediv__(self, other: sint | float) -> Tensor:
+        return c.tg_cast(self, c.TG_FLOAT32) / other
+
+    def __rtruediv__(self, other: float) -> Tensor:
+        return other / c.tg_cast(self, c.TG_FLOAT32)
+
     def __neg__(self) -> sint:
         return size_from(c.tg_neg(self))
 
@@ -87,7 +96,7 @@ class Size(c.Handle):
         """The smaller of the two."""
         return self._with(c.tg_minimum, other)
 
-    def __ge__(self, other: sint) -> bool:
+    def _is_at_least(self, other: sint) -> bool:
         excess = self - other
         if isinstance(excess, Size):
             # These are constants if the sign is the same over the whole range.
@@ -97,19 +106,27 @@ class Size(c.Handle):
                 return False
         return int(excess) >= 0
 
+    # Beside a tensor these leave the answer to it.
+    def __ge__(self, other: sint) -> bool:
+        return self._is_at_least(other) if isinstance(other, (int, Size)) else NotImplemented
+
     def __gt__(self, other: sint) -> bool:
-        return self >= other + 1
+        return self._is_at_least(other + 1) if isinstance(other, (int, Size)) else NotImplemented
 
     def __le__(self, other: sint) -> bool:
-        return not self > other
+        return not self > other if isinstance(other, (int, Size)) else NotImplemented
 
     def __lt__(self, other: sint) -> bool:
-        return not self >= other
+        return not self >= other if isinstance(other, (int, Size)) else NotImplemented
 
     def __eq__(self, other: object) -> bool:
         if not isinstance(other, (int, Size)):
             return NotImplemented
-        return self >= other and self <= other
+        # One that the ranges rule out needs no present value.
+        difference = self - other
+        if isinstance(difference, Size) and isinstance(difference.maximum(-1), int):
+            return False
+        return not self > other and self >= other
 
     def __hash__(self) -> int:
         return hash(int(self))

@@ -24,6 +24,10 @@ class Base(c.Handle):
         """Itself, in the dtype that a method's optional argument asks for."""
         return _data.converted(self._tensor, None if dtype is None else to_dtype(dtype))
 
+    def _as_logits(self, dtype: DTypeLike | None = None) -> Tensor:
+        """Itself as floats, since tinygrad takes integers for logits."""
+        return self._in(dtype or (None if self.is_floating_point() else dtypes.default_float))
+
     def _axis(self, axis: int) -> int:
         """The axis, counted from the start."""
         if not -self.ndim <= axis < self.ndim:

@@ -6,6 +6,7 @@ import operator
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
+from libtg import _gradients
 from libtg import _native as c
 from libtg._data import operand, tensor_from
 from libtg._library import options
@@ -76,6 +77,7 @@ class Indexing(Base):
     def __setitem__(self, indices: Any, v: Any) -> None:
         key = _Key(self, indices)
         c.tg_index_assign(self, key.text, key.tensors, self._element(v))
+        _gradients.write_through(self)
 
     def __iter__(self) -> Iterator[Tensor]:
         return (self[index] for index in range(len(self)))

@@ -172,8 +172,8 @@ class Losses(Base):
             reduction=reduction, label_smoothing=label_smoothing, ignore_index=ignore_index
         )
         if weight is None:
-            return c.tg_cross_entropy(self, Y, how)
-        return c.tg_weighted_cross_entropy(self, Y, weight, how)
+            return c.tg_cross_entropy(self._as_logits(), Y, how)
+        return c.tg_weighted_cross_entropy(self._as_logits(), Y, weight, how)
 
     def sparse_categorical_crossentropy(
         self,
@@ -186,7 +186,7 @@ class Losses(Base):
         how = options(
             reduction=reduction, label_smoothing=label_smoothing, ignore_index=ignore_index
         )
-        return c.tg_sparse_categorical_crossentropy(self, Y, how)
+        return c.tg_sparse_categorical_crossentropy(self._as_logits(), Y, how)
 
     def nll_loss(
         self,

@@ -96,15 +96,15 @@ class Reductions(Base):
 
     def softmax(self, axis: int = -1, dtype: DTypeLike | None = None) -> Tensor:
         """exp(x), scaled to sum to 1 along the axis."""
-        return c.tg_softmax(self._in(dtype), axis)
+        return c.tg_softmax(self._as_logits(dtype), axis)
 
     def log_softmax(self, axis: int = -1, dtype: DTypeLike | None = None) -> Tensor:
         """The logarithm of softmax, without underflow."""
-        return c.tg_log_softmax(self._in(dtype), axis)
+        return c.tg_log_softmax(self._as_logits(dtype), axis)
 
     def softmin(self, axis: int = -1, dtype: DTypeLike | None = None) -> Tensor:
         """The softmax of -x."""
-        return c.tg_softmin(self._in(dtype), axis)
+        return c.tg_softmin(self._as_logits(dtype), axis)
 
     def normalize(self, p: float = 2.0, dim: int = 1, eps: float = 1e-12) -> Tensor:
         """Divided by its p-norm along the axis, or by `eps` if that is larger."""

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from typing import TYPE_CHECKING, Any
 
+from libtg import _gradients
 from libtg import _native as c
 from libtg._data import operand, tensor_from
 from libtg._ops.base import Base
@@ -32,6 +33,7 @@ class State(Base):
             c.tg_assign(self, x)
         else:
             c.tg_assign(self, tensor_from(x, self.dtype, c.tg_device_of(self)))
+        _gradients.write_through(self)
         return self._tensor
 
     def replace(self, x: Tensor) -> Tensor:
@@ -107,11 +109,16 @@ class State(Base):
 
     @property
     def grad(self) -> Tensor | None:
-        """The gradient that `backward` has left, which may be assigned or set to None."""
-        return c.tg_grad(self) if c.tg_has_grad(self) else None
+        """The gradient that `backward` has left. It may be set, set to None, or assigned to."""
+        if not c.tg_has_grad(self):
+            return None
+        gradient = c.tg_grad(self)
+        _gradients.link(gradient, self)
+        return gradient
 
     @grad.setter
     def grad(self, gradient: Tensor | None) -> None:
+        _gradients.unlink_all()
         c.tg_set_grad(self, gradient)
 
     def backward(self, gradient: Tensor | None = None) -> Tensor:
@@ -119,6 +126,7 @@ class State(Base):
 
         `gradient` is this tensor's own, and is needed unless it has one element.
         """
+        _gradients.unlink_all()
         c.tg_backward_all(self, None if gradient is None else operand(self, gradient))
         return self._tensor
 

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import threading
 from collections.abc import Callable, Hashable, Sequence
+from operator import itemgetter
 from typing import Any
 
 from libtg import _native as c
@@ -34,9 +35,12 @@ class Call:
         """Whether this thread is inside a JIT's function."""
         return getattr(_this_thread, "running", False)
 
-    def hollow_arguments(self) -> list[tuple[str, Any]]:
-        """By name, so that it does not matter which were passed as keywords."""
-        return sorted(zip(self._names, self._hollow, strict=True), key=lambda pair: pair[0])
+    def hollow_arguments(self) -> list[Any]:
+        """In order of name, so that it does not matter which were passed as keywords."""
+        listed: list[Any] = []
+        for name, value in sorted(zip(self._names, self._hollow, strict=True), key=itemgetter(0)):
+            listed += (value,) if type(value) is Hole else (name, value)
+        return listed
 
     def run(self, function: Callable[..., Any], stand_ins: dict[str, Any]) -> Any:
         """Calls the function with other tensors in place of its own."""

@@ -4,19 +4,15 @@ from __future__ import annotations
 
 import copy
 from collections.abc import Mapping
-from dataclasses import dataclass
 from typing import Any
 
 from libtg import _native as c
-from libtg.sizes import Size
 
 
-@dataclass(frozen=True)
-class Hole:
-    """Where a tensor or a size was."""
+class Hole(str):
+    """Stands where a tensor or a size was, and is its name."""
 
-    name: str
-    is_size: bool
+    __slots__ = ()
 
 
 def _like(container: Any, items: list[Any]) -> Any:
@@ -46,7 +42,7 @@ def hollow(value: Any, name: str, found: dict[str, c.Handle]) -> Any:
         while name in found:
             name += "_"
         found[name] = value
-        return Hole(name, isinstance(value, Size))
+        return Hole(name)
     before = len(found)
     items = [hollow(item, f"{name}.{key}", found) for key, item in members(value)]
     return value if len(found) == before else _like(value, items)
@@ -55,7 +51,7 @@ def hollow(value: Any, name: str, found: dict[str, c.Handle]) -> Any:
 def fill(value: Any, tensors: Mapping[str, c.Handle]) -> Any:
     """The reverse of `hollow`."""
     if isinstance(value, Hole):
-        return tensors[value.name]
+        return tensors[value]
     pairs = [(item, fill(item, tensors)) for _, item in members(value)]
     if all(old is new for old, new in pairs):
         return value

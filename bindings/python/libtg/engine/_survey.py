@@ -61,6 +61,11 @@ def _is_users(module: str | None) -> bool:
 
 
 @lru_cache(maxsize=1024)
+def _is_told_by_repr(kind: type) -> bool:
+    return issubclass(kind, (numbers.Number, str, bytes, slice))
+
+
+@lru_cache(maxsize=1024)
 def _global_names(code: CodeType) -> tuple[str, ...]:
     names = [step.argval for step in dis.get_instructions(code) if step.opname.endswith("_GLOBAL")]
     inner = [name for x in code.co_consts if isinstance(x, CodeType) for name in _global_names(x)]
@@ -68,10 +73,12 @@ def _global_names(code: CodeType) -> tuple[str, ...]:
 
 
 def _used_by(function: FunctionType) -> list[object]:
-    used: list[object] = [function.__defaults__, function.__kwdefaults__]
+    used: list[object] = [x for x in (function.__defaults__, function.__kwdefaults__) if x]
     for cell in function.__closure__ or ():
-        with contextlib.suppress(ValueError):  # for one that is not yet assigned
+        try:
             used.append(cell.cell_contents)
+        except ValueError:  # it is not yet assigned
+            used.append(None)
     if _is_users(function.__globals__.get("__name__")):
         used += map(function.__globals__.get, _global_names(function.__code__))
     return used
@@ -111,6 +118,10 @@ class Survey:
                 marks.append(item.hex())  # which tells 0.0 from -0.0, and equates NaNs
             elif isinstance(item, _CONTAINERS):
                 marks.append(self._container(item, waiting, passed))
+            elif isinstance(item, _VALUES):
+                marks.append(item)
+            elif _is_told_by_repr(kind):
+                marks.append(repr(item))
             else:
                 marks.append(self._object(item, inside if passed else waiting, passed))
         return (*marks, *self._walk(inside, passed=False)) if inside else tuple(marks)
@@ -132,10 +143,6 @@ class Survey:
         return len(item)
 
     def _object(self, item: Any, waiting: list[Any], passed: bool) -> Hashable:
-        if isinstance(item, _VALUES):
-            return item
-        if isinstance(item, (numbers.Number, str, bytes, slice)):
-            return repr(item)
         if again := self._met_before(item):
             return again
         if isinstance(item, FunctionType):

@@ -14,7 +14,7 @@ from collections.abc import Callable, Hashable
 from types import MethodType
 from typing import Any
 
-from libtg import _library
+from libtg import _gradients, _library
 from libtg import _native as c
 from libtg._library import describe, from_dict, to_dict
 from libtg.device import Device, device_handle
@@ -115,6 +115,7 @@ class TinyJit:
         return bound
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
+        _gradients.unlink_all()
         if self._loaded is not None:
             return self._loaded.call(args, kwargs)
         if self.fxn is None:  # as in @TinyJit(prune=True)

@@ -10,6 +10,7 @@ from __future__ import annotations
 from collections.abc import Iterable, Sequence
 from typing import Any
 
+from libtg import _gradients
 from libtg import _native as c
 from libtg._library import from_dict, options, to_dict
 from libtg.errors import ArgumentError, UnsupportedError
@@ -111,6 +112,7 @@ class _Builtin(Optimizer):
         return self._native
 
     def zero_grad(self) -> None:
+        _gradients.unlink_all()
         c.tg_optimizer_zero_grad(self._current())
 
     def schedule_step(self) -> list[Tensor]:
@@ -303,9 +305,11 @@ class OptimizerGroup(Optimizer):
 
 def clip_grad_norm_(params: Iterable[Tensor], max_norm: float) -> Tensor:
     """Scales the gradients so that their joint 2-norm is at most this, and gives what it was."""
+    _gradients.unlink_all()
     return c.tg_clip_grad_norm(dedup(params), max_norm)
 
 
 def clip_grad_value_(params: Iterable[Tensor], clip_value: float) -> None:
     """Clamps each element of the gradients to [-clip_value, clip_value]."""
+    _gradients.unlink_all()
     c.tg_clip_grad_value(dedup(params), clip_value)
