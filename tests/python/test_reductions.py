@@ -8,6 +8,7 @@ import torch
 from compare import assert_same, compare, refuses
 
 from libtg import Tensor, TinyJit, Variable
+from libtg import _native as c
 from libtg.errors import ArgumentError, DTypeError, ShapeError
 
 

@@ -108,7 +108,7 @@ class Survey:
         inside: list[object] = []  # of what was passed
         while waiting:
             item = waiting.pop()
-            kind = type(item)
+            kind: Any = type(item)
             marks.append(kind)
             if kind in _EXACT:
                 marks.append(item)
