@@ -7,6 +7,8 @@ builds=$(realpath -m "${TG_BUILD_DIR:-$root/build}")
 export TG_CACHE=${TG_CACHE:-$builds/kernel-cache}
 # Not Ninja's default, which is two more: a compiler needs a CPU and much memory to itself.
 export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
+# With relative paths, a wheel's build and a clone's find in ccache what another build compiled.
+export CCACHE_BASEDIR=$root
 
 # On stderr, so that a script's results can be redirected without its progress.
 say() { printf '==> %s\n' "$*" >&2; }
@@ -59,11 +61,11 @@ install_library() {
   cmake --install "$builds/release" --prefix "$1" >/dev/null
 }
 
-# Usage: build_with_pkg_config PREFIX OUTPUT CC_ARGUMENT...
+# Usage: [pc_module=tg-static] build_with_pkg_config PREFIX OUTPUT CC_ARGUMENT...
 build_with_pkg_config() {
   local text flags
   text=$(PKG_CONFIG_PATH=$1/lib/pkgconfig${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH} \
-    pkg-config --cflags --libs tg)
+    pkg-config --cflags --libs "${pc_module:-tg}")
   # shellcheck disable=SC2162 # pkg-config escapes the spaces in a path
   read -a flags <<<"$text"
   "${CC:-cc}" -o "$2" "${@:3}" "${flags[@]}"

@@ -2,6 +2,7 @@
 
 #include <dlfcn.h>
 #include <link.h>
+#include <unistd.h>
 
 #include <algorithm>
 #include <atomic>
@@ -38,20 +39,29 @@ char module_path[PATH_MAX];
   }
 }
 
-// The plugin is never closed: LLVM does not survive being unloaded.
-const plugin::Table& open_plugin() {
+// libtg.so takes only the plugin beside it, which is of its own build. A program that was linked
+// with libtg.a has no such place, so it leaves the search to the loader if there is none beside it.
+std::string plugin_path() {
   const std::string_view module = module_path;
   if (module.empty()) {
     fail(Code::Unsupported, "cannot find the compiler ", plugin::file_name,
          ": the folder that libtg was loaded from is unknown");
   }
-  const std::string path = concat(module.substr(0, module.rfind('/') + 1), plugin::file_name);
+  const size_t name_start = module.rfind('/') + 1;
+  const std::string beside = concat(module.substr(0, name_start), plugin::file_name);
+  const bool is_shared_libtg = module.substr(name_start).starts_with("libtg.so");
+  return is_shared_libtg || access(beside.c_str(), F_OK) == 0 ? beside : plugin::file_name;
+}
+
+// The plugin is never closed: LLVM does not survive being unloaded.
+const plugin::Table& open_plugin() {
+  const std::string path = plugin_path();
   void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
   if (library == nullptr) {
     const char* reason = dlerror();
-    fail(Code::Unsupported, "cannot load the compiler ", path,
-         ", which must lie beside libtg and needs LLVM's shared library: ",
-         reason != nullptr ? reason : "unknown reason");
+    fail(Code::Unsupported, "cannot load the compiler ", path, ", which must lie beside ",
+         module_path, path == plugin::file_name ? " or on the loader's path" : "",
+         " and needs LLVM's shared library: ", reason != nullptr ? reason : "unknown reason");
   }
   const auto* table = static_cast<const plugin::Table*>(dlsym(library, plugin::table_name));
   if (table == nullptr || table->version != plugin::version) {
