@@ -28,11 +28,14 @@ python3 bindings/generate --check python
 install_library "$scratch/prefix"
 
 say "Building the wheel"
-# With the flags of the build above, and as deep a folder, ccache has all but the binding.
-warnings=$(sed -n 's/^CMAKE_COMPILE_WARNING_AS_ERROR:.*=//p' "$builds/release/CMakeCache.txt")
+# With the same compiler, flags and depth of folder as above, ccache has all but the binding.
+settings=(--config-settings "build-dir=$builds/wheel")
+for name in CMAKE_CXX_COMPILER CMAKE_COMPILE_WARNING_AS_ERROR; do
+  value=$(sed -n "s/^$name:[A-Z]*=//p" "$builds/release/CMakeCache.txt")
+  settings+=(--config-settings "cmake.define.$name=$value")
+done
 "$python" -m pip install --quiet --disable-pip-version-check --root-user-action=ignore \
-  --target "$scratch/site" --config-settings "build-dir=$builds/wheel" \
-  --config-settings "cmake.define.CMAKE_COMPILE_WARNING_AS_ERROR=$warnings" .
+  --target "$scratch/site" "${settings[@]}" .
 export PYTHONPATH=$scratch/site PYTHONDONTWRITEBYTECODE=1
 [[ -f $scratch/site/libtg/py.typed ]] || die "the wheel lacks py.typed"
 

@@ -1,5 +1,7 @@
 #include "runtime/unmarked.h"
 
+#include <algorithm>
+
 #include "base/error.h"
 
 namespace tg {
@@ -40,6 +42,17 @@ void review_passes(Context& context, const Tape& tape) {
   if (context.unasked_gradients.size() < most_unasked_passes) return;
   drop_unasked(context.unasked_gradients.front());
   context.unasked_gradients.pop_front();
+}
+
+// Whether the last pass ended at a tensor that was computed from x, and then realized.
+bool was_cut_off(Tensor& x) {
+  const Value& value = *x.slot()->value();
+  if (x.marked() || value.first_fed == 0 || x.context()->unasked_gradients.empty()) return false;
+  return std::ranges::any_of(x.context()->unasked_gradients.back(), [&](const auto& entry) {
+    const SlotPtr gradient = entry.lock();
+    const SlotPtr end = gradient ? gradient->gradient_of.lock() : nullptr;
+    return end && may_descend_from(*end->value(), value);
+  });
 }
 
 }  // namespace
@@ -90,16 +103,19 @@ void drop_unasked_gradients(Context& context) {
 
 bool is_gradient_dropped(Tensor& x) {
   const Lock lock(x.context()->graph_mutex);
-  return x.gradient_slot()->claim == Claim::Dropped;
+  const Slot& gradient = *x.gradient_slot();
+  if (gradient.claim == Claim::Dropped) return true;
+  return gradient.claim == Claim::Plain && !gradient.value() && was_cut_off(x);
 }
 
 void ask_for_gradient(Tensor& x) {
   const Lock lock(x.context()->graph_mutex);
   Slot& gradient = *x.gradient_slot();
   if (gradient.claim == Claim::Unasked) gradient.claim = Claim::Plain;
-  if (gradient.claim != Claim::Dropped) return;
-  fail(Code::Argument, "the gradient of this unmarked tensor was not kept: mark it with ",
-       "tg_set_requires_grad before computing from it");
+  if (!is_gradient_dropped(x)) return;
+  fail(Code::Argument,
+       "the gradient of this unmarked tensor was not kept, or a realize cut its path: ",
+       "mark it with ", "tg_set_requires_grad before computing from it");
 }
 
 }  // namespace tg

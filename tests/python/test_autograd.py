@@ -69,6 +69,16 @@ def test_a_part_of_a_gradient_is_never_given(also_direct):
     assert x.grad.item() == 5
 
 
+def test_a_path_that_a_read_has_cut_is_an_error():
+    x, other = Tensor([1.0, 2.0]), Tensor([1.0])
+    y = x * x
+    assert y.tolist() == [1, 4] and (other * 2).item() == 2 and x.grad is None
+    y.sum().backward()
+    assert other.grad is None
+    with pytest.raises(errors.ArgumentError, match="mark it"):
+        x.grad.tolist()
+
+
 @pytest.mark.parametrize("by_hand", [False, True])
 def test_gradients_of_data_hold_no_memory(by_hand):
     w = Tensor.zeros(64, 64)

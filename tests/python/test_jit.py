@@ -325,6 +325,7 @@ def test_sizes():
     assert (n >= Tensor([7, 8])).tolist() == [True, False] and (14 / n).item() == 2
     unequal = TinyJit(lambda x, n: x + (n == 0) + (n == 11) + n)
     assert [unequal(number(0), n).item() for _ in range(3)] == [7] * 3
+    assert Tensor.arange(10)[:n].reshape(1, 7).tolist() == [list(range(7))]
     with pytest.raises(ValueError, match="range"):
         Variable("n", 1, 10).bind(11)
     with pytest.raises(ValueError, match="bind"):

@@ -37,7 +37,13 @@ class Movement(Base):
         sizes = [self.size(i) if s is None else s for i, s in enumerate(spread((shape, *args)))]
         if symbolic(sizes):
             return c.tg_reshape_sym(self, self._sizes(sizes))
-        return c.tg_reshape(self, sizes)
+        try:
+            return c.tg_reshape(self, sizes)
+        except ShapeError:
+            if not symbolic(self.shape):
+                raise
+        # Plain numbers match symbolic sizes only once those are fixed at their present values.
+        return c.tg_reshape(self.pad([(0, int(size) - size) for size in self.shape]), sizes)
 
     view = reshape
 
