@@ -25,7 +25,10 @@ target_link_options(tg-python PRIVATE LINKER:--disable-new-dtags)
 set(package ${PROJECT_BINARY_DIR}/python/libtg)
 set_target_properties(tg-python PROPERTIES
   OUTPUT_NAME _native LIBRARY_OUTPUT_DIRECTORY ${package}
-  INSTALL_RPATH "$ORIGIN;$ORIGIN/../../bin" BUILD_WITH_INSTALL_RPATH ON)
+  INSTALL_RPATH "$ORIGIN" BUILD_WITH_INSTALL_RPATH ON)
+if(NOT SKBUILD) # outside a wheel, the library stays where it was built
+  set_property(TARGET tg-python APPEND PROPERTY INSTALL_RPATH "$ORIGIN/../../bin")
+endif()
 
 file(MAKE_DIRECTORY ${package})
 file(GLOB entries CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/libtg libtg/*)
