@@ -115,6 +115,53 @@ def test_changes_on_the_host_are_seen():
     check(128)
 
 
+LIMITS = [1]
+
+
+@pytest.mark.parametrize("slots", [False, True])
+def test_changes_are_seen_between_calls_that_pass_only_tensors(slots, monkeypatch):
+    Model = type("Model", (), {"shared": 1} | ({"__slots__": ("k", "parts")} if slots else {}))
+    model, cell, data = Model(), 1, [0] * 2000
+    model.k, model.parts = 1, {"weights": [number(1)]}
+
+    def plain(x, default=1):
+        factor = cell * model.k * model.shared * default * LIMITS[-1] * len(data)
+        return x * factor * model.parts["weights"][-1], x + int(Tensor.training)
+
+    def set_cell():
+        nonlocal cell
+        cell = 2
+
+    jit = TinyJit(plain)
+    for change in (
+        lambda: None,
+        set_cell,
+        lambda: setattr(model, "k", 2),
+        lambda: setattr(Model, "shared", 2),
+        lambda: setattr(plain, "__defaults__", (2,)),
+        lambda: monkeypatch.setitem(globals(), "LIMITS", [2]),
+        lambda: LIMITS.append(3),
+        lambda: data.append(0),
+        lambda: model.parts["weights"].append(number(2)),
+        lambda: model.parts.update(weights=[number(3)]),
+        lambda: model.parts["weights"][0].replace(Tensor([4])),
+        lambda: setattr(Tensor, "training", True),
+    ):
+        change()
+        for i in range(5):
+            assert [x.item() for x in jit(number(i + 1))] == [
+                x.item() for x in plain(number(i + 1))
+            ]
+        assert bool(jit._shortcut) != slots
+
+
+def test_a_replay_gives_way_to_a_plain_call_when_it_must():
+    jit = TinyJit(lambda a, b: a.assign(a + 1) + b)
+    assert [jit(number(1), number(1)).item() for _ in range(5)] == [3] * 5
+    same = number(1)
+    assert jit(same, same).item() == 4
+
+
 def test_an_argument_that_cannot_be_looked_into_is_never_replayed():
     jit, counts = TinyJit(lambda x, counts: x * next(counts)), iter(range(9))
     assert [jit(number(1), counts).item() for _ in range(5)] == [0, 1, 2, 3, 4]

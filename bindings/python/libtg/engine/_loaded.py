@@ -27,7 +27,8 @@ class Interface:
 class Loaded:
     def __init__(self, native: c.Handle, interface: Interface | None = None) -> None:
         self.native, self._interface = native, interface
-        self._inputs = describe(native)["inputs"]
+        described = describe(native)
+        self._inputs, self._output_count = described["inputs"], len(described["outputs"])
 
     @staticmethod
     def like(capture: Capture, names: list[str]) -> Loaded:
@@ -39,23 +40,23 @@ class Loaded:
     def call(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         """Replays."""
         if self._interface is None:
-            names = [tensor["name"] for tensor in self._inputs]
-            given = len(args) + len(kwargs)
-            inputs = dict(zip(names, args, strict=False)) | kwargs
-            if given != len(names) or len(inputs) != len(names):
-                raise JitError(f"the call has {given} arguments, but the inputs are {names}")
-            outputs = tuple(self._replay(inputs).values())
-            return outputs[0] if len(outputs) == 1 else outputs or None
+            if kwargs or len(args) != len(self._inputs):
+                args = self._in_order(args, kwargs)
+            outputs = c.tg_jit_call(self.native, args, self._output_count)
+            return outputs[0] if len(outputs) == 1 else tuple(outputs) or None
         call = Call(self._interface.names, args, kwargs)
         if Survey(call.hollow_arguments(), None).arguments != self._interface.arguments:
             raise JitError(
                 "the arguments are nested otherwise, or have other host values, than at capture"
             )
-        tensors = self._replay(call.tensors)
+        tensors = from_dict(c.tg_jit_call_dict(self.native, to_dict(call.tensors), None))
         return fill(self._interface.results[tuple(tensors)], tensors)
 
-    def _replay(self, inputs: dict[str, c.Handle]) -> dict[str, Any]:
-        return from_dict(c.tg_jit_call_dict(self.native, to_dict(inputs), None))
+    def _in_order(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> tuple[Any, ...]:
+        names = [tensor["name"] for tensor in self._inputs]
+        if len(args) > len(names) or kwargs.keys() != set(names[len(args) :]):
+            raise JitError(f"the inputs are {names}, not {len(args)} in order and {list(kwargs)}")
+        return (*args, *(kwargs[name] for name in names[len(args) :]))
 
     def __reduce__(self) -> tuple[Callable[..., Loaded], tuple[Any, ...]]:
         device = self._inputs[0]["device"] if self._inputs else None

@@ -1,7 +1,7 @@
 """What a call depends on beside the tensors that it is passed, in a form that can be compared.
 
-A survey follows containers, attributes, closures and the globals that functions name. It holds no
-object that it has looked into, so a capture keeps no model alive.
+A survey follows containers, attributes, closures and the globals that functions name. Its
+description holds no object that it has looked into, so a capture keeps no model alive.
 """
 
 from __future__ import annotations
@@ -18,7 +18,7 @@ from collections.abc import Callable, Hashable, Iterable
 from functools import lru_cache, partial
 from pathlib import PurePath
 from types import BuiltinFunctionType, CodeType, FunctionType, MethodType, ModuleType
-from typing import Any
+from typing import Any, TypeAlias
 
 from libtg import _native as c
 from libtg._library import attributes
@@ -36,6 +36,11 @@ _VALUES = (enum.Enum, DType, Variable, PurePath, range, type(...), BuiltinFuncti
 _CONTAINERS = (list, tuple, dict, set, frozenset, deque)
 _LIBRARIES = sys.stdlib_module_names | {"libtg", "numpy", "torch", "_pytest"}
 _OPEN_MODULES = ("libtg.nn", "types", "argparse")  # of layers, and of namespaces
+
+
+# A place that a survey has read, and what it found there. With a name, the place is an attribute or
+# a dict's entry. Without one it is a container, with a tuple of its items or with only its length.
+Watch: TypeAlias = tuple[object, str | None, object]
 
 
 class _Identity:
@@ -72,24 +77,14 @@ def _global_names(code: CodeType) -> tuple[str, ...]:
     return tuple(dict.fromkeys(names + inner))
 
 
-def _used_by(function: FunctionType) -> list[object]:
-    used: list[object] = [x for x in (function.__defaults__, function.__kwdefaults__) if x]
-    for cell in function.__closure__ or ():
-        try:
-            used.append(cell.cell_contents)
-        except ValueError:  # it is not yet assigned
-            used.append(None)
-    if _is_users(function.__globals__.get("__name__")):
-        used += map(function.__globals__.get, _global_names(function.__code__))
-    return used
-
-
 class Survey:
     """`arguments` describes those, `own` the function with its `self`, and `ambient` what it
     reaches through closures, globals and classes. `tensors` are those met on the way.
     """
 
-    def __init__(self, arguments: Iterable[object], function: object) -> None:
+    def __init__(self, arguments: Iterable[object], function: object, watch: bool = False) -> None:
+        """With `watch`, it lists the places read in `watches`, unless some can't be watched."""
+        self.watches: list[Watch] | None = [] if watch else None
         self.tensors: list[c.Handle] = []
         self._seen: dict[int, tuple[int, object]] = {}
         self._later: list[object] = []
@@ -126,6 +121,38 @@ class Survey:
                 marks.append(self._object(item, inside if passed else waiting, passed))
         return (*marks, *self._walk(inside, passed=False)) if inside else tuple(marks)
 
+    def _watch_items(self, container: Any) -> None:
+        if self.watches is not None:
+            views = (
+                (container, container.values()) if hasattr(container, "values") else (container,)
+            )
+            self.watches += [(view, None, tuple(view)) for view in views]
+
+    def _watch_attributes(self, holder: object) -> None:
+        if self.watches is None:
+            return
+        if hasattr(holder, "__slots__"):
+            self.watches = None
+        elif hasattr(holder, "__dict__"):
+            self.watches.append((holder, "__dict__", vars(holder)))
+            self._watch_items(vars(holder))
+
+    def _read(self, holder: object, name: str) -> object:
+        try:
+            value = holder.get(name) if isinstance(holder, dict) else getattr(holder, name)
+        except ValueError:  # from a cell that is not yet assigned
+            value = None
+        if self.watches is not None:
+            self.watches.append((holder, name, value))
+        return value
+
+    def _used_by(self, function: FunctionType) -> list[object]:
+        used = [self._read(function, "__defaults__"), self._read(function, "__kwdefaults__")]
+        used += [self._read(cell, "cell_contents") for cell in function.__closure__ or ()]
+        if _is_users(function.__globals__.get("__name__")):
+            used += [self._read(function.__globals__, x) for x in _global_names(function.__code__)]
+        return used
+
     def _met_before(self, item: object) -> Hashable:
         if id(item) in self._seen:
             return ("again", self._seen[id(item)][0])
@@ -136,7 +163,10 @@ class Survey:
         if not isinstance(item, tuple) and (again := self._met_before(item)):
             return again
         if len(item) > _MOST_ITEMS and not passed:
+            if self.watches is not None:
+                self.watches.append((item, None, len(item)))
             return (id(item), len(item))
+        self._watch_items(item)
         waiting += item
         if isinstance(item, dict):
             waiting += item.values()
@@ -146,7 +176,7 @@ class Survey:
         if again := self._met_before(item):
             return again
         if isinstance(item, FunctionType):
-            self._later += _used_by(item)
+            self._later += self._used_by(item)
             return item.__code__
         if isinstance(item, MethodType):
             waiting += (item.__self__, item.__func__)
@@ -156,8 +186,10 @@ class Survey:
             self._later += self._of_class(item)
             return item
         elif hasattr(type(item), "_surveyed"):
+            self._watch_attributes(item)
             waiting += item._surveyed()
         elif _is_users(type(item).__module__) or type(item).__module__.startswith(_OPEN_MODULES):
+            self._watch_attributes(item)
             found = attributes(item)
             waiting += found.values()
             self._later.append(type(item))
@@ -166,21 +198,22 @@ class Survey:
             return self._opaque(item, passed)
         return None
 
-    @staticmethod
-    def _of_class(kind: type) -> list[object]:
+    def _of_class(self, kind: type) -> list[object]:
         """Its data, and what calling an instance runs."""
+        bases = [base for base in kind.__mro__ if _is_users(base.__module__)]
+        for base in bases:
+            self._watch_items(vars(base))
         return [
             value
-            for base in kind.__mro__
-            if _is_users(base.__module__)
+            for base in bases
             for name, value in vars(base).items()
             if name == "__call__" or not (name[0] == "_" or hasattr(value, "__get__"))
         ]
 
-    @staticmethod
-    def _opaque(item: Any, passed: bool) -> Hashable:
+    def _opaque(self, item: Any, passed: bool) -> Hashable:
         with contextlib.suppress(TypeError, ValueError), memoryview(item) as view:
             if "O" not in view.format and (passed or view.nbytes <= _MOST_BYTES):
+                self.watches = None
                 return (view.format, view.shape, hashlib.blake2b(view.tobytes()).digest())
         # An argument that can't be looked into, such as an iterator, may have changed.
         return object() if passed and not callable(item) else _Identity(item)

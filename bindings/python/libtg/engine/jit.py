@@ -21,6 +21,7 @@ from libtg.device import Device, device_handle
 from libtg.dtype import dtypes
 from libtg.engine._call import Call, Capture
 from libtg.engine._loaded import Loaded
+from libtg.engine._shortcut import Shortcut
 from libtg.engine._survey import Survey
 from libtg.errors import FormatError, JitError
 from libtg.helpers import JIT, TRAINING
@@ -99,6 +100,7 @@ class TinyJit:
         self._captures = _Captures()
         self._by_instance: dict[int, _Captures] = {}
         self._loaded: Loaded | None = None
+        self._shortcut: list[Shortcut] | None = []  # at most one
 
     def __get__(self, instance: object, owner: type | None = None) -> TinyJit:
         if instance is None or not inspect.isfunction(self.fxn):
@@ -111,11 +113,16 @@ class TinyJit:
                 captures = self._by_instance.setdefault(id(instance), _Captures())
         bound = object.__new__(type(self))
         vars(bound).update(vars(self), _captures=captures, _names=self._names[1:], _by_instance={})
-        bound.fxn = MethodType(self.fxn, instance)
+        # A shortcut holds what it watches, and so would keep the instance alive.
+        bound.fxn, bound._shortcut = MethodType(self.fxn, instance), None
         return bound
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         _gradients.unlink_all()
+        for shortcut in self._shortcut or ():
+            if not kwargs and (result := shortcut.replay(args)) is not NotImplemented:
+                self._captures.calls += 1
+                return result
         if self._loaded is not None:
             return self._loaded.call(args, kwargs)
         if self.fxn is None:  # as in @TinyJit(prune=True)
@@ -124,6 +131,8 @@ class TinyJit:
         if not JIT or Call.is_running():
             return self.fxn(*args, **kwargs)
 
+        if self._shortcut:
+            self._shortcut.clear()
         call = Call(self._names, args, kwargs)
         before = Survey(call.hollow_arguments(), self.fxn)
         key = _key(before)
@@ -132,6 +141,16 @@ class TinyJit:
         if call.ran:
             capture.arguments = None if before.tensors_passed else before.arguments
             self._after_running(capture, key, before, Survey(call.hollow_arguments(), self.fxn))
+        elif (
+            self._shortcut is not None and not kwargs and all(isinstance(x, c.Handle) for x in args)
+        ):
+            watched = Survey(call.hollow_arguments(), self.fxn, watch=True)
+            if (
+                watched.watches is not None
+                and _key(watched) == key
+                and Shortcut.suits(capture, call)
+            ):
+                self._shortcut[:] = [Shortcut(capture, args, watched.watches)]
         return result
 
     def _after_running(
@@ -158,6 +177,8 @@ class TinyJit:
         """Forgets every capture, so that the next call warms up again."""
         if self._loaded is not None:
             c.tg_jit_reset(self._loaded.native)
+        if self._shortcut:
+            self._shortcut.clear()
         for captures in (self._captures, *self._by_instance.values()):
             captures.clear()
 
