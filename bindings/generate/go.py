@@ -1,7 +1,6 @@
 """The generated part of bindings/go: SWIG's low level, and package tg's types and operations."""
 
 import re
-import subprocess
 import tempfile
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -10,7 +9,7 @@ import go_functions
 import go_names as names
 import go_options
 import model
-from common import NOTICE, ROOT, GenerateError, check_hand_written
+from common import NOTICE, ROOT, check_hand_written, run
 
 PACKAGE = Path("bindings/go/tg")
 NATIVE = Path("bindings/go/internal/native")
@@ -64,15 +63,6 @@ func (o *{name}) Keep() *{name} {{ return (*{name})(o.core().keep()) }}
 func (o *{name}) core() *handle {{ return (*handle)(o) }}"""
 
 
-def run(command: list[str]) -> None:
-    try:
-        result = subprocess.run(command, capture_output=True, text=True, check=False)
-    except FileNotFoundError:
-        raise GenerateError(f"the Go binding is generated with {command[0]}: install it") from None
-    if result.returncode != 0:
-        raise GenerateError(f"{command[0]} failed:\n{result.stderr}")
-
-
 def source(declarations: Iterable[str]) -> str:
     code = "\n\n".join(declarations)
     paths = {"context.Context": "context", "native.Tg_": f"{MODULE}/internal/native"}
@@ -97,8 +87,7 @@ def constants(enum: model.Enum, links: dict[str, str]) -> Iterator[str]:
         doc = f" // {names.translate(constant.doc, links)}" if constant.doc else ""
         lines.append(f"{names.constant(constant.name)} {name} = {constant.value}{doc}")
     yield "\n".join([*lines, ")"])
-    words = {c: c.name.removeprefix("TG_").removeprefix("ERR_").lower() for c in shown}
-    entries = "".join(f'{names.constant(c.name)}: "{word}",\n' for c, word in words.items())
+    entries = "".join(f'{names.constant(c.name)}: "{c.word}",\n' for c in shown)
     yield f"var {enum.name}Names = map[{name}]string{{\n{entries}}}"
 
 
@@ -116,10 +105,9 @@ def package_files(api: model.Api) -> dict[str, Iterable[str]]:
         "options": go_options.constructors(sets),
     }
     for section in api.sections:
-        name = "_".join(re.findall(r"\w+", section.title.partition(":")[0].lower()))
         about = names.comment(f"{section.title}. {names.translate(section.doc, links)}")
         functions = [go_functions.define(f, links) for f in section.functions if f in generated]
-        files[name] = ["\n".join(about), *functions]
+        files[section.stem] = ["\n".join(about), *functions]
     return files
 
 

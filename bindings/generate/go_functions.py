@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 import go_names as names
 import model
-from common import GenerateError
+from common import check_generable, unfit
 
 NUMBERS = {"bool": "bool", "uint64_t": "uint64", "double": "float64"}  # the rest are int
 
@@ -45,20 +45,12 @@ def handle_type(kind: str | None) -> str:
     return f"*{names.exported(kind)}" if kind else "Object"
 
 
-def takes_numbers(function: model.Function, handle: model.Handle) -> bool:
-    """Whether a number may stand for this tensor: an operand, or a value to be written."""
-    if handle.kind != "tensor" or names.receiver_type(function) != "tensor":
-        return False
-    written = handle.name == "value" and handle == function.parameters[-1]
-    return handle != function.parameters[0] and (written or "Elementwise" in function.section)
-
-
 def handle_argument(function: model.Function, handle: model.Handle) -> Argument:
     name = names.local(handle.name)
     use = "useOptional" if handle.optional else "use"
     if handle.kind == "token":
         return Argument(name, "context.Context", "call.token(ctx)")
-    if takes_numbers(function, handle):
+    if handle in function.number_operands:
         beside = names.local(function.parameters[0].name)
         return Argument(name, "Operand", f'call.{use}Operand("{name}", {name}, {beside})')
     return Argument(name, handle_type(handle.kind), f'call.{use}("{name}", {name})')
@@ -101,7 +93,7 @@ def argument(function: model.Function, parameter: model.Parameter) -> Argument:
             return Argument(f"&{name}")
         case model.ResultList():
             return Argument(f"address({name})")
-    raise GenerateError(f"{function.name} has a callback or an address, so Go needs it by hand")
+    raise unfit(function, f"the parameter `{parameter.name}`", "Go")
 
 
 def handle_output(function: model.Function, kind: str | None, pointer: str) -> Output:
@@ -170,7 +162,7 @@ def question(function: model.Function, arguments: dict[str, Argument]) -> Body:
             return Body(lines, [Output(names.exported(enum), f"{names.exported(enum)}({answer})")])
         case model.Text():
             return Body(lines, [Output("string", f"native.String({answer})")])
-    raise GenerateError(f"{function.name} returns an address, so Go needs it by hand")
+    raise unfit(function, "its kind of result", "Go")
 
 
 def signature(function: model.Function, arguments: dict[str, Argument]) -> str:
@@ -206,6 +198,7 @@ def documentation(function: model.Function, links: dict[str, str]) -> list[str]:
 
 
 def define(function: model.Function, links: dict[str, str]) -> str:
+    check_generable(function, "Go")
     arguments = {names.local(p.name): argument(function, p) for p in function.parameters}
     can_fail = isinstance(function.returns, model.Handle | model.Status | None)
     body = (action if can_fail else question)(function, arguments)

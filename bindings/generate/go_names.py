@@ -4,6 +4,7 @@ import re
 import textwrap
 
 import model
+from common import reword
 
 # Words that are not simply capitalised.
 SPELLINGS = {
@@ -12,6 +13,7 @@ SPELLINGS = {
         *("AdamW", "AllClose", "BatchNorm", "BFloat16", "CPUs", "CrossEntropy", "DType"),
         *("GroupNorm", "HH", "IH", "InstanceNorm", "IO", "IsClose", "IsFinite", "IsInf", "IsNaN"),
         *("IsNegInf", "IsPosInf", "JIT", "LAMB", "LARS", "LayerNorm", "Log1p", "LR", "LSTM", "NaN"),
+        *("LogAddExp", "LogCumSumExp", "LogSigmoid", "LogSumExp"),
         *("NLL", "NS", "QR", "RMS", "RMSNorm", "SGD", "SVD", "TopK"),
     )
 }
@@ -24,11 +26,8 @@ RESERVED = re.compile(
 # What C's comments say of memory and counts that Go's callers never see.
 REWORDINGS = {
     r"the token, which may be NULL,": "ctx",
-    r" `token` may be NULL\.| Fills \w+\[0\.\.\w+\)\.| On failure every \w+ is NULL\.": "",
-    r"Fills \w+\[0\.\.\w+\) with": "Gives",
+    r" `token` may be NULL\.": "",
     r"`nbytes`": "The number of bytes",
-    r", which lives as long as the \w+| It lives as long as the handle;.*": "",
-    r"the rest are NULL": "there are fewer",
     r"; NULL (for|if)": r'; "" \1',
     r"an error handle": "one that is closed or has failed",
     r"\bINT64_MIN\b": "math.MinInt",
@@ -52,7 +51,7 @@ def constant(name: str) -> str:
 
 
 def option_type(options: model.Options) -> str:
-    return exported(options.owner.removeprefix("tg_").removesuffix("_new")) + "Option"
+    return exported(options.stem) + "Option"
 
 
 def is_generic(function: model.Function) -> bool:
@@ -84,9 +83,7 @@ def qualified_name(function: model.Function) -> str:
 
 def translate(text: str, links: dict[str, str]) -> str:
     """A comment of tg.h in Go's terms. `links` has Go's name for each C function."""
-    for pattern, replacement in REWORDINGS.items():
-        text = re.sub(pattern, replacement, text)
-    text = re.sub(r"`(\w+)`", lambda m: local(m[1]), text)
+    text = re.sub(r"`(\w+)`", lambda m: local(m[1]), reword(text, REWORDINGS))
     text = re.sub(r"\bTG_(?!DEBUG|DEVICE|THREADS|CACHE)\w+", lambda m: f"[{constant(m[0])}]", text)
     return re.sub(r"\btg_\w+", lambda m: f"[{links[m[0]]}]" if m[0] in links else m[0], text)
 

@@ -1,17 +1,19 @@
 """The generated classes of the Java binding.
 
-Java can't spread a class over files. So where a class has a hand-written file, the generated
-methods go into its superclass, NAMEMethods, which is private to the package.
+Java can't spread a class over files, and a static method of a hidden superclass is closed to
+reflection and to other JVM languages. So the hand-written part of a class is in src/main/partial,
+which Maven does not compile, and the whole class is generated from that.
 """
 
 import re
+import textwrap
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
 
 import java_types
 import model
-from common import NOTICE, ROOT, GenerateError, check_hand_written
+from common import NOTICE, ROOT, GenerateError, check_hand_written, sentence
 from java_methods import Method, methods_of, record_name
 from java_names import (
     ANY,
@@ -25,13 +27,14 @@ from java_names import (
     exception_name,
     javadoc,
     options_name,
-    sentence,
     type_name,
 )
 
-SOURCES = ROOT / "bindings/java/src/main/java/org/libtg"
+SOURCES = ROOT / "bindings/java/src/main"
+PARTIAL = SOURCES / "partial"
 OUTPUT = Path("bindings/java/src/generated/java/org/libtg")
 IMPORTS = ("java.nio.file.Path", "java.util.Arrays", "java.util.List", "java.util.Locale")
+IMPORT = re.compile(r"^import (.*);\n", re.MULTILINE)
 
 # As the sections "Models" and "Files" of tg.h have it.
 MODELS = ("Dict", "Layer", "Optimizer")
@@ -63,15 +66,19 @@ def all_methods(api: model.Api, comments: Comments, bound: list[model.Function])
     return list(unique.values())
 
 
-def handle_class(name: str, parent: str, doc: str, members: list[str]) -> tuple[str, str]:
-    """The name and the text of the class that has a kind's generated methods."""
-    if (SOURCES / f"{name}.java").exists():
-        doc, head = f"The generated methods of {name}.", "abstract class"
-        name += "Methods"
-    else:
-        head = "public abstract class" if name == MODEL else "public final class"
+def completed(name: str, members: list[str]) -> str:
+    """A hand-written class and its imports, with the generated members at its end."""
+    written = (PARTIAL / f"{name}.java").read_text().partition("\n")[2].removesuffix("}\n")
+    seam = f"// What is above comes from src/main/partial/{name}.java, and the rest from tg.h.\n"
+    return written + textwrap.indent("\n".join(["", seam, *members]), "  ") + "}\n"
+
+
+def handle_class(name: str, parent: str, doc: str, members: list[str]) -> str:
+    if (PARTIAL / f"{name}.java").exists():
+        return completed(name, members)
+    head = f"public {'abstract' if name == MODEL else 'final'} class {name} extends {parent}"
     constructor = block(f"{name}(Call call, long pointer)", "super(call, pointer);\n")
-    return name, javadoc(doc) + block(f"{head} {name} extends {parent}", constructor, *members)
+    return javadoc(doc) + block(head, constructor, *members)
 
 
 def kind_switch(kinds: list[model.HandleKind]) -> str:
@@ -94,18 +101,17 @@ def classes(api: model.Api) -> Iterator[tuple[str, str]]:
     for kind in kinds:
         name = type_name(kind.name)
         parent = MODEL if name in MODELS else ANY
-        yield handle_class(name, parent, comments.prose(sentence(kind.doc)), members(name))
-    yield handle_class(ANY, "Resource", "", [*members(ANY), kind_switch(kinds)])
+        yield name, handle_class(name, parent, comments.prose(sentence(kind.doc)), members(name))
+    yield ANY, completed(ANY, [*members(ANY), kind_switch(kinds)])
     about_models = next(section.doc for section in api.sections if section.title == "Models")
-    yield handle_class(MODEL, ANY, comments.prose(about_models), members(MODEL))
-    library = block(f"abstract class {LIBRARY}Methods", *members(LIBRARY))
-    yield f"{LIBRARY}Methods", javadoc(f"The generated methods of {LIBRARY}.") + library
+    yield MODEL, handle_class(MODEL, ANY, comments.prose(about_models), members(MODEL))
+    yield LIBRARY, completed(LIBRARY, members(LIBRARY))
 
     for enum in api.enums:
         name = type_name(enum.name)
         yield name, java_types.enum_class(comments, enum, members(name))
     for constant in java_types.real_constants(api.enum("code")):
-        yield exception_name(constant.name), java_types.exception_class(comments, constant)
+        yield exception_name(constant), java_types.exception_class(comments, constant)
     for function in bound:
         if function.options and function.options.keys:
             text = java_types.options_class(comments, function.options)
@@ -130,13 +136,14 @@ def folded(line: str) -> str:
 def source_file(text: str) -> str:
     text = re.sub(r"(?m)^ *\w.*", lambda line: folded(line[0]), text)
     code = re.sub(r"/\*\*.*?\*/", "", text, flags=re.DOTALL)
-    used = [name for name in IMPORTS if re.search(rf"\b{name.rpartition('.')[2]}\b", code)]
-    imports = "".join(f"import {name};\n" for name in used)
+    used = {name for name in IMPORTS if re.search(rf"\b{name.rpartition('.')[2]}\b", code)}
+    imports = "".join(f"import {name};\n" for name in sorted(used | set(IMPORT.findall(text))))
+    text = IMPORT.sub("", text).lstrip()
     return "\n".join(filter(None, [f"// {NOTICE}\n", "package org.libtg;\n", imports, text]))
 
 
 def generate(api: model.Api) -> dict[Path, str]:
-    check_hand_written(api, HAND_WRITTEN, SOURCES.glob("*.java"))
+    check_hand_written(api, HAND_WRITTEN, SOURCES.rglob("*.java"))
     files = {OUTPUT / f"{name}.java": source_file(text) for name, text in classes(api)}
     called = set(re.findall(r"Native\.(tg_\w+)", "".join(files.values())))
     for function in api.functions:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 
 import model
-from common import GenerateError
+from common import check_generable, unfit
 from java_names import (
     Comments,
     Place,
@@ -67,10 +67,6 @@ def record_name(function: model.Function) -> str:
     return type_name(function.short_name) + "Result"
 
 
-def refuse(function: model.Function) -> GenerateError:
-    return GenerateError(f"{function.name} can't be generated for Java: see HAND_WRITTEN")
-
-
 def argument_of(function: model.Function, parameter: model.Parameter) -> Argument | None:
     name = member_name(parameter.name)
     match parameter:
@@ -92,7 +88,7 @@ def argument_of(function: model.Function, parameter: model.Parameter) -> Argumen
             return Argument(options_name(parameter), name, "null") if keys else None
         case model.Bytes(writable=False):
             return Argument("byte[]", name)
-    raise refuse(function)
+    raise unfit(function, f"the parameter `{parameter.name}`", "Java")
 
 
 def length_of(parameter: model.Parameter) -> str:
@@ -135,10 +131,6 @@ def preparations(function: model.Function) -> Iterator[str]:
         match parameter:
             case model.HandleList():
                 yield f'long[] {name}Pointers = call.useAll({name}, "{name}");\n'
-            case model.NumberList(count=count) if function.parameter(count) != model.Count(
-                count, parameter.name
-            ):
-                raise refuse(function)  # C would read past the shorter of two lists
             case model.Result(value=value):
                 element = number_type(value.type) if isinstance(value, model.Number) else "long"
                 yield f"{element}[] {name}Pointers = new {element}[1];\n"
@@ -147,7 +139,7 @@ def preparations(function: model.Function) -> Iterator[str]:
                 size = value_for(function, counter)
                 yield f"long[] {name}Pointers = Call.results({size});\n"
             case model.ResultList():
-                raise refuse(function)
+                raise unfit(function, "its kind of result", "Java")
 
 
 def owned(value: model.Handle | model.Number, pointer: str) -> str:
@@ -181,7 +173,7 @@ def stored_results(function: model.Function) -> tuple[str, str]:
 def record_parts(function: model.Function) -> list[model.Result]:
     parts = [result for result in function.results if isinstance(result, model.Result)]
     if len(parts) < len(function.results):
-        raise refuse(function)
+        raise unfit(function, "its kind of result", "Java")
     return parts
 
 
@@ -205,10 +197,11 @@ def ending(api: model.Api, function: model.Function, call: str) -> tuple[str, st
             return "String", f"return Text.decode({call});\n"
         case None:
             return "void", f"{call};\n"
-    raise refuse(function)
+    raise unfit(function, "its kind of result", "Java")
 
 
 def full_method(api: model.Api, comments: Comments, function: model.Function) -> Method:
+    check_generable(function, "Java")
     place = place_of(function)
     given = function.arguments[0 if place.is_static else 1 :]
     arguments = tuple(filter(None, (argument_of(function, parameter) for parameter in given)))
@@ -262,12 +255,9 @@ def with_varargs(method: Method) -> Iterator[Method]:
 
 
 def with_numbers(function: model.Function, method: Method) -> Iterator[Method]:
-    """The same with numbers for the other operands of arithmetic, or for a last `value`."""
-    if method.place.owner != "Tensor" or method.place.is_static:
-        return
-    operands = [a for a in method.arguments if a.type == "Tensor"]
-    if not function.section.startswith("Elementwise"):
-        operands = [a for a in method.arguments[-1:] if a == Argument("Tensor", "value")]
+    """The same with numbers for the tensors that often are."""
+    names = {member_name(parameter.name) for parameter in function.number_operands}
+    operands = [a for a in method.arguments if a.name in names]
     for number, make in SCALARS.items() if operands else ():
         arguments = (Argument(number, a.name) if a in operands else a for a in method.arguments)
         scalars = "".join(f"; Tensor {a.name}Scalar = {make}(device, {a.name})" for a in operands)

@@ -6,6 +6,7 @@ import textwrap
 from dataclasses import dataclass
 
 import model
+from common import reword
 
 WIDTH = 100
 ANY, MODEL, LIBRARY = "Handle", "Model", "Libtg"  # the classes that stand for no kind of handle
@@ -57,24 +58,18 @@ RENAMED = {"new": "create", "native": "nativeCode"}
 SPELLINGS = {"dtype": "DType", "code": "ErrorCode", "io": "File"}
 
 # What a comment says that is true only in C, and what to say instead.
-C_ONLY = (
-    (r"(; | It lives as long as the handle; )[^.;]* for an error handle\.", "."),
-    (r", which lives as long as [^.]*\.", "."),
-    (r"\.\.$", "."),
-    (r" On failure every \w+ is NULL\.", ""),
-    (r"Fills \w+\[0\.\.\w+\) with", "Gives"),
-    (r" Fills \w+\[0\.\.\w+\)\.", ""),
-    (r"fills `outputs` with", "gives"),
-    (r"the rest are NULL", "there are no more"),
-    (r"-1 and -2 as for tg_dim", "`Tensor.DYNAMIC` if a replay may change it"),
-    (r"the last `count` axes", "the last axes, as many as the list has numbers"),
-    (r"the last count / 2 axes", "the last axes"),
-    (r", without that zero|; 0 for what is no dtype", ""),
-    (r"^NULL, a wrong", "A wrong"),
-    (r"INT64_MIN", "`Long.MIN_VALUE`"),
-    (r"\. NULL", ". Null"),
-    (r"\bNULL\b", "null"),
-)
+REWORDINGS = {
+    r"; [^.;]* for an error handle\.": ".",
+    r"fills `outputs` with": "gives",
+    r"-1 and -2 as for tg_dim": "`Tensor.DYNAMIC` if a replay may change it",
+    r"the last `count` axes": "the last axes, as many as the list has numbers",
+    r"the last count / 2 axes": "the last axes",
+    r", without that zero|; 0 for what is no dtype": "",
+    r"^NULL, a wrong": "A wrong",
+    r"INT64_MIN": "`Long.MIN_VALUE`",
+    r"\. NULL": ". Null",
+    r"\bNULL\b": "null",
+}
 
 
 def type_name(name: str) -> str:
@@ -93,12 +88,12 @@ def class_of(handle: model.Handle | model.HandleList) -> str:
     return MODEL if handle.name == "model" else ANY
 
 
-def exception_name(constant: str) -> str:
-    return type_name(constant.removeprefix("TG_ERR_").lower()) + "Exception"
+def exception_name(constant: model.Constant) -> str:
+    return type_name(constant.word) + "Exception"
 
 
 def options_name(options: model.Options) -> str:
-    return type_name(options.owner.removeprefix("tg_").removesuffix("_new")) + "Options"
+    return type_name(options.stem) + "Options"
 
 
 @dataclass(frozen=True)
@@ -144,11 +139,10 @@ class Comments:
         self.names = {name: f"{p.owner}.{p.name}" for name, p in places.items()} | NOT_GENERATED
         self.names |= {f"tg_{kind.name}": type_name(kind.name) for kind in api.kinds}
         self.names |= {c.name: f"DType.{c.name[3:]}" for c in api.enum("dtype").constants}
-        self.names |= {c.name: exception_name(c.name) for c in api.enum("code").constants}
+        self.names |= {c.name: exception_name(c) for c in api.enum("code").constants}
 
     def prose(self, text: str) -> str:
-        for pattern, replacement in C_ONLY:
-            text = re.sub(pattern, replacement, text)
+        text = reword(text, REWORDINGS)
         text = re.sub(r"`(\w+)`", lambda name: f"`{member_name(name[1])}`", text)
         text = re.sub(
             r"\b(?:tg|TG)_\w+", lambda name: f"`{self.names.get(name[0], name[0])}`", text
@@ -165,10 +159,6 @@ def escape(text: str) -> str:
     """Nothing in it can then end the comment, or be taken for a tag or a Unicode escape."""
     text = html.escape(text, quote=False)
     return text.replace("@", "&#64;").replace("*/", "*&#47;").replace("\\", "&#92;")
-
-
-def sentence(text: str) -> str:
-    return text[:1].upper() + text[1:] + ("" if text.endswith(".") else ".")
 
 
 def javadoc(*paragraphs: str) -> str:

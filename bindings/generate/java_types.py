@@ -1,6 +1,7 @@
 """Java's enums, exceptions, options and records of results."""
 
 import model
+from common import sentence
 from java_methods import record_name, record_parts, value_type
 from java_names import (
     Comments,
@@ -9,7 +10,6 @@ from java_names import (
     javadoc,
     member_name,
     options_name,
-    sentence,
     type_name,
 )
 
@@ -29,15 +29,11 @@ def real_constants(enum: model.Enum) -> list[model.Constant]:
     return [constant for constant in enum.constants if constant.value != 0]
 
 
-def constant_name(constant: model.Constant) -> str:
-    return constant.name.removeprefix("TG_").removeprefix("ERR_")
-
-
 def enum_class(comments: Comments, enum: model.Enum, methods: list[str]) -> str:
     name = type_name(enum.name)
     constants = [
-        javadoc(comments.prose(sentence(c.doc) if c.doc else f"{constant_name(c).lower()}."))
-        + f"{constant_name(c)}({c.value})"
+        javadoc(comments.prose(sentence(c.doc) if c.doc else f"{c.word}."))
+        + f"{c.word.upper()}({c.value})"
         for c in real_constants(enum)
     ]
     search = block(f"for ({name} known : values())", "if (known.value == value) return known;\n")
@@ -51,7 +47,7 @@ def enum_class(comments: Comments, enum: model.Enum, methods: list[str]) -> str:
     ]
     if enum.name == "code":
         cases = "".join(
-            f"case {constant_name(c)} -> new {exception_name(c.name)}(message);\n"
+            f"case {c.word.upper()} -> new {exception_name(c)}(message);\n"
             for c in real_constants(enum)
         )
         switch = block("return switch (this)", cases).removesuffix("\n") + ";\n"
@@ -68,10 +64,10 @@ def to_string(value: str) -> str:
 
 
 def exception_class(comments: Comments, constant: model.Constant) -> str:
-    name = exception_name(constant.name)
+    name = exception_name(constant)
     constructor = block(
         javadoc("An exception with this message.") + f"public {name}(String message)",
-        f"super(ErrorCode.{constant_name(constant)}, message);\n",
+        f"super(ErrorCode.{constant.word.upper()}, message);\n",
     )
     doc = comments.prose(sentence(constant.doc))
     return javadoc(doc) + block(

@@ -3,6 +3,7 @@
 Names are C's. A handle's kind is its type without "tg_", such as "tensor".
 """
 
+import re
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
@@ -68,6 +69,11 @@ class Options:
     name: str
     keys: tuple[Option, ...]  # the inherited ones too; empty if there are none yet
     owner: str  # the function that lists exactly these keys, so that others can share its type
+
+    @property
+    def stem(self) -> str:
+        """What that type is named after."""
+        return self.owner.removeprefix("tg_").removesuffix("_new")
 
 
 @dataclass(frozen=True)
@@ -172,6 +178,16 @@ class Function:
         """Whether it has a callback or a bare address, whose lifetime only its comment tells."""
         return any(isinstance(p, Callback | Pointer) for p in (*self.parameters, self.returns))
 
+    @property
+    def number_operands(self) -> tuple[Parameter, ...]:
+        """The tensors that are often numbers: further operands of arithmetic, or a last `value`."""
+        tensors = [p for p in self.parameters if isinstance(p, Handle) and p.kind == "tensor"]
+        if not tensors or tensors[0] != self.parameters[0]:
+            return ()
+        if self.section.startswith("Elementwise"):
+            return tuple(tensors[1:])
+        return tuple(p for p in tensors[1:] if p == self.parameters[-1] and p.name == "value")
+
     def parameter(self, name: str) -> Parameter:
         return next(p for p in self.parameters if p.name == name)
 
@@ -181,6 +197,11 @@ class Section:
     title: str
     doc: str
     functions: tuple[Function, ...]
+
+    @property
+    def stem(self) -> str:
+        """The name of a file for it."""
+        return "_".join(re.findall(r"\w+", self.title.partition(":")[0].lower()))
 
 
 @dataclass(frozen=True)
@@ -194,6 +215,11 @@ class Constant:
     name: str  # such as "TG_FLOAT32"
     value: int
     doc: str
+
+    @property
+    def word(self) -> str:
+        """Such as "float32" or "shape"."""
+        return self.name.removeprefix("TG_").removeprefix("ERR_").lower()
 
 
 @dataclass(frozen=True)

@@ -1,15 +1,14 @@
 """The generated parts of the Rust crates: tg-sys by bindgen, and tg's functions and options."""
 
-import subprocess
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
 
 import model
-from common import NOTICE, ROOT, GenerateError, check_hand_written
-from rust_docs import Docs, sentence
+from common import NOTICE, ROOT, check_hand_written, run, sentence
+from rust_docs import Docs
 from rust_functions import definitions
-from rust_names import ENUMS, HAND_WRITTEN, UNBOUND, camel, home, module_name, variant
+from rust_names import ENUMS, HAND_WRITTEN, UNBOUND, camel, home
 from rust_options import Builders
 
 WORKSPACE = Path("bindings/rust")
@@ -46,9 +45,9 @@ def generate(api: model.Api) -> dict[Path, str]:
     check_hand_written(api, HAND_WRITTEN, (ROOT / WORKSPACE / "tg/src").glob("*.rs"))
     docs = Docs(api)
     builders = Builders(api, docs)
-    functions = {module_name(s): list(section_lines(s, docs)) for s in api.sections}
-    options = {module_name(s): list(builders.lines(s)) for s in api.sections}
-    exporting = [module_name(s) for s in api.sections if None in owners(s)]
+    functions = {s.stem: list(section_lines(s, docs)) for s in api.sections}
+    options = {s.stem: list(builders.lines(s)) for s in api.sections}
+    exporting = [s.stem for s in api.sections if None in owners(s)]
     types = "\n".join(type_lines(api, docs))
     files = folder(GENERATED, PRELUDE, functions, exporting)
     files[GENERATED / "mod.rs"] += f"\n\n{types}"
@@ -106,14 +105,11 @@ def type_lines(api: model.Api, docs: Docs) -> Iterator[str]:
 def enum_lines(enum: model.Enum, docs: Docs, about: str) -> Iterator[str]:
     """Without the constant 0, which in C stands for none."""
     name, raw = ENUMS[enum.name], f"sys::tg_{enum.name}"
-    constants = {variant(c.name): c for c in enum.constants if c.value}
-    words = {
-        key: c.name.removeprefix("TG_").removeprefix("ERR_").lower() for key, c in constants.items()
-    }
+    constants = {camel(c.word): c for c in enum.constants if c.value}
     yield from (f"/// {about}", *docs.comment(enum.doc))
     yield f"#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)] #[non_exhaustive] pub enum {name} {{"
     for key, constant in constants.items():
-        yield from docs.comment(sentence(constant.doc or f"`{words[key]}`"))
+        yield from docs.comment(sentence(constant.doc or f"`{constant.word}`"))
         yield f"{key} = {constant.value},"
     yield f"}}\n\nimpl {name} {{"
     yield f"pub(crate) fn to_raw(self) -> {raw} {{ self as {raw} }}\n"
@@ -122,7 +118,7 @@ def enum_lines(enum: model.Enum, docs: Docs, about: str) -> Iterator[str]:
     yield "_ => None } } }\n"
     yield f"impl fmt::Display for {name} {{"
     yield "fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result { f.pad(match self {"
-    yield from (f'Self::{key} => "{word}",' for key, word in words.items())
+    yield from (f'Self::{key} => "{c.word}",' for key, c in constants.items())
     yield "}) } }\n"
 
 
@@ -135,13 +131,3 @@ def formatted(files: dict[Path, str]) -> dict[Path, str]:
         options = ["--edition", "2021", "--config-path", str(ROOT / WORKSPACE)]
         run(["rustfmt", *options, *map(str, copies.values())])
         return {WORKSPACE / path: copy.read_text() for path, copy in copies.items()}
-
-
-def run(command: list[str]) -> str:
-    try:
-        done = subprocess.run(command, capture_output=True, text=True, check=False)
-    except FileNotFoundError:
-        raise GenerateError(f"{command[0]} is missing: scripts/test rust installs it") from None
-    if done.returncode != 0:
-        raise GenerateError(f"{command[0]} failed:\n{done.stderr}")
-    return done.stdout

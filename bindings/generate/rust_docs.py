@@ -4,30 +4,25 @@ import re
 import textwrap
 
 import model
-from rust_names import HAND_WRITTEN, UNBOUND, home, identifier, variant
+from common import reword
+from rust_names import HAND_WRITTEN, UNBOUND, camel, home, identifier
 
 WIDTH = 88  # so that the most deeply indented comment has 100 columns
 # What C's way of failing and of giving results makes its comments say, and Rust's wording.
-REWORDINGS = (
-    (r"Fills \w+\[0\.\.\w+\) with", "Gives"),
-    (r" Fills \w+\[0\.\.\w+\)\.", ""),
-    (r"fills `outputs` with new ones", "gives `n_outputs` new ones"),
-    (r" On failure every \w+ is NULL\.", ""),
-    (r"the rest are NULL", "there are fewer"),
-    (r" It lives as long as the handle; NULL for an error handle\.", ""),
-    (r", which lives as long as the handle", ""),
-    (r"[;,] (NULL|-1) for an error handle", ""),
-    (r"an error handle", "a tensor that holds an error"),
-    (r"NULL, a wrong kind of handle", "A wrong kind of object"),
-    (r"\ba handle\b", "an object"),
-    (r"\bhandles\b", "objects"),
-    (r"The same from bytes, which are copied", "As tg_load, from bytes, which are copied"),
-    (r"The same for a file's bytes", "As tg_inspect, for a file's bytes"),
-    (r"A new handle to the entry\.", "The entry, which must be a `T`."),
-    (r"\bcount / 2\b", "`count` / 2"),
-    (r"\bNULL\b", "`None`"),
-    (r"\bINT64_MIN\b", "`i64::MIN`"),
-)
+REWORDINGS = {
+    r"fills `outputs` with new ones": "gives `n_outputs` new ones",
+    r"[;,] (NULL|-1) for an error handle": "",
+    r"an error handle": "a tensor that holds an error",
+    r"NULL, a wrong kind of handle": "A wrong kind of object",
+    r"\ba handle\b": "an object",
+    r"\bhandles\b": "objects",
+    r"The same from bytes, which are copied": "As tg_load, from bytes, which are copied",
+    r"The same for a file's bytes": "As tg_inspect, for a file's bytes",
+    r"A new handle to the entry\.": "The entry, which must be a `T`.",
+    r"\bcount / 2\b": "`count` / 2",
+    r"\bNULL\b": "`None`",
+    r"\bINT64_MIN\b": "`i64::MIN`",
+}
 
 
 class Docs:
@@ -35,12 +30,11 @@ class Docs:
         self.paths: dict[str, str | None] = {f.name: home(f).path for f in api.functions}
         self.paths |= HAND_WRITTEN | UNBOUND
         for enum, name in ((api.enum("dtype"), "DType"), (api.enum("code"), "ErrorKind")):
-            self.paths |= {c.name: f"{name}::{variant(c.name)}" for c in enum.constants if c.value}
+            self.paths |= {c.name: f"{name}::{camel(c.word)}" for c in enum.constants if c.value}
 
     def comment(self, text: str, names: dict[str, str] | None = None) -> list[str]:
         """`names` gives the Rust for parameters that the text has in backquotes."""
-        for pattern, wording in REWORDINGS:
-            text = re.sub(pattern, wording, text)
+        text = reword(text, REWORDINGS)
         text = re.sub(r"`(\w+)`", lambda m: f"`{(names or {}).get(m[1], m[1])}`", text)
         # Odd pieces are code, which Markdown leaves alone.
         pieces = re.split(r"(`[^`]*`)", text)
@@ -79,8 +73,3 @@ class Docs:
         in_formula = r"\ba(?! [a-z]{2})\b" if receiver == "a" else r"\by\b"
         needed = receiver in ("a", "y") and re.search(in_formula, text)
         return f" Here {receiver} is `self`." if needed else ""
-
-
-def sentence(text: str) -> str:
-    """A comment that stood at the end of a line."""
-    return text[:1].upper() + text[1:] + "."

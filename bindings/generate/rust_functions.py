@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 
 import model
-from common import GenerateError
+from common import check_generable, unfit
 from rust_docs import Docs
 from rust_names import ENUMS, camel, home, identifier
 from rust_options import builder_name, only_sets_options
@@ -30,16 +30,9 @@ class Call:
     results: dict[str, str] = field(default_factory=dict)  # expressions, with their types
 
     def __post_init__(self) -> None:
-        if self.function.needs_hand_work:
-            raise self.unfit("a callback or a bare pointer")
+        check_generable(self.function, "Rust")
         for parameter in self.function.parameters:
             self.arguments.append(self.argument(parameter, identifier(parameter.name)))
-
-    def unfit(self, what: str) -> GenerateError:
-        return GenerateError(
-            f"{self.function.name} has {what}: write it by hand for Rust, and list it in "
-            "rust_names.py"
-        )
 
     @property
     def place(self) -> str | None:
@@ -88,7 +81,7 @@ class Call:
             case model.Bytes(writable=False):
                 self.take(name, "&[u8]")
                 return f"{name}.as_ptr().cast()"
-        raise self.unfit(f"the parameter `{parameter.name}`")
+        raise unfit(self.function, f"the parameter `{parameter.name}`", "Rust")
 
     def handle(self, parameter: model.Handle, name: str) -> str:
         if parameter == self.function.arguments[0] and home(self.function).has_self:
@@ -110,7 +103,6 @@ class Call:
         return f"{name}.as_raw()"
 
     def handles(self, parameter: model.HandleList, name: str) -> str:
-        self.refuse_shared_count(parameter)
         # Lists of sizes and of indices mix tensors with numbers.
         is_index = model.Text("index") in self.function.parameters
         if self.place and (is_index or self.function.name.endswith("_sym")):
@@ -122,7 +114,6 @@ class Call:
         return f"{name}.as_ptr()"
 
     def numbers(self, parameter: model.NumberList, name: str) -> str:
-        self.refuse_shared_count(parameter)
         slice_type = f"&[{NUMBERS[parameter.type]}]"
         self.take(name, f"Option<{slice_type}>" if parameter.optional else slice_type)
         return (
@@ -130,11 +121,6 @@ class Call:
             if parameter.optional
             else f"{name}.as_ptr()"
         )
-
-    def refuse_shared_count(self, parameter: model.HandleList | model.NumberList) -> None:
-        """C would read past the end of the shorter list."""
-        if self.function.parameter(parameter.count) != model.Count(parameter.count, parameter.name):
-            raise self.unfit("two lists with one count")
 
     def text(self, parameter: model.Text, name: str) -> str:
         if parameter.optional:
@@ -167,7 +153,7 @@ class Call:
                 self.setup.append(f"let mut {name} = {NUMBERS[number]}::default();")
                 self.results[name] = NUMBERS[number]
             case _:
-                raise self.unfit(f"the result `{name}`")
+                raise unfit(self.function, f"the result `{name}`", "Rust")
         return f"&mut {name}"
 
     def outcome(self) -> tuple[str, str]:
@@ -192,7 +178,7 @@ class Call:
                 if "-1 for an error handle" in self.function.doc and self.place is None:
                     return "usize", f"{call} as usize"
                 return NUMBERS[number], call
-        raise self.unfit("its kind of result")
+        raise unfit(self.function, "its kind of result", "Rust")
 
     def body(self) -> tuple[str, str]:
         """Rust's return type, and the statements."""

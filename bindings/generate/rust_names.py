@@ -1,6 +1,5 @@
 """Where each C function lives in Rust, and under what name."""
 
-import re
 from dataclasses import dataclass
 
 import model
@@ -79,14 +78,6 @@ def identifier(name: str) -> str:
     if name == "handle":
         return "object"
     return f"{name}_" if name in KEYWORDS.split() else name
-
-
-def module_name(section: model.Section) -> str:
-    return re.sub(r"\W+", "_", section.title.partition(":")[0].lower())
-
-
-def variant(constant: str) -> str:
-    return camel(constant.removeprefix("TG_").removeprefix("ERR_"))
 
 
 def home(function: model.Function) -> Home:

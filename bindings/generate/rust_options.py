@@ -3,7 +3,8 @@
 from collections.abc import Iterator
 
 import model
-from rust_docs import Docs, sentence
+from common import sentence
+from rust_docs import Docs
 from rust_names import camel, identifier
 
 TYPES = {
@@ -33,7 +34,7 @@ WITHOUT_BUILDER = ("tg_wrap", "tg_save_stream")  # their Rust functions choose t
 
 
 def builder_name(options: model.Options) -> str:
-    return camel(options.owner.removeprefix("tg_").removesuffix("_new")) + "Options"
+    return camel(options.stem) + "Options"
 
 
 def only_sets_options(function: model.Function) -> bool:
@@ -100,8 +101,10 @@ class Builders:
 
 
 def describe(option: model.Option, has_default: bool) -> str:
-    doc = option.doc.replace("off: ", "with `false`: ")
+    doc = option.doc.replace("off: ", "with `false`, ")
     default = option.default
     if option.type == "switch":
         default = "true" if default == "on" else "false"
-    return sentence(doc) + (f" The default is `{default}`." if default and has_default else "")
+    # The header's lines lean on their keys, as in "bias: whether there is one".
+    doc = sentence(f"`{option.key}`: {doc}")
+    return doc + (f" The default is `{default}`." if default and has_default else "")

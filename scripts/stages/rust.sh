@@ -21,7 +21,7 @@ export CARGO_HOME=$work/home CARGO_TARGET_DIR=$work/target CARGO_TERM_QUIET=true
 export CARGO_BUILD_JOBS=$CMAKE_BUILD_PARALLEL_LEVEL CARGO_PROFILE_DEV_DEBUG=line-tables-only
 
 python3 bindings/generate --check rust
-PYTHONPATH=bindings/generate python3 tests/generate/test_rust.py
+python3 tests/generate/test_rust.py
 (
   cd bindings/rust || exit
   cargo fmt --check || die "run cargo fmt in bindings/rust"

@@ -1,28 +1,31 @@
 """The parser of tg.h. Run as: PYTHONPATH=bindings/generate python3 tests/generate/test_header.py"""
 
 import re
-import tempfile
 import unittest
-from pathlib import Path
 
 import header
 import model
+from additions import AdditionTest
 from common import ROOT, GenerateError, check_hand_written
 
 HEADER = ROOT / "include/tg.h"
 API = header.parse(HEADER)
 
 
-def parse_with(addition: str) -> model.Function:
-    """A function added to the end of the header."""
-    before, guard, after = HEADER.read_text().rpartition("#ifdef __cplusplus")
-    with tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "tg.h")
-        path.write_text(f"{before}{addition}\n{guard}{after}")
-        return header.parse(path).functions[-1]
+class HeaderTest(AdditionTest):
+    def parse_with(self, addition: str) -> model.Function:
+        return header.parse(self.header_with(addition)).functions[-1]
 
+    def test_no_language_passes_over_what_it_can_not_call_safely(self) -> None:
+        for parameters, reason in (
+            ("void (*visit)(void *user), void *user", "a callback"),
+            ("const int64_t *starts, const int64_t *stops, size_t count", "two lists"),
+        ):
+            addition = f"/* New. */\ntg_error *tg_new(tg_tensor *x, {parameters});"
+            for language in ("go", "java", "rust"):
+                with self.subTest(language=language, reason=reason):
+                    self.assertIn(f"tg_new has {reason}", self.generate(language, addition))
 
-class HeaderTest(unittest.TestCase):
     def test_finds_every_function(self) -> None:
         code = re.sub(header.COMMENT, "", HEADER.read_text(), flags=re.DOTALL)
         self.assertEqual([f.name for f in API.functions], re.findall(r"(tg_\w+)\(", code))
@@ -57,7 +60,7 @@ class HeaderTest(unittest.TestCase):
             self.assertEqual(API.function(function).parameter(parameter.name), parameter)
 
     def test_resolves_options(self) -> None:
-        function = parse_with(
+        function = self.parse_with(
             "/* New. Options as for\n * tg_gelu, and:\n"
             " *   sizes=1,...  on two\n *                lines\n *   tiny=1e-5  small */\n"
             "tg_tensor *tg_new(const char *options);"
@@ -87,7 +90,7 @@ class HeaderTest(unittest.TestCase):
         }
         for addition, message in cases.items():
             with self.subTest(addition), self.assertRaisesRegex(GenerateError, message):
-                parse_with(addition)
+                self.parse_with(addition)
 
     def test_a_hand_written_function_must_exist_and_be_called(self) -> None:
         check_hand_written(API, ["tg_add"], [HEADER])

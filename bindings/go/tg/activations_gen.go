@@ -108,8 +108,8 @@ func (x *Tensor) Sigmoid() *Tensor {
 	return call.tensor(result)
 }
 
-// Logsigmoid: log(sigmoid(x)), without underflow.
-func (x *Tensor) Logsigmoid() *Tensor {
+// LogSigmoid: log(sigmoid(x)), without underflow.
+func (x *Tensor) LogSigmoid() *Tensor {
 	call := begin("logsigmoid")
 	defer call.end()
 	var result uintptr

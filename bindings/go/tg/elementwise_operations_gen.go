@@ -120,8 +120,8 @@ func (a *Tensor) Copysign(b Operand) *Tensor {
 	return call.tensor(result)
 }
 
-// Logaddexp: log(exp(a) + exp(b)), without overflow.
-func (a *Tensor) Logaddexp(b Operand) *Tensor {
+// LogAddExp: log(exp(a) + exp(b)), without overflow.
+func (a *Tensor) LogAddExp(b Operand) *Tensor {
 	call := begin("logaddexp")
 	defer call.end()
 	var result uintptr

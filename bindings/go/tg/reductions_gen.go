@@ -115,9 +115,9 @@ func (x *Tensor) All(axes []int, keepdim bool) *Tensor {
 	return call.tensor(result)
 }
 
-// Logsumexp: log(sum(exp(x))), without overflow. nil for axes means all of them; an empty slice,
+// LogSumExp: log(sum(exp(x))), without overflow. nil for axes means all of them; an empty slice,
 // none.
-func (x *Tensor) Logsumexp(axes []int, keepdim bool) *Tensor {
+func (x *Tensor) LogSumExp(axes []int, keepdim bool) *Tensor {
 	call := begin("logsumexp")
 	defer call.end()
 	var result uintptr

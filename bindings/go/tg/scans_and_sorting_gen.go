@@ -30,8 +30,8 @@ func (x *Tensor) Cumprod(axis int) *Tensor {
 	return call.tensor(result)
 }
 
-// Logcumsumexp: The logarithm of the running sum of exp(x), without overflow.
-func (x *Tensor) Logcumsumexp(axis int) *Tensor {
+// LogCumSumExp: The logarithm of the running sum of exp(x), without overflow.
+func (x *Tensor) LogCumSumExp(axis int) *Tensor {
 	call := begin("logcumsumexp")
 	defer call.end()
 	var result uintptr

@@ -13,7 +13,7 @@ choice! {
 options! {
     /// For [`Tensor::gelu`](crate::Tensor::gelu).
     GeluOptions {
-        /// The exact form, by erf, or the one by tanh. The default is `none`.
+        /// `approximate`: the exact form, by erf, or the one by tanh. The default is `none`.
         approximate(GeluApproximate) = "approximate",
     }
 }

@@ -5,42 +5,43 @@ use super::*;
 options! {
     /// For [`Context::new`](crate::Context::new).
     ContextOptions {
-        /// 1 to 1024 (`TG_THREADS`; else the CPUs that the process may use).
+        /// `threads`: 1 to 1024 (`TG_THREADS`; else the CPUs that the process may use).
         threads(i64) = "threads",
-        /// The default device (`TG_DEVICE`; else CPU).
+        /// `device`: the default device (`TG_DEVICE`; else CPU).
         device(&str) = "device",
-        /// Log 1: each kernel with its time and speed, 2: schedules, 3: graphs, 4: loop trees, 5:
-        /// LLVM IR and assembly (`TG_DEBUG`; else 0).
+        /// `debug`: log 1: each kernel with its time and speed, 2: schedules, 3: graphs, 4: loop
+        /// trees, 5: LLVM IR and assembly (`TG_DEBUG`; else 0).
         debug(i64) = "debug",
-        /// Whether dropout drops, and batch norm uses the batch's statistics. The default is
-        /// `false`.
+        /// `training`: whether dropout drops, and batch norm uses the batch's statistics. The
+        /// default is `false`.
         training(bool) = "training",
-        /// With `false`: JITs call their function every time. The default is `true`.
+        /// `jit`: with `false`, JITs call their function every time. The default is `true`.
         jit(bool) = "jit",
-        /// With `false`: never load LLVM; what would need it is
+        /// `compiler`: with `false`, never load LLVM; what would need it is
         /// [`ErrorKind::Unsupported`](crate::ErrorKind::Unsupported). The default is `true`.
         compiler(bool) = "compiler",
-        /// On, off or a folder with a slash in it: keep compiled kernels on disk, where a context
-        /// with no compiler finds them too (`TG_CACHE`; else on, which is $XDG_CACHE_HOME/libtg or
-        /// ~/.cache/libtg).
+        /// `cache`: on, off or a folder with a slash in it: keep compiled kernels on disk, where a
+        /// context with no compiler finds them too (`TG_CACHE`; else on, which is
+        /// $XDG_CACHE_HOME/libtg or ~/.cache/libtg).
         cache(&str) = "cache",
-        /// The size of that cache, 256M; the kernels used longest ago go first.
+        /// `cache_limit`: the size of that cache, 256M; the kernels used longest ago go first.
         cache_limit(u64) = "cache_limit",
-        /// The most memory that tensors and scratch may hold; no limit by default.
+        /// `memory_limit`: the most memory that tensors and scratch may hold; no limit by default.
         memory_limit(u64) = "memory_limit",
-        /// Freed memory kept for reuse, 1G.
+        /// `allocator_cache`: freed memory kept for reuse, 1G.
         allocator_cache(u64) = "allocator_cache",
-        /// The compiled kernels kept. The default is `4096`.
+        /// `kernel_cache`: the compiled kernels kept. The default is `4096`.
         kernel_cache(i64) = "kernel_cache",
-        /// The schedules kept. The default is `512`.
+        /// `schedule_cache`: the schedules kept. The default is `512`.
         schedule_cache(i64) = "schedule_cache",
-        /// Compute with the slow reference interpreter instead of kernels. The default is `false`.
+        /// `interpret`: compute with the slow reference interpreter instead of kernels. The default
+        /// is `false`.
         interpret(bool) = "interpret",
-        /// Apply the algebraic rules. The default is `true`.
+        /// `simplify`: apply the algebraic rules. The default is `true`.
         simplify(bool) = "simplify",
-        /// Compute several operations in one kernel. The default is `true`.
+        /// `fuse`: compute several operations in one kernel. The default is `true`.
         fuse(bool) = "fuse",
-        /// Use vector instructions. The default is `true`.
+        /// `vectorize`: use vector instructions. The default is `true`.
         vectorize(bool) = "vectorize",
     }
 }
@@ -48,15 +49,15 @@ options! {
 options! {
     /// For [`Context::set`](crate::Context::set).
     ContextSetOptions {
-        /// As for [`Context::new`](crate::Context::new), like the rest.
+        /// `debug`: as for [`Context::new`](crate::Context::new), like the rest.
         debug(i64) = "debug",
-        /// A JIT whose capture depended on it refuses a call in the other mode.
+        /// `training`: a JIT whose capture depended on it refuses a call in the other mode.
         training(bool) = "training",
-        /// Whether JITs capture and replay.
+        /// `jit`: whether JITs capture and replay.
         jit(bool) = "jit",
-        /// The most memory that tensors and scratch may hold.
+        /// `memory_limit`: the most memory that tensors and scratch may hold.
         memory_limit(u64) = "memory_limit",
-        /// Freed memory kept for reuse.
+        /// `allocator_cache`: freed memory kept for reuse.
         allocator_cache(u64) = "allocator_cache",
     }
 }

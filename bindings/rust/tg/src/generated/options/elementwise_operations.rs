@@ -6,11 +6,11 @@ options! {
     /// For [`Tensor::isclose`](crate::Tensor::isclose),
     /// [`Tensor::allclose`](crate::Tensor::allclose).
     IscloseOptions {
-        /// The relative tolerance. The default is `1e-5`.
+        /// `rtol`: the relative tolerance. The default is `1e-5`.
         rtol(f64) = "rtol",
-        /// The absolute tolerance. The default is `1e-8`.
+        /// `atol`: the absolute tolerance. The default is `1e-8`.
         atol(f64) = "atol",
-        /// Count two NaNs as close. The default is `false`.
+        /// `equal_nan`: count two NaNs as close. The default is `false`.
         equal_nan(bool) = "equal_nan",
     }
 }

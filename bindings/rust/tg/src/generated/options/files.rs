@@ -5,10 +5,10 @@ use super::*;
 options! {
     /// For [`save`](crate::save), [`save_bytes`](crate::save_bytes).
     SaveOptions {
-        /// Store the machine code of JITs and programs too. The default is `false`.
+        /// `native`: store the machine code of JITs and programs too. The default is `false`.
         native(bool) = "native",
-        /// The processors to store it for: host (the default), x86-64, x86-64-v2, x86-64-v3,
-        /// x86-64-v4, aarch64.
+        /// `cpus`: the processors to store it for: host (the default), x86-64, x86-64-v2,
+        /// x86-64-v3, x86-64-v4, aarch64.
         cpus(&[&str]) = "cpus",
     }
 }
@@ -17,8 +17,8 @@ options! {
     /// For [`load`](crate::load), [`load_bytes`](crate::load_bytes),
     /// [`load_shared`](crate::load_shared), [`load_from`](crate::load_from).
     LoadOptions {
-        /// With `false`: don't look for damage, so that mapped data is read only when used. The
-        /// default is `true`.
+        /// `checksums`: with `false`, don't look for damage, so that mapped data is read only when
+        /// used. The default is `true`.
         checksums(bool) = "checksums",
     }
 }
@@ -51,7 +51,7 @@ impl LoadOptions {
 options! {
     /// For [`inspect`](crate::inspect), [`inspect_bytes`](crate::inspect_bytes).
     InspectOptions {
-        /// With `false`: don't look for damage. The default is `true`.
+        /// `checksums`: with `false`, don't look for damage. The default is `true`.
         checksums(bool) = "checksums",
     }
 }

@@ -16,9 +16,9 @@ choice! {
 options! {
     /// For [`Tensor::scatter_reduce`](crate::Tensor::scatter_reduce).
     ScatterReduceOptions {
-        /// How. The default is `sum`.
+        /// `reduce`: how. The default is `sum`.
         reduce(ScatterReduce) = "reduce",
-        /// Whether x's own element is among them. The default is `true`.
+        /// `include_self`: whether x's own element is among them. The default is `true`.
         include_self(bool) = "include_self",
     }
 }
@@ -27,9 +27,9 @@ options! {
     /// For [`Tensor::masked_select`](crate::Tensor::masked_select),
     /// [`Tensor::nonzero`](crate::Tensor::nonzero).
     MaskedSelectOptions {
-        /// The result's length: more are dropped.
+        /// `size`: the result's length: more are dropped.
         size(i64) = "size",
-        /// What stands in for fewer. The default is `0.0`.
+        /// `fill`: what stands in for fewer. The default is `0.0`.
         fill(f64) = "fill",
     }
 }

@@ -14,7 +14,7 @@ choice! {
 options! {
     /// For [`Program::code`](crate::Program::code), [`Target::code`](crate::Target::code).
     ProgramCodeOptions {
-        /// The stage to show. The default is `loops`.
+        /// `form`: the stage to show. The default is `loops`.
         form(ProgramCodeForm) = "form",
     }
 }

@@ -6,9 +6,9 @@ options! {
     /// For [`Layer::linear`](crate::Layer::linear),
     /// [`Layer::lstm_cell`](crate::Layer::lstm_cell).
     LinearLayerOptions {
-        /// Whether there is one. The default is `true`.
+        /// `bias`: whether there is one. The default is `true`.
         bias(bool) = "bias",
-        /// Of the parameters, float32 by default.
+        /// `dtype`: of the parameters, float32 by default.
         dtype(DType) = "dtype",
     }
 }
@@ -16,20 +16,20 @@ options! {
 options! {
     /// For [`Layer::conv`](crate::Layer::conv).
     ConvLayerOptions {
-        /// The channels are convolved in this many separate groups. The default is `1`.
+        /// `groups`: the channels are convolved in this many separate groups. The default is `1`.
         groups(i64) = "groups",
-        /// One number, or one for each spatial axis. The default is `1`.
+        /// `stride`: one number, or one for each spatial axis. The default is `1`.
         stride(&[i64]) = "stride",
-        /// Likewise. The default is `1`.
+        /// `dilation`: likewise. The default is `1`.
         dilation(&[i64]) = "dilation",
-        /// Likewise, or (before, after) pairs as in [`Tensor::pad`](crate::Tensor::pad). The
-        /// default is `0`.
+        /// `padding`: likewise, or (before, after) pairs as in [`Tensor::pad`](crate::Tensor::pad).
+        /// The default is `0`.
         padding(&[i64]) = "padding",
-        /// Pad so that the sizes stay; refuses a stride. The default is `false`.
+        /// `same`: pad so that the sizes stay; refuses a stride. The default is `false`.
         same(bool) = "same",
-        /// Whether there is one. The default is `true`.
+        /// `bias`: whether there is one. The default is `true`.
         bias(bool) = "bias",
-        /// Of the parameters, float32 by default.
+        /// `dtype`: of the parameters, float32 by default.
         dtype(DType) = "dtype",
     }
 }
@@ -37,20 +37,21 @@ options! {
 options! {
     /// For [`Layer::conv_transpose`](crate::Layer::conv_transpose).
     ConvTransposeLayerOptions {
-        /// The channels are convolved in this many separate groups. The default is `1`.
+        /// `groups`: the channels are convolved in this many separate groups. The default is `1`.
         groups(i64) = "groups",
-        /// One number, or one for each spatial axis. The default is `1`.
+        /// `stride`: one number, or one for each spatial axis. The default is `1`.
         stride(&[i64]) = "stride",
-        /// Likewise. The default is `1`.
+        /// `dilation`: likewise. The default is `1`.
         dilation(&[i64]) = "dilation",
-        /// Likewise, or (before, after) pairs as in [`Tensor::pad`](crate::Tensor::pad). The
-        /// default is `0`.
+        /// `padding`: likewise, or (before, after) pairs as in [`Tensor::pad`](crate::Tensor::pad).
+        /// The default is `0`.
         padding(&[i64]) = "padding",
-        /// Added to the end of each spatial axis of the result. The default is `0`.
+        /// `output_padding`: added to the end of each spatial axis of the result. The default is
+        /// `0`.
         output_padding(&[i64]) = "output_padding",
-        /// Whether there is one. The default is `true`.
+        /// `bias`: whether there is one. The default is `true`.
         bias(bool) = "bias",
-        /// Of the parameters, float32 by default.
+        /// `dtype`: of the parameters, float32 by default.
         dtype(DType) = "dtype",
     }
 }
@@ -61,11 +62,11 @@ options! {
     /// [`Layer::groupnorm`](crate::Layer::groupnorm),
     /// [`Layer::instancenorm`](crate::Layer::instancenorm).
     LayernormLayerOptions {
-        /// Added to the variance. The default is `1e-5`.
+        /// `eps`: added to the variance. The default is `1e-5`.
         eps(f64) = "eps",
-        /// Whether it has parameters. The default is `true`.
+        /// `affine`: whether it has parameters. The default is `true`.
         affine(bool) = "affine",
-        /// Of the parameters, float32 by default.
+        /// `dtype`: of the parameters, float32 by default.
         dtype(DType) = "dtype",
     }
 }
@@ -73,15 +74,15 @@ options! {
 options! {
     /// For [`Layer::batchnorm`](crate::Layer::batchnorm).
     BatchnormLayerOptions {
-        /// Added to the variance. The default is `1e-5`.
+        /// `eps`: added to the variance. The default is `1e-5`.
         eps(f64) = "eps",
-        /// Whether it has parameters. The default is `true`.
+        /// `affine`: whether it has parameters. The default is `true`.
         affine(bool) = "affine",
-        /// Of the parameters, float32 by default.
+        /// `dtype`: of the parameters, float32 by default.
         dtype(DType) = "dtype",
-        /// The batch's share in the new statistics. The default is `0.1`.
+        /// `momentum`: the batch's share in the new statistics. The default is `0.1`.
         momentum(f64) = "momentum",
-        /// With `false`: always use the batch's. The default is `true`.
+        /// `track_running_stats`: with `false`, always use the batch's. The default is `true`.
         track_running_stats(bool) = "track_running_stats",
     }
 }
@@ -89,11 +90,11 @@ options! {
 options! {
     /// For [`Layer::rmsnorm`](crate::Layer::rmsnorm).
     RmsnormLayerOptions {
-        /// Added to the mean square. The default is `1e-6`.
+        /// `eps`: added to the mean square. The default is `1e-6`.
         eps(f64) = "eps",
-        /// Whether it has a weight. The default is `true`.
+        /// `affine`: whether it has a weight. The default is `true`.
         affine(bool) = "affine",
-        /// Of the weight, float32 by default.
+        /// `dtype`: of the weight, float32 by default.
         dtype(DType) = "dtype",
     }
 }
@@ -101,7 +102,7 @@ options! {
 options! {
     /// For [`Layer::embedding`](crate::Layer::embedding).
     EmbeddingLayerOptions {
-        /// Of the weight, float32 by default.
+        /// `dtype`: of the weight, float32 by default.
         dtype(DType) = "dtype",
     }
 }

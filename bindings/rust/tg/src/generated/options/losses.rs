@@ -15,11 +15,12 @@ options! {
     /// For [`Tensor::cross_entropy`](crate::Tensor::cross_entropy),
     /// [`Tensor::weighted_cross_entropy`](crate::Tensor::weighted_cross_entropy).
     CrossEntropyOptions {
-        /// How the losses are combined. The default is `mean`.
+        /// `reduction`: how the losses are combined. The default is `mean`.
         reduction(Reduction) = "reduction",
-        /// The share of each target that is spread over all classes. The default is `0.0`.
+        /// `label_smoothing`: the share of each target that is spread over all classes. The default
+        /// is `0.0`.
         label_smoothing(f64) = "label_smoothing",
-        /// A label that counts for nothing. The default is `-100`.
+        /// `ignore_index`: a label that counts for nothing. The default is `-100`.
         ignore_index(i64) = "ignore_index",
     }
 }
@@ -28,11 +29,12 @@ options! {
     /// For
     /// [`Tensor::sparse_categorical_crossentropy`](crate::Tensor::sparse_categorical_crossentropy).
     SparseCategoricalCrossentropyOptions {
-        /// How the losses are combined. The default is `mean`.
+        /// `reduction`: how the losses are combined. The default is `mean`.
         reduction(Reduction) = "reduction",
-        /// The share of each target that is spread over all classes. The default is `0.0`.
+        /// `label_smoothing`: the share of each target that is spread over all classes. The default
+        /// is `0.0`.
         label_smoothing(f64) = "label_smoothing",
-        /// A label that counts for nothing. The default is `-1`.
+        /// `ignore_index`: a label that counts for nothing. The default is `-1`.
         ignore_index(i64) = "ignore_index",
     }
 }
@@ -40,9 +42,9 @@ options! {
 options! {
     /// For [`Tensor::nll_loss`](crate::Tensor::nll_loss).
     NllLossOptions {
-        /// How the losses are combined. The default is `mean`.
+        /// `reduction`: how the losses are combined. The default is `mean`.
         reduction(Reduction) = "reduction",
-        /// A label that counts for nothing.
+        /// `ignore_index`: a label that counts for nothing.
         ignore_index(i64) = "ignore_index",
     }
 }
@@ -51,7 +53,7 @@ options! {
     /// For [`Tensor::binary_crossentropy`](crate::Tensor::binary_crossentropy),
     /// [`Tensor::binary_crossentropy_logits`](crate::Tensor::binary_crossentropy_logits).
     BinaryCrossentropyOptions {
-        /// How the losses are combined. The default is `mean`.
+        /// `reduction`: how the losses are combined. The default is `mean`.
         reduction(Reduction) = "reduction",
     }
 }

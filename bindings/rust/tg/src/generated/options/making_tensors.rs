@@ -13,7 +13,7 @@ choice! {
 options! {
     /// For [`meshgrid`](crate::meshgrid).
     MeshgridOptions {
-        /// Xy swaps the first two axes. The default is `ij`.
+        /// `indexing`: xy swaps the first two axes. The default is `ij`.
         indexing(MeshgridIndexing) = "indexing",
     }
 }

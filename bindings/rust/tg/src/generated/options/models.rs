@@ -5,7 +5,7 @@ use super::*;
 options! {
     /// For [`load_state_dict`](crate::load_state_dict).
     LoadStateDictOptions {
-        /// Refuse a tensor that `state` lacks. The default is `true`.
+        /// `strict`: refuse a tensor that `state` lacks. The default is `true`.
         strict(bool) = "strict",
     }
 }

@@ -5,14 +5,14 @@ use super::*;
 options! {
     /// For [`Tensor::conv2d`](crate::Tensor::conv2d).
     Conv2dOptions {
-        /// The channels are convolved in this many separate groups. The default is `1`.
+        /// `groups`: the channels are convolved in this many separate groups. The default is `1`.
         groups(i64) = "groups",
-        /// One number, or one for each spatial axis. The default is `1`.
+        /// `stride`: one number, or one for each spatial axis. The default is `1`.
         stride(&[i64]) = "stride",
-        /// Likewise. The default is `1`.
+        /// `dilation`: likewise. The default is `1`.
         dilation(&[i64]) = "dilation",
-        /// Likewise, or (before, after) pairs as in [`Tensor::pad`](crate::Tensor::pad). The
-        /// default is `0`.
+        /// `padding`: likewise, or (before, after) pairs as in [`Tensor::pad`](crate::Tensor::pad).
+        /// The default is `0`.
         padding(&[i64]) = "padding",
     }
 }
@@ -20,16 +20,17 @@ options! {
 options! {
     /// For [`Tensor::conv_transpose2d`](crate::Tensor::conv_transpose2d).
     ConvTranspose2dOptions {
-        /// The channels are convolved in this many separate groups. The default is `1`.
+        /// `groups`: the channels are convolved in this many separate groups. The default is `1`.
         groups(i64) = "groups",
-        /// One number, or one for each spatial axis. The default is `1`.
+        /// `stride`: one number, or one for each spatial axis. The default is `1`.
         stride(&[i64]) = "stride",
-        /// Likewise. The default is `1`.
+        /// `dilation`: likewise. The default is `1`.
         dilation(&[i64]) = "dilation",
-        /// Likewise, or (before, after) pairs as in [`Tensor::pad`](crate::Tensor::pad). The
-        /// default is `0`.
+        /// `padding`: likewise, or (before, after) pairs as in [`Tensor::pad`](crate::Tensor::pad).
+        /// The default is `0`.
         padding(&[i64]) = "padding",
-        /// Added to the end of each spatial axis of the result. The default is `0`.
+        /// `output_padding`: added to the end of each spatial axis of the result. The default is
+        /// `0`.
         output_padding(&[i64]) = "output_padding",
     }
 }
@@ -38,14 +39,14 @@ options! {
     /// For [`Tensor::max_pool2d`](crate::Tensor::max_pool2d),
     /// [`Tensor::max_pool2d_indices`](crate::Tensor::max_pool2d_indices).
     MaxPool2dOptions {
-        /// One number, or one for each axis; the window's size by default.
+        /// `stride`: one number, or one for each axis; the window's size by default.
         stride(&[i64]) = "stride",
-        /// Likewise. The default is `1`.
+        /// `dilation`: likewise. The default is `1`.
         dilation(&[i64]) = "dilation",
-        /// Likewise, or (before, after) pairs as in [`Tensor::pad`](crate::Tensor::pad). The
-        /// default is `0`.
+        /// `padding`: likewise, or (before, after) pairs as in [`Tensor::pad`](crate::Tensor::pad).
+        /// The default is `0`.
         padding(&[i64]) = "padding",
-        /// Keep a last window that runs past the end. The default is `false`.
+        /// `ceil_mode`: keep a last window that runs past the end. The default is `false`.
         ceil_mode(bool) = "ceil_mode",
     }
 }
@@ -53,13 +54,13 @@ options! {
 options! {
     /// For [`Tensor::max_unpool2d`](crate::Tensor::max_unpool2d).
     MaxUnpool2dOptions {
-        /// As for the pooling, like the next two.
+        /// `stride`: as for the pooling, like the next two.
         stride(&[i64]) = "stride",
-        /// The distance between a window's elements. The default is `1`.
+        /// `dilation`: the distance between a window's elements. The default is `1`.
         dilation(&[i64]) = "dilation",
-        /// What the pooling added. The default is `0`.
+        /// `padding`: what the pooling added. The default is `0`.
         padding(&[i64]) = "padding",
-        /// The pooled axes' sizes; by default the least that pool to x's.
+        /// `output_size`: the pooled axes' sizes; by default the least that pool to x's.
         output_size(&[i64]) = "output_size",
     }
 }
@@ -67,16 +68,16 @@ options! {
 options! {
     /// For [`Tensor::avg_pool2d`](crate::Tensor::avg_pool2d).
     AvgPool2dOptions {
-        /// One number, or one for each axis; the window's size by default.
+        /// `stride`: one number, or one for each axis; the window's size by default.
         stride(&[i64]) = "stride",
-        /// Likewise. The default is `1`.
+        /// `dilation`: likewise. The default is `1`.
         dilation(&[i64]) = "dilation",
-        /// Likewise, or (before, after) pairs as in [`Tensor::pad`](crate::Tensor::pad). The
-        /// default is `0`.
+        /// `padding`: likewise, or (before, after) pairs as in [`Tensor::pad`](crate::Tensor::pad).
+        /// The default is `0`.
         padding(&[i64]) = "padding",
-        /// Keep a last window that runs past the end. The default is `false`.
+        /// `ceil_mode`: keep a last window that runs past the end. The default is `false`.
         ceil_mode(bool) = "ceil_mode",
-        /// Count the padding's zeros. The default is `true`.
+        /// `count_include_pad`: count the padding's zeros. The default is `true`.
         count_include_pad(bool) = "count_include_pad",
     }
 }
@@ -93,9 +94,10 @@ choice! {
 options! {
     /// For [`Tensor::interpolate`](crate::Tensor::interpolate).
     InterpolateOptions {
-        /// As in PyTorch. The default is `linear`.
+        /// `mode`: as in PyTorch. The default is `linear`.
         mode(InterpolateMode) = "mode",
-        /// Keep the first and last elements in place; linear only. The default is `false`.
+        /// `align_corners`: keep the first and last elements in place; linear only. The default is
+        /// `false`.
         align_corners(bool) = "align_corners",
     }
 }
@@ -103,9 +105,9 @@ options! {
 options! {
     /// For [`Tensor::batchnorm_running`](crate::Tensor::batchnorm_running).
     BatchnormRunningOptions {
-        /// Added to the variance. The default is `1e-5`.
+        /// `eps`: added to the variance. The default is `1e-5`.
         eps(f64) = "eps",
-        /// The batch's share in the new statistics. The default is `0.1`.
+        /// `momentum`: the batch's share in the new statistics. The default is `0.1`.
         momentum(f64) = "momentum",
     }
 }
@@ -114,13 +116,15 @@ options! {
     /// For
     /// [`Tensor::scaled_dot_product_attention`](crate::Tensor::scaled_dot_product_attention).
     ScaledDotProductAttentionOptions {
-        /// Query i sees the keys up to i; refuses a mask. The default is `false`.
+        /// `causal`: query i sees the keys up to i; refuses a mask. The default is `false`.
         causal(bool) = "causal",
-        /// Each head of key and value, on axis -3, serves several of query. The default is `false`.
+        /// `grouped`: each head of key and value, on axis -3, serves several of query. The default
+        /// is `false`.
         grouped(bool) = "grouped",
-        /// As [`Tensor::dropout`](crate::Tensor::dropout), on the weights. The default is `0.0`.
+        /// `dropout`: as [`Tensor::dropout`](crate::Tensor::dropout), on the weights. The default
+        /// is `0.0`.
         dropout(f64) = "dropout",
-        /// 1 / sqrt(the last axis's size) by default.
+        /// `scale`: 1 / sqrt(the last axis's size) by default.
         scale(f64) = "scale",
     }
 }

@@ -5,13 +5,14 @@ use super::*;
 options! {
     /// For [`Optimizer::sgd`](crate::Optimizer::sgd).
     SgdOptions {
-        /// The share of the last direction that is kept. The default is `0.0`.
+        /// `momentum`: the share of the last direction that is kept. The default is `0.0`.
         momentum(f64) = "momentum",
-        /// Look ahead by the momentum. The default is `false`.
+        /// `nesterov`: look ahead by the momentum. The default is `false`.
         nesterov(bool) = "nesterov",
-        /// This times the parameter is added to its gradient. The default is `0.0`.
+        /// `weight_decay`: this times the parameter is added to its gradient. The default is `0.0`.
         weight_decay(f64) = "weight_decay",
-        /// Apply the learning rate before the momentum, not after. The default is `false`.
+        /// `classic`: apply the learning rate before the momentum, not after. The default is
+        /// `false`.
         classic(bool) = "classic",
     }
 }
@@ -19,13 +20,13 @@ options! {
 options! {
     /// For [`Optimizer::adam`](crate::Optimizer::adam).
     AdamOptions {
-        /// The decay of the gradient's mean. The default is `0.9`.
+        /// `b1`: the decay of the gradient's mean. The default is `0.9`.
         b1(f64) = "b1",
-        /// The decay of its mean square. The default is `0.999`.
+        /// `b2`: the decay of its mean square. The default is `0.999`.
         b2(f64) = "b2",
-        /// Added to the root of that. The default is `1e-8`.
+        /// `eps`: added to the root of that. The default is `1e-8`.
         eps(f64) = "eps",
-        /// This times the parameter is added to its gradient. The default is `0.0`.
+        /// `weight_decay`: this times the parameter is added to its gradient. The default is `0.0`.
         weight_decay(f64) = "weight_decay",
     }
 }
@@ -33,13 +34,14 @@ options! {
 options! {
     /// For [`Optimizer::adamw`](crate::Optimizer::adamw).
     AdamwOptions {
-        /// The decay of the gradient's mean. The default is `0.9`.
+        /// `b1`: the decay of the gradient's mean. The default is `0.9`.
         b1(f64) = "b1",
-        /// The decay of its mean square. The default is `0.999`.
+        /// `b2`: the decay of its mean square. The default is `0.999`.
         b2(f64) = "b2",
-        /// Added to the root of that. The default is `1e-8`.
+        /// `eps`: added to the root of that. The default is `1e-8`.
         eps(f64) = "eps",
-        /// Each step takes this times the learning rate off the parameter. The default is `0.01`.
+        /// `weight_decay`: each step takes this times the learning rate off the parameter. The
+        /// default is `0.01`.
         weight_decay(f64) = "weight_decay",
     }
 }
@@ -47,13 +49,13 @@ options! {
 options! {
     /// For [`Optimizer::lamb`](crate::Optimizer::lamb).
     LambOptions {
-        /// The decay of the gradient's mean. The default is `0.9`.
+        /// `b1`: the decay of the gradient's mean. The default is `0.9`.
         b1(f64) = "b1",
-        /// The decay of its mean square. The default is `0.999`.
+        /// `b2`: the decay of its mean square. The default is `0.999`.
         b2(f64) = "b2",
-        /// Added to the root of that. The default is `1e-6`.
+        /// `eps`: added to the root of that. The default is `1e-6`.
         eps(f64) = "eps",
-        /// This times the parameter is added to the step. The default is `0.0`.
+        /// `weight_decay`: this times the parameter is added to the step. The default is `0.0`.
         weight_decay(f64) = "weight_decay",
     }
 }
@@ -61,15 +63,17 @@ options! {
 options! {
     /// For [`Optimizer::lars`](crate::Optimizer::lars).
     LarsOptions {
-        /// The share of the last direction that is kept. The default is `0.9`.
+        /// `momentum`: the share of the last direction that is kept. The default is `0.9`.
         momentum(f64) = "momentum",
-        /// Look ahead by the momentum. The default is `false`.
+        /// `nesterov`: look ahead by the momentum. The default is `false`.
         nesterov(bool) = "nesterov",
-        /// This times the parameter is added to its gradient. The default is `1e-4`.
+        /// `weight_decay`: this times the parameter is added to its gradient. The default is
+        /// `1e-4`.
         weight_decay(f64) = "weight_decay",
-        /// Apply the learning rate before the momentum, not after. The default is `true`.
+        /// `classic`: apply the learning rate before the momentum, not after. The default is
+        /// `true`.
         classic(bool) = "classic",
-        /// 0 leaves the gradient unscaled. The default is `0.001`.
+        /// `trust`: 0 leaves the gradient unscaled. The default is `0.001`.
         trust(f64) = "trust",
     }
 }
@@ -86,17 +90,18 @@ choice! {
 options! {
     /// For [`Optimizer::muon`](crate::Optimizer::muon).
     MuonOptions {
-        /// The share of the last direction that is kept. The default is `0.95`.
+        /// `momentum`: the share of the last direction that is kept. The default is `0.95`.
         momentum(f64) = "momentum",
-        /// Look ahead by the momentum. The default is `true`.
+        /// `nesterov`: look ahead by the momentum. The default is `true`.
         nesterov(bool) = "nesterov",
-        /// Each step takes this times the learning rate off the parameter. The default is `0.1`.
+        /// `weight_decay`: each step takes this times the learning rate off the parameter. The
+        /// default is `0.1`.
         weight_decay(f64) = "weight_decay",
-        /// The iterations. The default is `5`.
+        /// `ns_steps`: the iterations. The default is `5`.
         ns_steps(i64) = "ns_steps",
-        /// Their polynomial; 3.4445,-4.775,2.0315 by default.
+        /// `ns_coefficients`: their polynomial; 3.4445,-4.775,2.0315 by default.
         ns_coefficients(&[f64]) = "ns_coefficients",
-        /// Scale the rate by the matrix's shape, as in PyTorch. The default is `none`.
+        /// `adjust_lr`: scale the rate by the matrix's shape, as in PyTorch. The default is `none`.
         adjust_lr(MuonAdjustLr) = "adjust_lr",
     }
 }

@@ -15,11 +15,11 @@ choice! {
 options! {
     /// For [`Rules::add`](crate::Rules::add).
     RulesAddOptions {
-        /// The dtypes that it applies to. The default is `any`.
+        /// `when`: the dtypes that it applies to. The default is `any`.
         when(RulesAddWhen) = "when",
-        /// Where it was written.
+        /// `file`: where it was written.
         file(&str) = "file",
-        /// And on which line.
+        /// `line`: and on which line.
         line(i64) = "line",
     }
 }

@@ -6,20 +6,21 @@ options! {
     /// For [`Jit::new`](crate::Jit::new), [`Jit::new_dict`](crate::Jit::new_dict),
     /// [`Graph::compile`](crate::Graph::compile).
     JitOptions {
-        /// Plain calls before the capture. The default is `1`.
+        /// `warmup`: plain calls before the capture. The default is `1`.
         warmup(i64) = "warmup",
-        /// Keep up to N captures for different shapes, instead of refusing them.
+        /// `recapture`: keep up to N captures for different shapes, instead of refusing them.
         recapture(i64) = "recapture",
-        /// Each call writes into the output tensors of the call before. The default is `false`.
+        /// `reuse_outputs`: each call writes into the output tensors of the call before. The
+        /// default is `false`.
         reuse_outputs(bool) = "reuse_outputs",
-        /// Refuse an input that is repeated, constant or a view, and a JIT inside. The default is
-        /// `false`.
+        /// `strict`: refuse an input that is repeated, constant or a view, and a JIT inside. The
+        /// default is `false`.
         strict(bool) = "strict",
-        /// Run kernels that depend on no input, random draw or written tensor only when what they
-        /// read has changed. The default is `false`.
+        /// `prune`: run kernels that depend on no input, random draw or written tensor only when
+        /// what they read has changed. The default is `false`.
         prune(bool) = "prune",
-        /// At capture, time variants of each kernel, keeping the N best in each round; this may
-        /// change the order of a sum.
+        /// `beam`: at capture, time variants of each kernel, keeping the N best in each round; this
+        /// may change the order of a sum.
         beam(i64) = "beam",
     }
 }

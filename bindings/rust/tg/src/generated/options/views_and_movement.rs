@@ -15,8 +15,8 @@ choice! {
 options! {
     /// For [`Tensor::pad`](crate::Tensor::pad), [`Tensor::pad_sym`](crate::Tensor::pad_sym).
     PadOptions {
-        /// Fill with `value`, or mirror x without its edge, repeat the edge, or wrap around, at
-        /// most once. The default is `constant`.
+        /// `mode`: fill with `value`, or mirror x without its edge, repeat the edge, or wrap
+        /// around, at most once. The default is `constant`.
         mode(PadMode) = "mode",
     }
 }

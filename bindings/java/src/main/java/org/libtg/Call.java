@@ -83,7 +83,7 @@ final class Call implements AutoCloseable {
   public void close() {
     allocated.forEach(Native::free);
     try {
-      if (meter != null) meter.collectIfGrown();
+      Meter.collectIfGrown(meter);
     } finally {
       for (Resource handle : used) handle.ref.endUse();
       Reference.reachabilityFence(used);

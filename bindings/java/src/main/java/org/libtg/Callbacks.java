@@ -28,6 +28,7 @@ final class Callbacks {
   static long hold(Object object) {
     long user = SERIAL.incrementAndGet();
     HELD.put(user, object);
+    if (object instanceof Region region) Meter.count(region.nbytes());
     return user;
   }
 
@@ -38,7 +39,7 @@ final class Callbacks {
 
   /** Called from C, on any thread. It gives an error, as {@link #invoke} does, but never fails. */
   static long release(long user) {
-    HELD.remove(user);
+    if (HELD.remove(user) instanceof Region region) Meter.count(-region.nbytes());
     return 0;
   }
 

@@ -21,6 +21,10 @@ abstract class Options {
     return values.entrySet().stream().map(Object::toString).collect(Collectors.joining(" "));
   }
 
+  final boolean is(String key, Object value) {
+    return value.toString().equals(values.get(key));
+  }
+
   final void put(String key, Object value) {
     String text = Objects.requireNonNull(value, key).toString();
     if (text.chars().anyMatch(Character::isWhitespace)) {

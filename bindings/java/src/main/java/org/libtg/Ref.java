@@ -21,6 +21,7 @@ final class Ref extends WeakReference<Resource> {
   private static final int USE = 2;
 
   final long pointer;
+  private final long blobBytes; // which no context counts
   private final AtomicInteger state = new AtomicInteger(OPEN);
   private final AtomicReference<Meter> meter = new AtomicReference<>();
   private final Cleaner.Cleanable cleanable;
@@ -29,6 +30,8 @@ final class Ref extends WeakReference<Resource> {
   Ref(Resource owner, long pointer, Meter meter) {
     super(owner);
     this.pointer = pointer;
+    blobBytes = owner instanceof Blob ? Native.tg_blob_size(pointer) : 0;
+    Meter.count(blobBytes);
     watchWith(meter);
     cleanable = CLEANER.register(owner, this::drop);
     ALL_OPEN.add(this);
@@ -93,6 +96,7 @@ final class Ref extends WeakReference<Resource> {
 
   private void release() {
     Native.tg_release(pointer);
+    Meter.count(-blobBytes);
     if (meter() != null) meter().release();
   }
 }

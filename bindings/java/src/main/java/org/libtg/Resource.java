@@ -1,6 +1,6 @@
 package org.libtg;
 
-/** The owner of a {@link Ref}: what the generated methods need of a handle. */
+/** The owner of a {@link Ref}: what a {@link Call} needs of a handle. */
 abstract class Resource {
   final Ref ref;
 

@@ -51,6 +51,14 @@ class JitTest extends Fixture {
   }
 
   @Test
+  void aFirstCallThatFailsFixesNothing() {
+    assertThrows(IndexOutOfBoundsException.class, () -> doubler.call());
+    for (int i = 0; i < 3; i++) assertValues(doubler.call(state).get(0), 2);
+    assertEquals(List.of("input_0"), doubler.inputNames());
+    assertEquals(List.of("output_0"), doubler.outputNames());
+  }
+
+  @Test
   void takesNamesAndDynamicAxes() {
     Jit jit = Jit.createDict(context, inputs -> {
       assertEquals(Tensor.DYNAMIC, inputs.tensor("x").dim(0));
@@ -59,6 +67,7 @@ class JitTest extends Fixture {
     jit.setDynamic(0, 0, "n", 1, 8);
     assertValues(jit.callDict(Dict.of("x", floats(1, 2))).tensor("total"), 3);
     assertValues(jit.callDict(Dict.of("x", floats(1, 2, 3))).tensor("total"), 6);
+    assertValues(jit.call(floats(4, 5)).get(0), 9);
   }
 
   @Test
@@ -117,6 +126,10 @@ class JitTest extends Fixture {
     Jit forgetful = Jit.create(context, inputs -> List.of(state = state.add(inputs.get(0))));
     forgetful.call(floats(1));
     assertRefused(IllegalStateException.class, "JIT function", () -> forgetful.call(floats(1)));
+
+    state = floats(1);
+    Jit hasty = Jit.create(context, inputs -> List.of(state = state.add(inputs.get(0))), AT_ONCE);
+    assertThrows(JitException.class, () -> hasty.call(floats(1)));
 
     state = floats(1);
     Jit keeping = Jit.create(

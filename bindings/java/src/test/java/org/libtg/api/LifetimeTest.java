@@ -5,6 +5,8 @@ import static org.junit.jupiter.api.Assertions.assertFalse;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import java.lang.ref.WeakReference;
+import java.nio.ByteBuffer;
 import java.util.ArrayList;
 import java.util.List;
 import java.util.concurrent.CompletableFuture;
@@ -14,6 +16,8 @@ import java.util.concurrent.Future;
 import java.util.concurrent.TimeUnit;
 import java.util.concurrent.atomic.AtomicReference;
 import org.junit.jupiter.api.Test;
+import org.libtg.Blob;
+import org.libtg.Context;
 import org.libtg.DType;
 import org.libtg.Handle;
 import org.libtg.Jit;
@@ -98,6 +102,21 @@ class LifetimeTest extends Fixture {
     for (int i = 0; i < 100; i++) large();
     long peak = context.counter("peak_bytes");
     assertTrue(peak < 128 * MEGABYTE, peak + " bytes, of 800 MB made");
+  }
+
+  @Test
+  void forgottenContextsBlobsAndBuffersAreCollected() {
+    byte[] bytes = new byte[4 * MEGABYTE];
+    ByteBuffer buffer = direct(bytes.length);
+    assertCollects(() -> Tensor.of(Context.create().device(), bytes, bytes.length));
+    assertCollects(() -> Blob.create(bytes));
+    assertCollects(() -> Tensor.wrap(device, DType.INT8, buffer, bytes.length));
+  }
+
+  private static void assertCollects(Runnable forgetFourMegabytes) {
+    var witness = new WeakReference<>(new Object());
+    for (int i = 0; i < 50; i++) forgetFourMegabytes.run();
+    assertTrue(witness.refersTo(null), "200 MB started no collection");
   }
 
   @Test

@@ -35,6 +35,12 @@ import org.libtg.Tensor;
 
 /** One case for each form of signature. What the operations compute is tested elsewhere. */
 class OperationsTest extends Fixture {
+  @Test
+  void reflectionReachesGeneratedMethods() throws ReflectiveOperationException {
+    var scalar = Tensor.class.getMethod("scalar", Device.class, double.class);
+    assertValues((Tensor) Tensor.class.getMethod("neg").invoke(scalar.invoke(null, device, 2)), -2);
+  }
+
   private final Tensor matrix = Tensor.of(device, new float[] {1, 2, 3, 4}, 2, 2);
 
   @Test

@@ -1,17 +1,16 @@
 """Builds programs outside the Go module: that of docs/go.md, and one that calls a new C function.
 
-Usage: python3 tests/go/check_consumers.py, with libtg on PKG_CONFIG_PATH.
+Usage: python3 tests/generate/test_go.py, with libtg on PKG_CONFIG_PATH.
 """
 
 import re
 import shutil
 import subprocess
-import sys
-import tempfile
 import unittest
 from pathlib import Path
 
-ROOT = Path(__file__).resolve().parents[2]
+from additions import ROOT, AdditionTest
+
 MODULE = "libtg.example/libtg.git/bindings/go"
 FRAGMENTS_IMPORT = ("bytes", "context", "errors")
 
@@ -47,12 +46,7 @@ def extended(program: str, fragments: list[str]) -> str:
     return program.removesuffix("}\n") + "".join(fragments) + "}\n"
 
 
-class Consumers(unittest.TestCase):
-    def setUp(self) -> None:
-        folder = tempfile.TemporaryDirectory()
-        self.addCleanup(folder.cleanup)
-        self.folder = Path(folder.name)
-
+class Consumers(AdditionTest):
     def assert_prints_its_comments(self, program: str, module: Path) -> None:
         consumer = self.folder / "consumer"
         consumer.mkdir()
@@ -72,29 +66,16 @@ class Consumers(unittest.TestCase):
         program = extended(program.replace("import (\n", f"import (\n{imports}"), fragments)
         self.assert_prints_its_comments(program, ROOT / "bindings/go")
 
-    def generate(self, declaration: str, *options: str) -> subprocess.CompletedProcess[str]:
-        before, guard, after = (ROOT / "include/tg.h").read_text().rpartition("#ifdef __cplusplus")
-        header = self.folder / "tg.h"
-        header.write_text(f"{before}{declaration}\n{guard}{after}")
-        command = [sys.executable, str(ROOT / "bindings/generate"), "go", *options]
-        command += ["--header", str(header), "--output", str(self.folder)]
-        return subprocess.run(command, capture_output=True, text=True, check=False)
-
     def test_a_new_function_needs_no_hand_work(self) -> None:
         module = shutil.copytree(ROOT / "bindings/go", self.folder / "bindings/go")
-        self.assertIn("files_gen.go is stale", self.generate(NEW_DECLARATION, "--check").stderr)
-        self.assertEqual(self.generate(NEW_DECLARATION).stderr, "")
+        self.assertIn("files_gen.go is stale", self.generate("go", NEW_DECLARATION, "--check"))
+        self.assertEqual(self.generate("go", NEW_DECLARATION), "")
         self.assertIn("NewThing: Splits [Tensor.Sum]", (module / "tg/files_gen.go").read_text())
 
         # cgo looks for headers in the package's own folder first.
         shutil.copy(self.folder / "tg.h", module / "internal/native")
         (module / "internal/native/new.c").write_text(NEW_DEFINITION)
         self.assert_prints_its_comments(extended(go_blocks()[0], [NEW_USE]), module)
-
-    def test_a_function_that_needs_hand_work_is_not_passed_over(self) -> None:
-        result = self.generate("/* New. */\nvoid tg_new_hook(void (*hook)(void *user));\n")
-        self.assertEqual(result.returncode, 1)
-        self.assertIn("tg_new_hook has a callback", result.stderr)
 
 
 if __name__ == "__main__":

@@ -3,7 +3,7 @@ package org.libtg;
 import java.util.function.Consumer;
 
 /** Settings, devices, caches and a random stream. Contexts share nothing that can be observed. */
-public final class Context extends ContextMethods {
+public final class Context extends Handle {
   Context(Call call, long pointer) {
     super(call, pointer);
   }

@@ -8,7 +8,7 @@ import java.nio.ByteBuffer;
  * What belongs to no handle: the version, and files whose content may be of any kind. For a known
  * kind there are {@code Jit.load}, {@code Dict.load} and the like.
  */
-public final class Libtg extends LibtgMethods {
+public final class Libtg {
   private Libtg() {}
 
   /** Loads from a stream, with the default options. */

@@ -7,7 +7,7 @@ import java.io.OutputStream;
  * Something that libtg holds for you. Close it when you are done, directly or through a {@link
  * Scope}; otherwise a Cleaner does once it is unreachable.
  */
-public abstract class Handle extends HandleMethods implements AutoCloseable {
+public abstract class Handle extends Resource implements AutoCloseable {
   Handle(Call call, long pointer) {
     super(call, pointer);
   }

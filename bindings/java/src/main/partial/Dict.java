@@ -8,7 +8,7 @@ import java.util.stream.LongStream;
  * Names to handles, in insertion order. It keeps its entries alive by itself, and each handle that
  * it gives is a new one, to be closed.
  */
-public final class Dict extends DictMethods {
+public final class Dict extends Model {
   Dict(Call call, long pointer) {
     super(call, pointer);
   }

@@ -2,13 +2,36 @@
 
 package org.libtg;
 
+import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 
-/** The generated methods of Blob. */
-abstract class BlobMethods extends Handle {
-  BlobMethods(Call call, long pointer) {
+/** Bytes or text, to keep in a {@link Dict} and to save with it. */
+public final class Blob extends Handle {
+  Blob(Call call, long pointer) {
     super(call, pointer);
   }
+
+  /** A blob with the text in UTF-8. */
+  public static Blob create(String text) {
+    return create(Text.bytes(text, "text", StandardCharsets.UTF_8));
+  }
+
+  /** A copy of its bytes. */
+  public byte[] bytes() {
+    try (Call call = new Call()) {
+      long data = Native.tg_blob_data(call.use(this, "this blob"));
+      byte[] bytes = new byte[Elements.arrayLength(size())];
+      Native.copy_to_array(data, bytes, bytes.length);
+      return bytes;
+    }
+  }
+
+  /** Its bytes, read as UTF-8. */
+  public String text() {
+    return Text.decode(bytes());
+  }
+
+  // What is above comes from src/main/partial/Blob.java, and the rest from tg.h.
 
   /** A blob with a copy of the bytes. */
   public static Blob create(byte[] data) {

@@ -4,6 +4,7 @@ import java.lang.ref.WeakReference;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Objects;
+import java.util.concurrent.atomic.AtomicBoolean;
 import java.util.function.UnaryOperator;
 
 /**
@@ -18,13 +19,14 @@ import java.util.function.UnaryOperator;
  * and branches are fixed at capture, and a field keeps the tensor that it held then: write {@code
  * h.assign(f(h))}, not {@code h = f(h)}.
  */
-public final class Jit extends JitMethods {
+public final class Jit extends Handle {
   private static final int UNKNOWN = -1;
 
   // Only this object keeps the function alive. Otherwise one that refers to its own JIT, as a
   // method of the JIT's owner does, could never be collected.
   private volatile Callbacks.Callback function;
   private volatile long user;
+  private volatile boolean isPositional; // made by create(), so it goes through numbered names
   private volatile int outputCount = UNKNOWN;
 
   Jit(Call call, long pointer) {
@@ -38,12 +40,15 @@ public final class Jit extends JitMethods {
 
   /**
    * A JIT over a function from tensors to tensors. In a saved file, its inputs and its outputs are
-   * named "0", "1" and so on.
+   * named "input_0", "output_0" and so on.
    */
   public static Jit create(
       Context context, UnaryOperator<List<Tensor>> function, JitOptions options) {
     Objects.requireNonNull(function, "function");
-    return createDict(context, inputs -> numbered(function.apply(inputs.tensors())), options);
+    Jit jit = createDict(
+        context, inputs -> numbered("output_", function.apply(inputs.tensors())), options);
+    jit.isPositional = true;
+    return jit;
   }
 
   /** A JIT over a function of named tensors, with the default options. */
@@ -53,7 +58,8 @@ public final class Jit extends JitMethods {
 
   /** A JIT over a function of named tensors, to be called with {@code callDict}. */
   public static Jit createDict(Context context, UnaryOperator<Dict> function, JitOptions options) {
-    Callbacks.Callback callback = callbackFor(Objects.requireNonNull(function, "function"));
+    Objects.requireNonNull(function, "function");
+    Callbacks.Callback callback = callbackFor(function, options != null && options.is("warmup", 0));
     byte[] text = Options.encode(options);
     try (Call call = new Call()) {
       long owner = call.use(context, "context");
@@ -88,7 +94,7 @@ public final class Jit extends JitMethods {
   public Tensors call(List<Tensor> inputs, Token token) {
     int count = outputCount();
     if (count == UNKNOWN) {
-      try (Dict named = numbered(inputs); Dict outputs = callDict(named, token)) {
+      try (Dict named = numbered("input_", inputs); Dict outputs = callDict(named, token)) {
         return outputs.tensors();
       }
     }
@@ -119,10 +125,10 @@ public final class Jit extends JitMethods {
 
   /** Unknown until capture. A function may give another number each time that it is captured. */
   private int outputCount() {
-    if (outputCount == UNKNOWN && function == null && hasCaptured()) {
-      outputCount = outputNames().size();
-    }
-    return outputCount;
+    if (outputCount != UNKNOWN || isPositional || !hasCaptured()) return outputCount;
+    int count = outputNames().size();
+    if (function == null) outputCount = count;
+    return count;
   }
 
   private boolean hasCaptured() {
@@ -142,17 +148,19 @@ public final class Jit extends JitMethods {
     return tensor.get("name").text();
   }
 
-  private static Dict numbered(List<Tensor> tensors) {
+  /** Under the names that libtg gives to those of a function over arrays. */
+  private static Dict numbered(String prefix, List<Tensor> tensors) {
     Objects.requireNonNull(tensors, "the list of tensors is null");
     return Scope.call(() -> {
       Dict dict = Dict.create();
       int position = 0;
-      for (Tensor tensor : tensors) dict.set(Integer.toString(position++), tensor);
+      for (Tensor tensor : tensors) dict.set(prefix + position++, tensor);
       return dict;
     });
   }
 
-  private static Callbacks.Callback callbackFor(UnaryOperator<Dict> function) {
+  private static Callbacks.Callback callbackFor(UnaryOperator<Dict> function, boolean noWarmup) {
+    AtomicBoolean firstRunCaptures = new AtomicBoolean(noWarmup);
     return (inputs, outputs) -> {
       // Without the scope, a capture would take each uncollected intermediate for state to keep.
       Scope scope = Scope.open();
@@ -162,8 +170,9 @@ public final class Jit extends JitMethods {
         Dict target = borrow(outputs);
         for (String name : results.names()) target.set(name, results.get(name));
       }
-      // After h = Scope.keep(f(h)), libtg can refuse the capture only if it sees the old h go.
-      if (scope.hasKept()) Ref.closeUnreachable();
+      // After h = f(h), libtg can refuse the capture only if it sees the old h go. That is not
+      // needed after a run that kept nothing, since that has left h closed.
+      if (firstRunCaptures.getAndSet(false) || scope.hasKept()) Ref.closeUnreachable();
     };
   }
 

@@ -10,7 +10,7 @@ import java.util.List;
  *
  * <p>A number in place of a tensor is a weakly typed scalar, whose new values compile nothing.
  */
-public final class Tensor extends TensorMethods {
+public final class Tensor extends Handle {
   /** The size of an axis that a replay may change. {@code dimSym} gives it as a tensor. */
   public static final long DYNAMIC = -2;
 

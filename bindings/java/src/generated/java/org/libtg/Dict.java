@@ -3,12 +3,77 @@
 package org.libtg;
 
 import java.nio.file.Path;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.LongStream;
 
-/** The generated methods of Dict. */
-abstract class DictMethods extends Model {
-  DictMethods(Call call, long pointer) {
+/**
+ * Names to handles, in insertion order. It keeps its entries alive by itself, and each handle that
+ * it gives is a new one, to be closed.
+ */
+public final class Dict extends Model {
+  Dict(Call call, long pointer) {
     super(call, pointer);
   }
+
+  /** A dictionary of one entry, to which {@link #set} adds more. */
+  public static Dict of(String name, Handle handle) {
+    return of(Map.of(name, handle));
+  }
+
+  /** A dictionary of the map's entries, in its order. */
+  public static Dict of(Map<String, ? extends Handle> entries) {
+    return Scope.call(() -> {
+      Dict dict = create();
+      entries.forEach(dict::set);
+      return dict;
+    });
+  }
+
+  /**
+   * Adds or replaces an entry, and returns this dictionary. Refuses one that would make it contain
+   * itself.
+   */
+  public Dict set(String name, Handle handle) {
+    try (Call call = new Call()) {
+      Call.check(Native.tg_dict_set(
+          call.use(this, "this dict"), Text.encode(name, "name"), call.use(handle, "handle")));
+      handle.enterDictionary();
+      ref.watchWith(call.meter());
+      return this;
+    }
+  }
+
+  /** A new handle to the entry. Refuses an unknown name, and an entry of another type. */
+  public <T extends Handle> T get(String name, Class<T> type) {
+    return get(name).expect(type, "the entry \"" + name + "\"");
+  }
+
+  /** A new handle to an entry that is a tensor. */
+  public Tensor tensor(String name) {
+    return get(name, Tensor.class);
+  }
+
+  /** The entries' names, in order. */
+  public List<String> names() {
+    try (Call call = new Call()) {
+      long dict = call.use(this, "this dict");
+      return LongStream.range(0, size())
+          .mapToObj(index -> Text.decode(Native.tg_dict_name(dict, index)))
+          .toList();
+    }
+  }
+
+  /** The entries, in order, as an optimizer takes them. Refuses one that is no tensor. */
+  public Tensors tensors() {
+    try (Call call = new Call()) {
+      long[] tensors = Call.results(size());
+      Call.check(Native.tg_dict_tensors(call.use(this, "this dict"), tensors.length, tensors));
+      return call.tensors(tensors);
+    }
+  }
+
+  // What is above comes from src/main/partial/Dict.java, and the rest from tg.h.
 
   /** An empty dictionary. */
   public static Dict create() {

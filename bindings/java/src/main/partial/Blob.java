@@ -3,7 +3,7 @@ package org.libtg;
 import java.nio.charset.StandardCharsets;
 
 /** Bytes or text, to keep in a {@link Dict} and to save with it. */
-public final class Blob extends BlobMethods {
+public final class Blob extends Handle {
   Blob(Call call, long pointer) {
     super(call, pointer);
   }
