@@ -27,18 +27,20 @@ type resource struct {
 	pointer uintptr
 	state   atomic.Int64 // the number of calls that are using it, and the bit `closed`
 	scope   atomic.Pointer[group]
-	pacer   atomic.Pointer[pacer]
+	meter   atomic.Pointer[meter]
+	weight  atomic.Int64 // the bytes that it stands for
 	owner   weak.Pointer[handle]
 }
 
 const closed = 1 << 62
 
-// newHandle takes over a reference. The scope and the pacer may be nil.
-func newHandle(pointer uintptr, scope *group, pacer *pacer) *handle {
+// newHandle takes over a reference. The scope and the meter may be nil.
+func newHandle(pointer uintptr, weight int, scope *group, meter *meter) *handle {
 	r := &resource{pointer: pointer}
 	h := &handle{resource: r}
 	r.owner = weak.Make(h)
-	r.joinPacer(pacer)
+	r.weigh(weight)
+	r.joinMeter(meter)
 	everything.add(r)
 	runtime.AddCleanup(h, (*resource).close, r)
 	if scope != nil {
@@ -96,7 +98,8 @@ func (r *resource) free() {
 	native.Tg_release(r.pointer)
 	r.leaveScope()
 	everything.remove(r)
-	r.leavePacer()
+	r.weigh(0)
+	r.leaveMeter()
 }
 
 func (r *resource) leaveScope() {

@@ -16,7 +16,7 @@ type invocation struct {
 	err       error
 	used      []*resource
 	scope     *group // of the results
-	pacer     *pacer
+	meter     *meter
 	ctx       context.Context
 	unwatch   func() // stops ctx from cancelling the token
 }
@@ -28,12 +28,10 @@ func (c *invocation) end() {
 		c.unwatch()
 	}
 	for _, r := range c.used {
-		r.joinPacer(c.pacer) // a dict has no context until something is put in it
+		r.joinMeter(c.meter) // a dict has no context until something is put in it
 		r.release()
 	}
-	if c.pacer != nil {
-		c.pacer.pace()
-	}
+	pace(c.meter)
 }
 
 func (c *invocation) failure() error { return c.err }
@@ -97,8 +95,8 @@ func (c *invocation) hold(r *resource) bool {
 	}
 	c.used = append(c.used, r)
 	c.scope = newer(c.scope, r.scope.Load())
-	if c.pacer == nil {
-		c.pacer = r.pacer.Load()
+	if c.meter == nil {
+		c.meter = r.meter.Load()
 	}
 	return true
 }
@@ -156,15 +154,17 @@ func (c *invocation) adopt(pointer uintptr) *handle {
 		native.Tg_release(pointer)
 		return nil
 	}
-	pacer := c.pacer
+	meter, weight := c.meter, 0
 	switch kindOf(pointer) {
 	case "error":
 		c.check(pointer)
 		return nil
 	case "context":
-		pacer = newPacer(pointer)
+		meter = newMeter(pointer)
+	case "blob":
+		weight = native.Tg_blob_size(pointer) // which no context counts
 	}
-	return newHandle(pointer, newer(c.scope, functionScope()), pacer)
+	return newHandle(pointer, weight, newer(c.scope, functionScope()), meter)
 }
 
 func kindOf(pointer uintptr) string { return native.String(native.Tg_kind_of(pointer)) }

@@ -4,7 +4,10 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"slices"
 	"strconv"
+	"strings"
+	"sync/atomic"
 
 	"libtg.example/libtg.git/bindings/go/internal/native"
 )
@@ -62,19 +65,23 @@ func (c *Context) newJIT(
 	call := begin("jit_new")
 	defer call.end()
 	var result uintptr
-	if c, options := call.use("context", c), encode(call, options); call.err == nil {
-		user := jitCallbacks(call.pacer, run).Register()
-		result = native.Tg_jit_new_dict(c, native.Function, user, native.Release, options)
+	if c, text := call.use("context", c), encode(call, options); call.err == nil {
+		noWarmup := slices.Contains(strings.Fields(native.String(text)), "warmup=0")
+		user := jitCallbacks(call.meter, noWarmup, run).Register()
+		result = native.Tg_jit_new_dict(c, native.Function, user, native.Release, text)
 	}
 	return (*JIT)(call.adopt(result)), call.failure()
 }
 
-func jitCallbacks(pacer *pacer, run func(*invocation, uintptr, uintptr)) *native.Callbacks {
+func jitCallbacks(
+	meter *meter, noWarmup bool, run func(*invocation, uintptr, uintptr),
+) *native.Callbacks {
+	var hasRun atomic.Bool
 	return &native.Callbacks{Function: func(inputs, outputs uintptr) uintptr {
-		return inFunctionScope(func() uintptr {
+		return inFunctionScope(noWarmup && !hasRun.Swap(true), func() uintptr {
 			return guard(func() error {
 				call := begin("jit_call")
-				call.pacer = pacer
+				call.meter = meter
 				defer call.end()
 				run(call, inputs, outputs)
 				return call.err

@@ -61,12 +61,17 @@ func TestAFunctionLeavesNothingOpenUnlessKept(t *testing.T) {
 func TestReplacingAVariableIsNotReplayedWrongly(t *testing.T) {
 	library, device := open(t)
 	h := floats(device, 1)
-	jit := jitOf(library, func(x *tg.Tensor) *tg.Tensor {
+	replace := func(x *tg.Tensor) *tg.Tensor {
 		h = h.Add(x)
 		return h
-	})
+	}
+	jit := jitOf(library, replace)
 	must(jit.Call(floats(device, 1)))
 	fails(t, errorOf(jit.Call(floats(device, 1))), tg.ErrClosed, "scope")
+
+	h = floats(device, 1)
+	jit = jitOf(library, replace, tg.WithWarmup(0))
+	fails(t, errorOf(jit.Call(floats(device, 1))), tg.ErrJIT, "assign")
 
 	h = floats(device, 1)
 	jit = jitOf(library, func(x *tg.Tensor) *tg.Tensor {

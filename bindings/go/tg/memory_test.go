@@ -7,6 +7,7 @@ import (
 	"runtime/debug"
 	"testing"
 	"time"
+	"weak"
 
 	"libtg.example/libtg.git/bindings/go/tg"
 )
@@ -72,6 +73,7 @@ func TestAScopeClosesWhatIsMadeFromIt(t *testing.T) {
 	context, device := open(t)
 	w := floats(device, 1, 2)
 	outer := device.Scope()
+	plain := outer.Keep()
 	x := floats(outer.Device, 3, 4)
 	inner := device.Scope()
 	var both *tg.Tensor
@@ -88,6 +90,7 @@ func TestAScopeClosesWhatIsMadeFromIt(t *testing.T) {
 	equal(t, context.Counter("live_tensors"), 2)
 	holds[float32](t, kept, -4, -6)
 	holds[float32](t, w, 1, 2)
+	holds[float32](t, floats(plain, 5), 5)
 }
 
 func TestWhatIsNeverClosedIsCollected(t *testing.T) {
@@ -132,6 +135,23 @@ func TestATightLoopStaysBounded(t *testing.T) {
 			t.Errorf("the peak is %d tensors", peak/size)
 		}
 	})
+}
+
+func TestForgottenContextsAndBlobsAreCollected(t *testing.T) {
+	defer debug.SetGCPercent(debug.SetGCPercent(-1))
+	data := make([]byte, 4<<20)
+	for name, forget := range map[string]func(){
+		"contexts": func() { tg.FromSlice(must(must(tg.NewContext()).Device("")), data) },
+		"blobs":    func() { must(tg.NewBlob(data)) },
+	} {
+		witness := weak.Make(must(tg.NewDict()))
+		for range 50 {
+			forget()
+		}
+		if witness.Value() != nil {
+			t.Errorf("200 MiB of %s started no collection", name)
+		}
+	}
 }
 
 func TestManyGoroutinesUnderForcedCollection(t *testing.T) {

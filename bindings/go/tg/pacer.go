@@ -15,60 +15,68 @@ const leastHeadroom = 64 << 20
 var (
 	everything = newGroup()
 	liveBytes  = cString("live_bytes")
+
+	heldBytes  atomic.Int64 // the weights of all resources, which the garbage collector can't see
+	extraGoal  atomic.Int64 // how far past leastHeadroom they may go before the next collection
+	collecting sync.Mutex
 )
 
-// A pacer starts the garbage collector as a context's memory grows, which the collector can't see.
-// The objects that are made from the context share it.
-type pacer struct {
-	context    resource // closed with the last of those objects
-	objects    atomic.Int64
-	goal       atomic.Int64 // the live bytes that start the next collection
-	collecting sync.Mutex
+// A meter weighs a context's memory. The objects that are made from the context share it.
+type meter struct {
+	context resource // closed with the last of those objects
+	objects atomic.Int64
 }
 
-func newPacer(context uintptr) *pacer {
-	p := &pacer{context: resource{pointer: native.Tg_retain(context)}}
-	p.goal.Store(leastHeadroom)
-	return p
+func newMeter(context uintptr) *meter {
+	return &meter{context: resource{pointer: native.Tg_retain(context)}}
 }
 
-// joinPacer does nothing for a resource that has one. The caller keeps r from being freed.
-func (r *resource) joinPacer(p *pacer) {
-	if p != nil && r.pacer.Load() == nil && r.pacer.CompareAndSwap(nil, p) {
-		p.objects.Add(1)
+// joinMeter does nothing for a resource that has one. The caller keeps r from being freed.
+func (r *resource) joinMeter(m *meter) {
+	if m != nil && r.meter.Load() == nil && r.meter.CompareAndSwap(nil, m) {
+		m.objects.Add(1)
 	}
 }
 
-func (r *resource) leavePacer() {
-	if p := r.pacer.Load(); p != nil && p.objects.Add(-1) == 0 {
-		p.context.close()
+func (r *resource) leaveMeter() {
+	if m := r.meter.Load(); m != nil && m.objects.Add(-1) == 0 {
+		m.context.close()
 	}
 }
 
-func (p *pacer) live() int64 {
-	if !p.context.acquire() {
-		return 0
+// weigh sets the resource's share of heldBytes.
+func (r *resource) weigh(bytes int) {
+	if weight := int64(bytes); weight != r.weight.Load() {
+		heldBytes.Add(weight - r.weight.Swap(weight))
 	}
-	defer p.context.release()
-	return int64(native.Tg_counter(p.context.pointer, liveBytes))
+}
+
+// measure gives heldBytes, with the context's share up to date. The meter may be nil.
+func (m *meter) measure() int64 {
+	if m != nil && m.context.acquire() {
+		m.context.weigh(native.Tg_counter(m.context.pointer, liveBytes))
+		m.context.release()
+	}
+	return heldBytes.Load()
 }
 
 // pace collects if the goal has been passed. Other goroutines wait, so that none can outrun it.
-func (p *pacer) pace() {
-	if p.live() <= p.goal.Load() {
+func pace(m *meter) {
+	isDue := func() bool { return m.measure() > leastHeadroom+extraGoal.Load() }
+	if !isDue() {
 		return
 	}
-	p.collecting.Lock()
-	defer p.collecting.Unlock()
-	if p.live() <= p.goal.Load() {
+	collecting.Lock()
+	defer collecting.Unlock()
+	if !isDue() {
 		return
 	}
 	collect()
 	// A collection takes time in proportion to Go's own heap, so a large one makes them rarer.
 	heap := []metrics.Sample{{Name: "/gc/heap/live:bytes"}}
 	metrics.Read(heap)
-	live := p.live()
-	p.goal.Store(live + max(live, leastHeadroom, int64(heap[0].Value.Uint64())))
+	held := m.measure()
+	extraGoal.Store(held + max(held, leastHeadroom, int64(heap[0].Value.Uint64())) - leastHeadroom)
 }
 
 // collect frees what is unreachable before it returns; cleanups would do so at some later time.

@@ -32,6 +32,9 @@ func (device *Device) Scope() *Scope {
 // too. x itself stays open.
 func (s *Scope) Use(x *Tensor) *Tensor { return (*Tensor)(alias("x", x, s.members)) }
 
+// Keep gives the scope's device as one that belongs to no scope. The scope stays as it is.
+func (s *Scope) Keep() *Device { return (*Device)(alias("device", s.Device, nil)) }
+
 // Close closes every object of the scope. It may be repeated, and the error is always nil.
 func (s *Scope) Close() error {
 	if s != nil && s.members != nil {
@@ -47,7 +50,7 @@ func alias(name string, object Object, scope *group) *handle {
 	if call.err != nil {
 		return &handle{err: call.err}
 	}
-	return newHandle(native.Tg_retain(pointer), scope, call.pacer)
+	return newHandle(native.Tg_retain(pointer), 0, scope, call.meter)
 }
 
 // A group is a set of resources that are not yet freed.
@@ -108,12 +111,14 @@ var functionsRunning atomic.Int64
 
 // inFunctionScope runs a JIT's function, and closes all that its goroutine makes. A capture takes a
 // tensor that is still open for state, so that can't be left to the garbage collector.
-func inFunctionScope(function func() uintptr) uintptr {
+//
+// No replay could do h = f(h), and a capture sees that only if the old h is gone. So a collection
+// follows, unless an earlier run that kept nothing would have left h closed.
+func inFunctionScope(firstRunCaptures bool, function func() uintptr) uintptr {
 	scope := newGroup()
 	defer func() {
 		scope.close()
-		if scope.keeps.Load() {
-			// No replay could do h = f(h).Keep(), and a capture sees that if the old h is gone.
+		if firstRunCaptures || scope.keeps.Load() {
 			collect()
 		}
 	}()
