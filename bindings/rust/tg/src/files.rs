@@ -8,7 +8,7 @@ use std::{fs, ptr, slice};
 use crate::callback::{self, Kept};
 use crate::error::status;
 use crate::object::checked_as;
-use crate::options::{LoadOptions, SaveOptions};
+use crate::options::{InspectOptions, LoadOptions, SaveOptions};
 use crate::{ffi, sys, Blob, Device, Error, Object, Result};
 
 /// The most that a writer is given at once: small enough to stay in the processor's cache.
@@ -44,15 +44,28 @@ pub fn load_with<T: Object>(
 
 /// JSON text about a file: its format, its version and the objects in it. Runs nothing.
 pub fn inspect(path: impl AsRef<Path>) -> Result<Blob> {
-    with_bytes_of(path.as_ref(), |bytes| crate::inspect_bytes(&bytes))
+    inspect_with(path, &InspectOptions::new())
+}
+
+/// As [`inspect`], with options.
+pub fn inspect_with(path: impl AsRef<Path>, options: &InspectOptions) -> Result<Blob> {
+    with_bytes_of(path.as_ref(), |bytes| crate::inspect_bytes_with(&bytes, options))
 }
 
 /// Given a path, libtg would map the file even to copy it, and another program could change it
 /// meanwhile.
 fn with_bytes_of<T>(path: &Path, work: impl FnOnce(Vec<u8>) -> Result<T>) -> Result<T> {
-    let bytes = fs::read(path)
+    let bytes = read_regular_file(path)
         .map_err(|error| io::Error::new(error.kind(), format!("{path:?}: {error}")))?;
     work(bytes).map_err(|error| Error::new(error.kind(), format!("{path:?}: {error}")))
+}
+
+/// A device may have no end, and a pipe no writer.
+fn read_regular_file(path: &Path) -> io::Result<Vec<u8>> {
+    if !fs::metadata(path)?.is_file() {
+        return Err(io::Error::new(io::ErrorKind::InvalidInput, "it is not a regular file"));
+    }
+    fs::read(path)
 }
 
 /// As [`load_bytes`](crate::load_bytes), but with no copy if the bytes are aligned to 8.

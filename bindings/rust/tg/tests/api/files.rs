@@ -62,6 +62,7 @@ fn a_missing_damaged_or_different_file_is_refused_by_name() -> Result<()> {
     }
     tg::save(&context, &file.0)?;
     assert_refused(load(), ErrorKind::Argument, "kind tensor, not context");
+    assert_refused(tg::load::<Tensor>(&device, "/dev/null"), ErrorKind::Io, "not a regular file");
     assert_refused(tg::save(&context, "a\0b"), ErrorKind::Argument, "zero byte");
     Ok(())
 }
