@@ -178,6 +178,10 @@ class Call:
                 if "-1 for an error handle" in self.function.doc and self.place is None:
                     return "usize", f"{call} as usize"
                 return NUMBERS[number], call
+            case model.EnumValue(enum=enum) if enum in ENUMS:
+                return f"Option<{ENUMS[enum]}>", f"{ENUMS[enum]}::from_raw({call})"
+            case None:
+                return "()", call
         raise unfit(self.function, "its kind of result", "Rust")
 
     def body(self) -> tuple[str, str]:
@@ -206,10 +210,12 @@ def definitions(function: model.Function, docs: Docs) -> Iterator[str]:
     returns, body = call.body()
     generics = "<T: Object>" if returns == "Result<T>" else ""
 
+    arrow = "" if returns == "()" else f" -> {returns}"
+
     def signature(name: str, parameters: dict[str, str]) -> str:
         listed = ("&self" if n == "self" else f"{n}: {t}" for n, t in parameters.items())
         alias = f'#[doc(alias = "{function.name}")]\n' if name == where.name else ""
-        return f"{alias}pub fn {name}{generics}({', '.join(listed)}) -> {returns} {{"
+        return f"{alias}pub fn {name}{generics}({', '.join(listed)}){arrow} {{"
 
     yield from docs.function(function)
     name = where.name

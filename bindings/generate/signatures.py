@@ -109,6 +109,8 @@ class Types:
             return model.Handle(name, None, optional)
         if c_type.startswith(("void *", "struct ")):
             return model.Pointer(name, c_type)
+        if c_type.removeprefix("const ") == "int *":
+            raise GenerateError(f"`{name}` must point to int64_t: Go's int is wider than C's")
         if kind := self.kind(c_type, "**"):
             if count := signature.result_lists.get(name, count):
                 return model.ResultList(name, kind, count)

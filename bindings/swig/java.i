@@ -53,7 +53,10 @@ _Static_assert(sizeof(void *) == sizeof(jlong), "a long[] stands for an array of
 %array(const double *, double, Double, JNI_ABORT)
 %array(SWIGTYPE *const *, long, Long, JNI_ABORT)
 %array(int64_t *, long, Long, 0)
+%array(uint64_t *, long, Long, 0)
+%array(size_t *, long, Long, 0)
 %array(double *, double, Double, 0)
+%array(bool *, boolean, Boolean, 0)
 %array(SWIGTYPE **, long, Long, 0)
 
 // Not String, which JNI would pass in its own variant of UTF-8.

@@ -26,6 +26,10 @@ class HeaderTest(AdditionTest):
                 with self.subTest(language=language, reason=reason):
                     self.assertIn(f"tg_new has {reason}", self.generate(language, addition))
 
+    def test_refuses_the_address_of_an_int(self) -> None:
+        with self.assertRaisesRegex(GenerateError, "`rank` must point to int64_t"):
+            self.parse_with("/* New. */\ntg_error *tg_new(tg_tensor *x, int *rank);")
+
     def test_finds_every_function(self) -> None:
         code = re.sub(header.COMMENT, "", HEADER.read_text(), flags=re.DOTALL)
         self.assertEqual([f.name for f in API.functions], re.findall(r"(tg_\w+)\(", code))

@@ -1,6 +1,7 @@
 """A new function of tg.h reaches Java. Run as: python3 tests/generate/test_java.py"""
 
 import shutil
+import subprocess
 import unittest
 
 from additions import ROOT, AdditionTest
@@ -11,6 +12,9 @@ BLUR = """
  *   sigma=X,...          the widths */
 tg_error *tg_box_blur(tg_tensor *x, const int64_t *window, size_t count, tg_tensor *mask,
                       const char *options, tg_tensor **blurred, tg_tensor **rest);
+/* Numbers of every type, in lists and as results. */
+tg_error *tg_tally(tg_tensor *x, const bool *flags, size_t n_flags, const uint64_t *seeds,
+                   size_t n_seeds, bool *odd, size_t *used, uint64_t *hash, double *mean);
 """
 
 
@@ -29,6 +33,18 @@ class NewFunctionTest(AdditionTest):
             ("BoxBlurResult", "record BoxBlurResult(Tensor blurred, Tensor rest)"),
         ]:
             self.assertTrue(text in self.source(name), text)
+        self.compile()
+
+    def compile(self) -> None:
+        swig = ["swig", "-java", "-Werror", "-module", "Native", "-package", "org.libtg", "-I."]
+        interface = str(ROOT / "bindings/swig/tg.i")
+        subprocess.run([*swig, "-o", "native.c", interface], cwd=self.folder, check=True)
+        sources = [
+            *self.folder.rglob("*.java"),
+            *ROOT.glob("bindings/java/src/main/java/**/*.java"),
+        ]
+        javac = ["javac", "-J-XX:TieredStopAtLevel=1", "-Xlint:all", "-Werror", "-d", "classes"]
+        subprocess.run([*javac, *sources], cwd=self.folder, check=True)
 
     def test_it_makes_the_committed_files_stale(self) -> None:
         generated = "bindings/java/src/generated"

@@ -11,12 +11,18 @@ NEW_FUNCTION = """/* Blends x[i] as tg_add would. `mask` may be NULL. Options:
  *   radius=1,...          how far */
 tg_error *tg_blend(tg_tensor *x, tg_tensor *mask, const int64_t *axes, size_t count,
                    const char *options, tg_tensor **low, tg_tensor **high);
+/* Gives nothing. */
+void tg_poke(tg_tensor *x);
+/* Gives a constant. */
+tg_dtype tg_sum_dtype(tg_tensor *x);
 """
 ITS_USER = """//! Compiled, but never linked.
 use tg::options::{BlendOptions, BlendStyle};
 
 fn main() -> tg::Result<()> {
     let x = tg::Tensor::scalar(&tg::Context::new()?.default_device()?, 1.0);
+    x.poke();
+    assert_eq!(x.sum_dtype(), Some(tg::DType::Float32));
     let (low, high) = x.blend(None, &[0])?;
     let options = BlendOptions::new().style(BlendStyle::VeryHard).radius(&[1, 2]);
     low.blend_with(high, &[], &options).map(drop)
