@@ -4,14 +4,39 @@
 
 #include "codegen/halves.h"
 #include "codegen/nests.h"
+#include "schedule/expression.h"
 
 namespace tg {
 
+namespace {
+
+static_assert(local_buffer == scratch_buffer);
+
+Tasks emit_nest(Emitter& emitter, Kernel kernel) {
+  kernel.stores = expand_halves(kernel.stores);
+  if (kernel.stores[0].source(0).op() == Op::Ranked) return sorting_nest(emitter, kernel);
+  return kernel.tile ? tiled_nest(emitter, kernel) : pointwise_nest(emitter, std::move(kernel));
+}
+
+Tasks emit_phases(Emitter& emitter, const Kernel& kernel) {
+  emitter.reserve_scratch(DType::UInt8, kernel.local_bytes);
+  double work = 0;
+  const Sym count = emitter.for_tasks(kernel.axes, {}, [&] {
+    for (Kernel& phase : phases_of(kernel)) {
+      const Tasks tasks = emit_nest(emitter, std::move(phase));
+      work += static_cast<double>(tasks.count.max()) * tasks.work_each;
+    }
+  });
+  return {count, work};
+}
+
+}  // namespace
+
 LoopTree generate(const Kernel& kernel, const CodegenOptions& options) {
-  Kernel plain = kernel;
-  plain.stores = expand_halves(kernel.stores);
-  if (plain.stores[0].source(0).op() == Op::Ranked) return sorting_nest(plain, options);
-  return plain.tile ? tiled_nest(plain, options) : pointwise_nest(plain, options);
+  Emitter emitter(options);
+  const Tasks tasks =
+      kernel.phases.empty() ? emit_nest(emitter, kernel) : emit_phases(emitter, kernel);
+  return {emitter.code().finish(), tasks.count, emitter.scratch_bytes(), tasks.work_each};
 }
 
 std::vector<Tuning> neighbours_of(const Tuning& tuning, const Kernel& kernel) {

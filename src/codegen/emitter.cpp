@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <bit>
 
-#include "base/error.h"
+#include "base/checked.h"
 #include "codegen/vector_math.h"
 #include "ir/variable.h"
 #include "schedule/expression.h"
@@ -13,10 +13,14 @@ namespace {
 
 // A loop this short costs more in branches than its copies cost in code.
 constexpr int64_t short_loop = 4;
+constexpr int64_t cache_line = 64;
+
+Node is_positive(const Sym& count) { return compute(Op::Lt, {Sym(0).node(), count.node()}); }
 
 // These emit their own operands, in forms that are not always their sources'.
 bool is_compound(const Node& node) {
-  return node.op() == Op::Load || node.op() == Op::Axis || is_reduction(node);
+  return node.op() == Op::Load || node.op() == Op::Store || node.op() == Op::Axis ||
+         is_reduction(node);
 }
 
 }  // namespace
@@ -24,6 +28,30 @@ bool is_compound(const Node& node) {
 VectorLoop::VectorLoop(const Node& axis, int lanes, int id, bool whole)
     : lane(make_axis(id, lanes)), extent(extent_of(axis)), has_tail(!whole && extent % lanes != 0) {
   if (extent.max() > lanes) step = make_axis(id_of(axis), ceil_div(extent, Sym(lanes)));
+}
+
+Sym VectorLoop::position() const {
+  const Sym first = step ? Sym(step) * lanes() : 0;
+  return (overlaps ? min(first, extent - lanes()) : first) + Sym(lane);
+}
+
+void VectorLoop::try_overlap(std::span<const Node> stores) {
+  if (!has_tail || extent.min() < lanes()) return;
+  // A buffer that is read where another is written may be the same memory.
+  const Nodes loads = loads_in(stores);
+  overlaps = std::ranges::none_of(stores, [&](const Node& store) {
+    const auto in_step = [&](const Node& load) {
+      return (address_of(load) - address_of(store)).is_constant();
+    };
+    return scatters(store) || std::ranges::any_of(loads, in_step);
+  });
+}
+
+int64_t Emitter::reserve_scratch(DType dtype, int64_t count) {
+  const int64_t first = scratch_bytes_ / size_of(dtype);
+  scratch_bytes_ =
+      checked_add(scratch_bytes_, round_up(checked_mul(count, size_of(dtype)), cache_line));
+  return first;
 }
 
 bool Emitter::is_vector(const Node& node) const {
@@ -95,6 +123,10 @@ Sym Emitter::for_tasks(std::span<const Node> axes, std::span<const Node> uses, c
   Shape extents;
   for (const Node& axis : axes) extents.push_back(extent_of(axis));
   Sym count = numel(extents);
+  if (in_task()) {
+    for_axes(axes, uses, body);
+    return count;
+  }
   const Node task = make_axis(task_id, count);
   const Shape index = unflatten_index(Sym(task), extents);
   const std::function<void(size_t)> decode = [&](size_t i) {
@@ -135,27 +167,38 @@ void Emitter::for_axes(std::span<const Node> axes, std::span<const Node> uses, c
 }
 
 void Emitter::for_vectors(const VectorLoop& loop, std::span<const Node> uses, const Body& body) {
-  const Sym whole = loop.extent / loop.lanes();
-  const Sym rest = loop.extent % loop.lanes();
+  const Sym whole =
+      loop.overlaps ? ceil_div(loop.extent, Sym(loop.lanes())) : loop.extent / loop.lanes();
   const auto full = [&] { with_lanes(loop.lane, no_value, body); };
-  const auto masked = [&](const Sym& count) {
-    const Reg lanes =
-        code_.add({.kind = Kind::Lanes, .dtype = DType::Int32, .lanes = loop.lanes()});
-    const Reg limit = code_.convert(Op::Cast, value(count), DType::Int32);
-    with_lanes(loop.lane, code_.compute(Op::Lt, lanes, limit), body);
-  };
-  const auto any = [](const Sym& count) { return compute(Op::Lt, {Sym(0).node(), count.node()}); };
   hoist(uses);
   if (loop.step) {
     for_range(loop.step, 0, whole, uses, full);
   } else {
-    branch(any(whole), full);
+    branch(is_positive(whole), full);
   }
-  if (!loop.has_tail) return;
-  branch(any(rest), [&] {
-    if (!loop.step) return masked(rest);
-    at(loop.step, whole, [&] { masked(rest); });
-  });
+  for_tail(loop, body);
+}
+
+void Emitter::for_tail(const VectorLoop& loop, const Body& body) {
+  if (!loop.has_tail || loop.overlaps) return;
+  const Sym rest = loop.extent % loop.lanes();
+  const auto masked = [&] {
+    const Reg lanes =
+        code_.add({.kind = Kind::Lanes, .dtype = DType::Int32, .lanes = loop.lanes()});
+    const Reg limit = code_.convert(Op::Cast, value(rest), DType::Int32);
+    with_lanes(loop.lane, code_.compute(Op::Lt, lanes, limit), body);
+  };
+  branch(is_positive(rest),
+         [&] { loop.step ? at(loop.step, loop.extent / loop.lanes(), masked) : masked(); });
+}
+
+void Emitter::prefetch(const Node& load) {
+  const DType dtype = load.dtype();
+  const Sym first = address_of(load) - Sym(lanes_.axis);
+  for (int64_t lane = 0; lane < lanes_.count; lane += cache_line / size_of(dtype)) {
+    code_.add(
+        {.kind = Kind::Prefetch, .dtype = dtype, .a = value(first + lane), .imm = buffer_of(load)});
+  }
 }
 
 Reg Emitter::emit(const Node& node) {
@@ -174,6 +217,11 @@ Reg Emitter::emit(const Node& node) {
     case Op::Mod: return emit_division(node);
     case Op::Checked: return emit_checked(node);
     case Op::Load: return emit_load(node);
+    case Op::Store: {
+      const Instruction kept = store_of(node);
+      code_.add(kept);
+      return kept.d;
+    }
     case Op::Loop: return emit_loop(node);
     case Op::Running: return emit_running(node);
     case Op::Cast:
@@ -266,20 +314,33 @@ Reg Emitter::emit_load(const Node& node) {
   return code_.add(load);
 }
 
-void Emitter::store(std::span<const Node> stores) {
-  std::vector<Instruction> ready;
-  for (const Node& node : stores) {
-    const Node& stored = node.source(0);
-    Instruction instruction = access(Kind::Load, node, stored.dtype(), is_vector(node));
-    Reg result = code_.widen(value(stored), instruction.lanes);
-    if (const Op combination = combination_of(node); combination != Op::Copy) {
-      result = code_.compute(combination, code_.add(instruction), result);
-    }
-    instruction.kind = Kind::Store;
-    instruction.d = result;
-    ready.push_back(instruction);
+Instruction Emitter::store_of(const Node& node) {
+  const Node& stored = node.source(0);
+  Instruction instruction = access(Kind::Load, node, stored.dtype(), is_vector(node));
+  Reg result = code_.widen(value(stored), instruction.lanes);
+  if (const Op combination = combination_of(node); combination != Op::Copy) {
+    result = code_.compute(combination, code_.add(instruction), result);
   }
-  for (const Instruction& instruction : ready) code_.add(instruction);
+  instruction.kind = Kind::Store;
+  instruction.d = result;
+  return instruction;
+}
+
+void Emitter::store(std::span<const Node> stores) {
+  // A store to a buffer that the kernel reads, or that may be the same memory, must wait. But
+  // holding many values back would run out of registers, and those stores then share a buffer.
+  const auto shares_buffer = [&](const Node& node) {
+    return std::ranges::count(stores, buffer_of(node), buffer_of) > 1;
+  };
+  const bool at_once = std::ranges::all_of(stores, shares_buffer);
+  std::vector<Instruction> waiting;
+  for (const Node& node : stores) {
+    waiting.push_back(store_of(node));
+    if (!at_once) continue;
+    code_.add(waiting.back());
+    waiting.pop_back();
+  }
+  for (const Instruction& instruction : waiting) code_.add(instruction);
 }
 
 }  // namespace tg

@@ -14,6 +14,7 @@
 namespace tg {
 
 // The axis ids that code generation keeps for itself.
+constexpr int stretch_id = 59;
 constexpr int task_id = 61;
 constexpr int reduce_lane_id = 62;
 constexpr int lane_id = 63;
@@ -24,11 +25,22 @@ struct VectorLoop {
   Node lane;
   Sym extent;
   bool has_tail = true;
+  // The last vector may go back over the one before it, which is faster than masking.
+  bool overlaps = false;
 
   // `whole` promises that the extent is a multiple of the lanes, which its form may not show.
   VectorLoop(const Node& axis, int lanes, int id, bool whole = false);
   int lanes() const { return static_cast<int>(lane.source(0).arg(0)); }
-  Sym position() const { return (step ? Sym(step) * lanes() : 0) + Sym(lane); }
+  Sym position() const;
+  // Lets the last vector overlap, if repeating these stores is harmless.
+  void try_overlap(std::span<const Node> stores);
+};
+
+// What to fetch while a reduction works on a row that is in the cache already.
+struct Lookahead {
+  Node loop = {};
+  Node column = {};  // which the loop's axis stands for
+  Nodes loads = {};  // contiguous along it
 };
 
 class Emitter {
@@ -37,6 +49,13 @@ class Emitter {
 
   explicit Emitter(const CodegenOptions& options) : options_(options) {}
   Builder& code() { return code_; }
+  const CodegenOptions& options() const { return options_; }
+
+  // Sets aside elements of each task's scratch memory, and gives the place of the first.
+  int64_t reserve_scratch(DType dtype, int64_t count);
+  int64_t scratch_bytes() const { return scratch_bytes_; }
+  // Whether this is inside a task already, so that further ones are only a loop.
+  bool in_task() const { return (bound_ >> block_id & 1) != 0; }
 
   Reg value(const Node& node);
   Reg value(const Sym& index) { return value(index.node()); }
@@ -51,6 +70,8 @@ class Emitter {
   void for_axes(std::span<const Node> axes, std::span<const Node> uses, const Body& body,
                 int unroll = 0);
   void for_vectors(const VectorLoop& loop, std::span<const Node> uses, const Body& body);
+
+  void look_ahead(Lookahead ahead) { ahead_ = std::move(ahead); }
 
   // Starts a Running afresh, for the loops that come next.
   void restart(const Node& running);
@@ -77,10 +98,15 @@ class Emitter {
   Reg emit_division(const Node& node);
   Reg emit_checked(const Node& node);
   Instruction access(Kind kind, const Node& node, DType dtype, bool vector);
+  Instruction store_of(const Node& node);
   Reg emit_load(const Node& node);
+  void for_tail(const VectorLoop& loop, const Body& body);
+  void prefetch(const Node& load);
   // In reduction.cpp.
   Reg emit_loop(const Node& node);
   Reg emit_running(const Node& node);
+  void in_stretches(const Node& axis, const Sym& end, std::span<const Node> uses, const Body& body,
+                    const Body& after);
 
   const CodegenOptions& options_;
   Builder code_;
@@ -89,6 +115,8 @@ class Emitter {
   uint64_t bound_ = 0;
   std::array<Reg, 64> positions_ = {};
   Lanes lanes_;
+  Lookahead ahead_;
+  int64_t scratch_bytes_ = 0;
   Reg running_total_ = no_value;
 };
 

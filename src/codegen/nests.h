@@ -1,17 +1,23 @@
-// The shapes of loop nest.
+// The shapes of loop nest. Each emits one kernel, or one phase of a kernel.
 #pragma once
 
-#include "codegen/codegen.h"
+#include "codegen/emitter.h"
 
 namespace tg {
 
+// As in LoopTree.
+struct Tasks {
+  Sym count;
+  double work_each = 0;
+};
+
 // One loop for each axis, with the reductions inside.
-LoopTree pointwise_nest(Kernel kernel, const CodegenOptions& options);
+Tasks pointwise_nest(Emitter& emitter, Kernel kernel);
 
 // A contraction in cache blocks and register tiles, then its epilogue.
-LoopTree tiled_nest(const Kernel& kernel, const CodegenOptions& options);
+Tasks tiled_nest(Emitter& emitter, const Kernel& kernel);
 
 // A task for each row, which sorts it in scratch memory.
-LoopTree sorting_nest(const Kernel& kernel, const CodegenOptions& options);
+Tasks sorting_nest(Emitter& emitter, const Kernel& kernel);
 
 }  // namespace tg

@@ -6,6 +6,7 @@
 #include "base/checked.h"
 #include "codegen/axes.h"
 #include "codegen/emitter.h"
+#include "codegen/kept_row.h"
 #include "codegen/nests.h"
 #include "codegen/vector_math.h"
 #include "codegen/vectorize.h"
@@ -18,6 +19,7 @@ namespace {
 constexpr int64_t task_elements = 4096;
 // Tasks that each take a stretch of every row of a scatter must not share cache lines.
 constexpr int64_t least_stretch = 128;
+constexpr int64_t line_elements = 16;
 
 // The elements that one point of the nest stands for, counting those that it reduces.
 double elements_per_point(const Kernel& kernel) {
@@ -30,13 +32,33 @@ double elements_per_point(const Kernel& kernel) {
 
 bool is_scan(const Nest& nest) { return nest.roots[0].source(0).op() == Op::Running; }
 
-// Row axes go outermost, and the vector axis innermost among its kind. Inside that runs a scan.
-void order_loops(Nest& nest, const Node& vector) {
-  const uint64_t innermost = is_scan(nest) ? nest.serial_axes : 0;
+// Row axes go outermost, and the vector axis innermost among its kind, with only `innermost` inside
+// it.
+void order_loops(Nest& nest, const Node& vector, uint64_t innermost) {
   std::ranges::stable_sort(nest.axes, {}, [&](const Node& axis) {
     return std::tuple((innermost & bit_of(axis)) != 0, (nest.row_axes & bit_of(axis)) == 0,
                       axis == vector);
   });
+}
+
+// Where each lane of an access has a cache line of its own, as in a transpose, a line's worth of
+// the axis along those lines runs inside the vector loop. Gives its bit, if there is one.
+uint64_t split_along_lines(Nest& nest, const Node& vector) {
+  if (!vector || nest.row_axes != 0 || nest.serial_axes != 0) return 0;
+  for (const Node& node : topological_order(nest.roots, std::not_fn(is_reduction))) {
+    if (node.op() != Op::Load && node.op() != Op::Store) continue;
+    const Sym address = address_of(node);
+    const auto along = std::ranges::find_if(
+        nest.axes, [&](const Node& axis) { return stride_along(address, axis) == Sym(1); });
+    if (rough_stride(address, vector) < line_elements || along == nest.axes.end() ||
+        is_entangled(nest, *along))
+      continue;
+    const Node axis = *along;
+    if (extent_of(axis).max() > 2 * line_elements) split_axis(nest, axis, line_elements, 0);
+    nest.serial_axes = bit_of(axis);
+    return nest.serial_axes;
+  }
+  return 0;
 }
 
 // Takes the axes that number the tasks out of the nest. A chunk of the vector axis keeps its id.
@@ -73,17 +95,21 @@ Nodes take_task_axes(Nest& nest, const Node& vector, int lanes, double inner, do
 
 }  // namespace
 
-LoopTree pointwise_nest(Kernel kernel, const CodegenOptions& options) {
+Tasks pointwise_nest(Emitter& emitter, Kernel kernel) {
+  const CodegenOptions& options = emitter.options();
   const double per_point = elements_per_point(kernel);
   const double work = points_of(kernel.axes) * per_point *
                       static_cast<double>(instruction_count(topological_order(kernel.stores)));
   Nest nest = {std::move(kernel.axes), std::move(kernel.stores), kernel.row_axes,
                kernel.serial_axes};
-  order_loops(nest, {});
+  uint64_t innermost = is_scan(nest) ? nest.serial_axes : 0;
+  order_loops(nest, {}, innermost);
   tidy_axes(nest, 0);
   const Node vector = options.vectorize ? choose_vector(nest, options.target) : Node();
   const int lanes = vector ? choose_lanes(nest, vector, false, options) : 1;
-  order_loops(nest, vector);
+  innermost |= split_along_lines(nest, vector);
+  order_loops(nest, vector, innermost);
+  keep_row(emitter, nest, vector, lanes);
   const auto wanted = static_cast<double>(options.tuning.apply(Knob::TaskSize, task_elements));
   const Nodes tasks = take_task_axes(nest, vector, lanes, per_point, wanted);
 
@@ -95,10 +121,13 @@ LoopTree pointwise_nest(Kernel kernel, const CodegenOptions& options) {
   std::optional<VectorLoop> vectors;
   if (vector) {
     vectors.emplace(*place, lanes, lane_id, extent_of(vector) % lanes == 0);
+    Nest whole = nest;
+    whole.axes.insert(whole.axes.begin(), tasks.begin(), tasks.end());
+    emitter.look_ahead(plan_lookahead(whole, *place));
+    vectors->try_overlap(nest.roots);
     nest.roots = substitute(nest.roots, {{*place, vectors->position().node()}});
   }
 
-  Emitter emitter(options);
   const auto body = [&] {
     if (is_scan(nest)) emitter.restart(nest.roots[0].source(0));
     emitter.for_axes(inner, nest.roots, [&] { emitter.store(nest.roots); });
@@ -107,7 +136,7 @@ LoopTree pointwise_nest(Kernel kernel, const CodegenOptions& options) {
     emitter.for_axes(outer, nest.roots,
                      [&] { vectors ? emitter.for_vectors(*vectors, nest.roots, body) : body(); });
   });
-  return {emitter.code().finish(), count, 0, work / std::max(1.0, points_of(tasks))};
+  return {count, work / std::max(1.0, points_of(tasks))};
 }
 
 }  // namespace tg

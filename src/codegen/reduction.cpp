@@ -39,24 +39,59 @@ Reg Emitter::emit_loop(const Node& node) {
                     points_of(nest.axes) * steps + (vectors ? 4 : 0) > longest_narrow_sum;
   const DType dtype = wide ? DType::Float64 : node.dtype();
 
-  const Reg identity = code_.constant(identity_of(op, dtype), lanes);
-  const Reg total = code_.variable(identity);
+  const Reg total = code_.variable(code_.constant(identity_of(op, dtype), lanes));
+  // Converting every term would cost more than adding it, so a few at a time are added first.
+  const Node stretched = !wide ? Node() : vectors ? vectors->step : nest.axes.back();
+  const DType narrow = stretched ? node.dtype() : dtype;
+  const Reg identity = code_.constant(identity_of(op, narrow), lanes);
+  const Reg recent = stretched ? code_.variable(identity) : total;
   const auto update = [&] {
-    Reg term = code_.convert(Op::Cast, value(nest.roots[0]), dtype);
-    if (vectors && lanes_.mask != no_value) {
+    Reg term = code_.convert(Op::Cast, value(nest.roots[0]), narrow);
+    if (vectors && lanes_.mask != no_value)
       term = code_.compute(Op::Where, lanes_.mask, term, identity);
+    code_.write(recent, code_.compute(op, code_.read(recent), term));
+    if (!vectors || node != ahead_.loop) return;
+    for (const Node& load :
+         substitute(ahead_.loads, {{ahead_.column, vectors->position().node()}})) {
+      prefetch(load);
     }
-    code_.write(total, code_.compute(op, code_.read(total), term));
   };
-  const auto innermost = [&] { vectors ? for_vectors(*vectors, nest.roots, update) : update(); };
+  const auto carry = [&] {
+    code_.write(total, code_.compute(op, code_.read(total),
+                                     code_.convert(Op::Cast, code_.read(recent), dtype)));
+    code_.write(recent, identity);
+  };
+  const auto innermost = [&] {
+    if (!stretched) return vectors ? for_vectors(*vectors, nest.roots, update) : update();
+    if (!vectors) return in_stretches(stretched, extent_of(stretched), nest.roots, update, carry);
+    in_stretches(
+        stretched, vectors->extent / lanes, nest.roots,
+        [&] { with_lanes(vectors->lane, no_value, update); }, carry);
+    for_tail(*vectors, [&] {
+      update();
+      carry();
+    });
+  };
+  if (stretched && !vectors) nest.axes.pop_back();
   const auto unknown = [&](const Node& next) { return !known_.contains(next); };
-  const bool unroll = !vectors && points_of(nest.axes) <= longest_narrow_sum &&
+  const bool unroll = !vectors && !wide && points_of(nest.axes) <= longest_narrow_sum &&
                       instruction_count(topological_order(nest.roots, unknown)) <= small_body;
   for_axes(nest.axes, nest.roots, innermost, unroll ? window_unroll : 0);
 
   Reg result = code_.read(total);
   if (vectors) result = code_.add({.kind = Kind::Combine, .op = op, .dtype = dtype, .a = result});
   return code_.convert(Op::Cast, result, node.dtype());
+}
+
+void Emitter::in_stretches(const Node& axis, const Sym& end, std::span<const Node> uses,
+                           const Body& body, const Body& after) {
+  const auto length = static_cast<int64_t>(longest_narrow_sum);
+  const Node stretch = make_axis(stretch_id, ceil_div(end, Sym(length)));
+  for_axes({&stretch, 1}, uses, [&] {
+    const Sym first = Sym(stretch) * length;
+    for_range(axis, first, min(first + length, end), uses, body);
+    after();
+  });
 }
 
 void Emitter::restart(const Node& running) {

@@ -1,7 +1,6 @@
 // A row's keys and their positions lie side by side in scratch memory. A few of the least are kept
 // in order by insertion; more than that are sorted a byte at a time, from the lowest. Both are
 // stable, and take time in proportion to the row.
-#include "base/checked.h"
 #include "codegen/emitter.h"
 #include "codegen/nests.h"
 #include "schedule/expression.h"
@@ -28,8 +27,8 @@ struct Entries {
 
 class SortingNest {
  public:
-  SortingNest(const Kernel& kernel, const CodegenOptions& options)
-      : emitter_(options),
+  SortingNest(Emitter& emitter, const Kernel& kernel)
+      : emitter_(emitter),
         code_(emitter_.code()),
         kernel_(kernel),
         key_(ranked().source(0)),
@@ -37,7 +36,7 @@ class SortingNest {
         count_(ranked().source(3)),
         place_dtype_(length().max() <= UINT32_MAX ? DType::UInt32 : DType::Int64) {}
 
-  LoopTree generate() {
+  Tasks generate() {
     const Sym tasks = emitter_.for_tasks(select_axes(kernel_.axes, ~kernel_.serial_axes), {}, [&] {
       const List places = count_.max() <= most_inserted ? insert_least() : sort_by_digits();
       const Node place =
@@ -47,8 +46,7 @@ class SortingNest {
       emitter_.for_axes(select_axes(kernel_.axes, kernel_.serial_axes), {},
                         [&] { emitter_.store(stores); });
     });
-    return {code_.finish(), tasks, scratch_bytes_,
-            static_cast<double>(length().max()) * work_per_key};
+    return {tasks, static_cast<double>(length().max()) * work_per_key};
   }
 
  private:
@@ -56,10 +54,7 @@ class SortingNest {
   Sym length() const { return extent_of(axis_); }
 
   List new_list(DType dtype, int64_t size) {
-    const List list = {dtype, scratch_bytes_ / size_of(dtype)};
-    scratch_bytes_ =
-        checked_add(scratch_bytes_, round_up(checked_mul(size, size_of(dtype)), int64_t{8}));
-    return list;
+    return {dtype, emitter_.reserve_scratch(dtype, size)};
   }
   Entries new_entries(int64_t size) {
     return {new_list(key_.dtype(), size), new_list(place_dtype_, size)};
@@ -168,20 +163,19 @@ class SortingNest {
     return from.places;
   }
 
-  Emitter emitter_;
+  Emitter& emitter_;
   Builder& code_;
   const Kernel& kernel_;
   Node key_;
   Node axis_;
   Sym count_;
   DType place_dtype_;
-  int64_t scratch_bytes_ = 0;
 };
 
 }  // namespace
 
-LoopTree sorting_nest(const Kernel& kernel, const CodegenOptions& options) {
-  return SortingNest(kernel, options).generate();
+Tasks sorting_nest(Emitter& emitter, const Kernel& kernel) {
+  return SortingNest(emitter, kernel).generate();
 }
 
 }  // namespace tg

@@ -28,6 +28,7 @@ constexpr int64_t streamed_rows = 8;
 constexpr int64_t streamed_bytes = 8192;
 constexpr double far_apart_bytes = 1024;
 constexpr int64_t depth_unroll = 4;
+constexpr int64_t line_bytes = 64;
 // Multiply-adds are the cheapest work that a kernel can do.
 constexpr double work_per_product = 0.5;
 
@@ -44,15 +45,15 @@ enum : uint8_t {
 
 class TiledNest {
  public:
-  TiledNest(const Kernel& kernel, Tile tile, const CodegenOptions& options)
-      : options_(options),
-        emitter_(options),
+  TiledNest(Emitter& emitter, const Kernel& kernel, Tile tile)
+      : options_(emitter.options()),
+        emitter_(emitter),
         tile_(tile),
         dot_(reductions_of(kernel).front()),
         stores_(kernel.stores),
         column_(kernel.axes.back()),
         bytes_(size_of(dot_.dtype())),
-        lanes_(options.target.vector_bytes / bytes_),
+        lanes_(options_.target.vector_bytes / bytes_),
         width_(int64_t{lanes_} * tile.vectors),
         columns_(extent_of(column_)),
         depth_{{axes_of(dot_).begin(), axes_of(dot_).end()}, {dot_.source(0), dot_.source(1)}} {
@@ -63,9 +64,11 @@ class TiledNest {
     rows_ = numel(row_shape_);
     tidy_axes(depth_, first_reduce_id);
     choose_blocks();
+    const int64_t rows = block_axes_.empty() ? tile_.rows : block_rows_;
+    sums_ = emitter.reserve_scratch(dot_.dtype(), rows * block_columns_);
   }
 
-  LoopTree generate() {
+  Tasks generate() {
     const Node row_block = make_axis(RowBlockId, ceil_div(rows_, Sym(block_rows_)));
     const Node column_block = make_axis(ColumnBlockId, ceil_div(columns_, Sym(block_columns_)));
     first_row_ = Sym(row_block) * block_rows_;
@@ -75,9 +78,7 @@ class TiledNest {
     tasks.push_back(row_block);
     const Sym count = emitter_.for_tasks(
         tasks, {}, [&] { block_axes_.empty() ? single_pass() : accumulate_blocks(); });
-    const int64_t scratch_rows = block_axes_.empty() ? tile_.rows : block_rows_;
-    return {emitter_.code().finish(), count, scratch_rows * block_columns_ * bytes_,
-            task_products() * work_per_product};
+    return {count, task_products() * work_per_product};
   }
 
  private:
@@ -102,8 +103,13 @@ class TiledNest {
     // Half of each cache, since other data passes through it too.
     const int64_t fits = streams ? streamed_rows * std::min(tile_.rows, 4)
                                  : target.l1_bytes / 2 / (int64_t{tile_.rows} * bytes_);
-    const int64_t depth =
-        split_depth(tuning.apply(Knob::DepthBlock, std::min<int64_t>(fits, 1024)));
+    // A transposed operand gives a tile only part of a line at each step, and the next tile the
+    // rest.
+    const bool crosses_lines = std::ranges::all_of(depth_.axes, [&](const Node& axis) {
+      return rough_stride(address_of(depth_.roots[0]), axis) * bytes_ >= line_bytes;
+    });
+    const int64_t deepest = crosses_lines ? target.l1_bytes / 4 / line_bytes : 1024;
+    const int64_t depth = split_depth(tuning.apply(Knob::DepthBlock, std::min(fits, deepest)));
     const int64_t columns = (streams ? streamed_bytes : target.l2_bytes / 2 / depth) / bytes_;
     const int64_t most_columns = streamed_bytes / bytes_ / (rows_.max() > tile_.rows ? 4 : 1);
 
@@ -120,7 +126,7 @@ class TiledNest {
       block_rows_ = tiles(row_tiles, row_blocks) * tile_.rows;
       block_columns_ = tiles(column_tiles, column_blocks) * width_;
       const double tasks = points_of(batch_axes_) * static_cast<double>(row_blocks * column_blocks);
-      if (tasks >= (streams ? enough_tasks / 8 : enough_tasks) ||
+      if (emitter_.in_task() || tasks >= (streams ? enough_tasks / 8 : enough_tasks) ||
           task_products() < 2 * least_task_products) {
         break;
       }
@@ -181,8 +187,8 @@ class TiledNest {
   void accumulate_blocks() {
     const Node place = make_axis(SpareId, block_rows_ * block_columns_ / lanes_);
     const Node lane = make_axis(lane_id, lanes_);
-    const Nodes clear = {
-        make_store(scratch_buffer, zero_of(dot_.dtype()), {Sym(place) * lanes_ + Sym(lane)})};
+    const Nodes clear = {make_store(scratch_buffer, zero_of(dot_.dtype()),
+                                    {Sym(place) * lanes_ + Sym(lane) + sums_})};
     emitter_.for_axes(std::span(&place, 1), {},
                       [&] { emitter_.with_lanes(lane, no_value, [&] { emitter_.store(clear); }); });
     emitter_.for_axes(block_axes_, {}, [&] {
@@ -202,7 +208,7 @@ class TiledNest {
     const Node tile = make_axis(ColumnTileId, ceil_div(columns_, Sym(width_)));
     const Sym first = first_column_ / width_;
     const Sym end = min(first + block_columns_ / width_, extent_of(tile));
-    const Sym corner = scratch_row * block_columns_ + Sym(tile) * width_ - first_column_;
+    const Sym corner = scratch_row * block_columns_ + Sym(tile) * width_ - first_column_ + sums_;
     const Sym rest = columns_ % width_;
     const Node whole = rest == 0 ? always() : compute(Op::Lt, {tile, (columns_ / width_).node()});
     emitter_.for_range(tile, first, end, broadcasts, [&] {
@@ -271,7 +277,7 @@ class TiledNest {
     NodeMap<Node> position = row_position(Sym(row));
     position[column_] = (first_column_ + vectors.position()).node();
     position[dot_] = make_load(scratch_buffer, dot_.dtype(),
-                               {(Sym(row) - begin) * block_columns_ + vectors.position()});
+                               {(Sym(row) - begin) * block_columns_ + vectors.position() + sums_});
     const Nodes stores = substitute(stores_, position);
     emitter_.for_range(row, begin, end, stores, [&] {
       emitter_.for_vectors(vectors, stores, [&] { emitter_.store(stores); });
@@ -279,7 +285,7 @@ class TiledNest {
   }
 
   const CodegenOptions& options_;
-  Emitter emitter_;
+  Emitter& emitter_;
   Tile tile_;
   Node dot_;
   Nodes stores_;
@@ -296,14 +302,15 @@ class TiledNest {
   Sym rows_;
   int64_t block_rows_ = 0;
   int64_t block_columns_ = 0;
-  Sym first_row_;  // of the task's block
+  int64_t sums_ = 0;  // their place in scratch memory
+  Sym first_row_;     // of the task's block
   Sym first_column_;
 };
 
 }  // namespace
 
-LoopTree tiled_nest(const Kernel& kernel, const CodegenOptions& options) {
-  return TiledNest(kernel, kernel.tile.value_or(Tile{1, 1}), options).generate();
+Tasks tiled_nest(Emitter& emitter, const Kernel& kernel) {
+  return TiledNest(emitter, kernel, kernel.tile.value_or(Tile{1, 1})).generate();
 }
 
 }  // namespace tg

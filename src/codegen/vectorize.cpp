@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/checked.h"
 #include "codegen/vector_math.h"
 #include "ir/traverse.h"
 #include "schedule/expression.h"
@@ -124,20 +125,36 @@ int choose_lanes(const Nest& nest, const Node& axis, bool reduces, const Codegen
   const auto varies = [&](const Node& node) { return (node.axes() & bit_of(axis)) != 0; };
   size_t operations = 0;
   bool scattered = false;
+  bool stores_reductions = false;
+  bool has_function = false;  // whose chain of dependent steps is long
   for (const Node& node : topological_order(nest.roots, varies)) {
     if (!varies(node)) continue;
-    ++operations;
-    reduces |= is_reduction(node);
+    operations += instruction_count({&node, 1});
+    stores_reductions |= is_reduction(node);
+    has_function |= is_math_function(node.op());
     scattered |= is_access(node) && is_scattered(node, axis);
   }
+  reduces |= stores_reductions;
   const int native = native_lanes(options.target);
-  const int registers = scattered ? 1 : (reduces ? 2 : 1) * (operations <= small_body / 2 ? 2 : 1);
+  const int registers =
+      scattered
+          ? 1
+          : (reduces ? 2 : 1) * (operations <= small_body / 2 ||
+                                         (!reduces && operations <= 2 * small_body && has_function)
+                                     ? 2
+                                     : 1);
   int64_t lanes =
       std::max<int64_t>(2, options.tuning.apply(Knob::Lanes, int64_t{native} * registers));
   // A masked tail is slow, so a wide vector must fit the loop or be small beside it.
   const Sym extent = extent_of(axis);
   constexpr int64_t long_loop = 16;
-  while (lanes > native && extent % lanes != 0 && extent.max() < long_loop * lanes) lanes /= 2;
+  // Unless it only stores the results of long reductions, where what counts is the idle lanes.
+  const auto wastes = [&] {
+    if (stores_reductions && extent.is_constant())
+      return round_up(extent.max(), lanes) > extent.max() * 6 / 5;
+    return extent % lanes != 0 && extent.max() < long_loop * lanes;
+  };
+  while (lanes > native && wastes()) lanes /= 2;
   while (lanes > 2 && lanes / 2 >= extent.max()) lanes /= 2;
   return static_cast<int>(lanes);
 }

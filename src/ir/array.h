@@ -10,7 +10,9 @@
 
 namespace tg {
 
-[[noreturn]] inline void fail_index() { fail(Code::Argument, "an index is out of range"); }
+[[noreturn]] inline void fail_index() {
+  fail(Code::Argument, "an index is out of range, or a value is one that its operation refuses");
+}
 
 // Every access is checked, so that no graph makes the oracle touch memory outside a tensor.
 class Array {

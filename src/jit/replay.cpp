@@ -14,8 +14,9 @@ namespace {
 
 using PlaceKind = Place::Kind;
 
-void mark_steady(Recording& recording) {
+void mark_steady(Recording& recording, bool prune) {
   Function& function = recording.function;
+  function.prunes = prune;
   for (const Place& place : recording.places) {
     if (place.input == absent) continue;
     function.steady_inputs.resize(std::max<size_t>(function.steady_inputs.size(), place.input + 1));
@@ -227,7 +228,10 @@ class Replay::Call {
       for (const Memory& memory : step.buffers) {
         if (memory.role != Role::Input) continue;
         const auto place = std::ranges::find(recording_.places, memory.index, &Place::input);
-        versions.push_back(bound_[place - recording_.places.begin()].version);
+        const Bound& bound = bound_[place - recording_.places.begin()];
+        // Only a user who asks for pruning is held to saying when shared memory has changed.
+        const bool shared = bound.slot && bound.slot->home && !replay_.options_.prune;
+        versions.push_back(shared ? next_serial() : bound.version);
       }
     }
     const std::lock_guard lock(replay_.mutex_);
@@ -364,7 +368,7 @@ Replay::Replay(ContextPtr context, Recording recording, ReplayOptions options)
       options_(options),
       writes_(options.reuse_outputs || std::ranges::any_of(recording_.places, &Place::written)),
       last_outputs_(options.reuse_outputs ? recording_.returned : 0) {
-  if (options.prune) mark_steady(recording_);
+  mark_steady(recording_, options.prune);
 }
 
 Replay::Replay(ContextPtr context, Recording recording, ReplayOptions options, StoredCode code,

@@ -18,9 +18,10 @@ constexpr int most_threads = 1024;
 constexpr int64_t most_cached = 1 << 24;
 
 Options context_options(const char* text) {
-  Options options(text, {"threads", "device", "debug", "training", "jit", "compiler", "cache",
-                         "cache_limit", "memory_limit", "allocator_cache", "kernel_cache",
-                         "schedule_cache", "interpret", "simplify", "fuse", "vectorize"});
+  Options options(
+      text, {"threads", "device", "debug", "training", "jit", "compiler", "cache", "cache_limit",
+             "memory_limit", "allocator_cache", "kernel_cache", "schedule_cache", "interpret",
+             "simplify", "fuse", "vectorize", "winograd"});
   options.default_from_environment("threads", "TG_THREADS");
   options.default_from_environment("device", "TG_DEVICE");
   options.default_from_environment("debug", "TG_DEBUG");
@@ -39,7 +40,7 @@ Settings settings_from(const Options& options) {
       .cache_limit = disk_cache_settings(options).limit,
       .interpret = options.flag("interpret", false),
       .optimisations = {options.flag("simplify", true), options.flag("fuse", true),
-                        options.flag("vectorize", true)},
+                        options.flag("vectorize", true), options.flag("winograd", true)},
       .kernel_cache = static_cast<size_t>(options.integer("kernel_cache", 4096, 0, most_cached)),
       .schedule_cache =
           static_cast<size_t>(options.integer("schedule_cache", 512, 0, most_cached))};
@@ -108,7 +109,8 @@ std::vector<std::pair<std::string, std::string>> Context::current_options() {
           {"interpret", flag(settings_.interpret)},
           {"simplify", flag(settings_.optimisations.simplify)},
           {"fuse", flag(settings_.optimisations.fuse)},
-          {"vectorize", flag(settings_.optimisations.vectorize)}};
+          {"vectorize", flag(settings_.optimisations.vectorize)},
+          {"winograd", flag(settings_.optimisations.winograd)}};
 }
 
 int64_t Context::counter(std::string_view name) const {

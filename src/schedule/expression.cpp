@@ -94,7 +94,9 @@ Nodes loads_in(std::span<const Node> roots) {
 
 Nodes renumber_buffers(std::span<const Node> roots, const std::function<int(int)>& number) {
   return transform(roots, [&](const Node& node) {
-    if (node.op() != Op::Load && node.op() != Op::Store) return node;
+    // The order of an index's terms goes by their hashes, and so by the numbers.
+    if (node.op() != Op::Load && node.op() != Op::Store) return canonical(node);
+    if (buffer_of(node) == local_buffer) return node;
     NodeFields fields = node.fields();
     fields.args[0] = number(buffer_of(node));
     return Node(std::move(fields));

@@ -31,6 +31,9 @@ Node both(const Node& a, const Node& b);
 Node inside(const Sym& index, const Sym& size);
 Node zero_of(DType dtype);
 
+// The buffer that is a task's own scratch memory, where only a kernel with phases has accesses.
+constexpr int local_buffer = -1;
+
 Node make_load(int buffer, DType dtype, const Shape& index, const Node& mask = always());
 Node make_store(int buffer, const Node& value, const Shape& index);
 // A store that may hit one place several times, and combines as Op::Scatter does.

@@ -156,7 +156,7 @@ Formula contract_formula(const Node& node, const Element& element) {
 
 Formula gather_formula(const Node& node, const Element& element, int serial) {
   const Sym& size = node.source(0).dim(node.arg(0));
-  const Node placeholder = make_load(-1 - serial, DType::Int64, element.index);
+  const Node placeholder = make_load(local_buffer - serial, DType::Int64, element.index);
   Shape index = element.index;
   index[node.arg(0)] = clamped_index(placeholder, size);
   const Node mask = both(mask_for_reading(node, element, index), inside(0, size));

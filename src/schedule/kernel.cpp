@@ -33,6 +33,21 @@ Nodes reductions_of(const Kernel& kernel) {
   return found;
 }
 
+std::vector<Kernel> phases_of(const Kernel& kernel) {
+  if (kernel.phases.empty()) return {kernel};
+  std::vector<Kernel> phases;
+  std::span<const Node> rest = kernel.stores;
+  for (const Phase& phase : kernel.phases) {
+    const std::span own = rest.first(phase.stores);
+    phases.push_back({.axes = phase.axes,
+                      .stores = {own.begin(), own.end()},
+                      .row_axes = phase.row_axes,
+                      .tile = phase.tile});
+    rest = rest.subspan(phase.stores);
+  }
+  return phases;
+}
+
 std::string name_of(const Kernel& kernel) {
   const Nodes reductions = reductions_of(kernel);
   std::string name = reductions.empty() && kernel.serial_axes == 0 ? "E" : "r";
@@ -40,6 +55,7 @@ std::string name_of(const Kernel& kernel) {
     for (const Node& axis : axes) name += concat("_", extent_of(axis).max());
   };
   add(kernel.axes);
+  if (!kernel.phases.empty()) add(kernel.phases.back().axes);
   if (!reductions.empty()) add(axes_of(reductions.back()));
   return name.size() == 1 ? name + "_1" : name;
 }
@@ -49,6 +65,11 @@ std::string print_kernel(const Kernel& kernel) {
 }
 
 double count_operations(const Kernel& kernel, std::span<const int64_t> scalars) {
+  if (!kernel.phases.empty()) {
+    double each = 0;
+    for (const Kernel& phase : phases_of(kernel)) each += count_operations(phase, scalars);
+    return each * points_of(kernel.axes);
+  }
   const auto count = [&](std::span<const Node> roots, std::span<const Node> loop_axes) {
     double operations = 0;
     const auto outside_loops = [](const Node& node) { return !is_reduction(node); };

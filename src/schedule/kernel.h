@@ -20,6 +20,18 @@ struct Tile {
   friend bool operator==(const Tile&, const Tile&) = default;
 };
 
+// The id of the one axis of a kernel with phases.
+constexpr int block_id = 60;
+
+// A loop nest inside a kernel, with the next few of its stores. The fields are as in Kernel.
+struct Phase {
+  Nodes axes;
+  size_t stores = 0;
+  uint64_t row_axes = 0;
+  std::optional<Tile> tile;
+  friend bool operator==(const Phase&, const Phase&) = default;
+};
+
 struct Kernel {
   // The stores happen once for each point of these axes. The outermost in memory comes first.
   Nodes axes;
@@ -34,6 +46,11 @@ struct Kernel {
   // last axis.
   std::optional<Tile> tile;
 
+  // If there are any, they run in turn at each point of the axes, and pass values on through this
+  // much scratch memory.
+  std::vector<Phase> phases = {};
+  int64_t local_bytes = 0;
+
   friend bool operator==(const Kernel&, const Kernel&) = default;
 };
 
@@ -42,6 +59,9 @@ std::string name_of(const Kernel& kernel);
 std::string print_kernel(const Kernel& kernel);
 // The arithmetic operations in one run, with each variable at the given value.
 double count_operations(const Kernel& kernel, std::span<const int64_t> scalars);
+
+// Each phase as a kernel, in which the block's axis is free. A kernel without any is its own.
+std::vector<Kernel> phases_of(const Kernel& kernel);
 
 // The Loops and Dots in a kernel, inner ones first.
 Nodes reductions_of(const Kernel& kernel);

@@ -13,24 +13,21 @@ namespace {
 class LayoutChooser {
  public:
   LayoutChooser(Pipeline& pipeline, const Target& target, bool vectorize)
-      : pipeline_(pipeline), target_(target), vectorize_(vectorize) {}
+      : pipeline_(pipeline), target_(target), vectorize_(vectorize), producers_(pipeline) {}
 
   void run() {
     for (BufferPlan& buffer : pipeline_.buffers) {
       if (buffer.shape.size() <= 1) buffer.strides = row_major_strides(buffer.shape);
-    }
-    uses_.resize(pipeline_.buffers.size());
-    producers_.resize(pipeline_.buffers.size());
-    for (const Stage& stage : pipeline_.stages) {
-      for (const Node& load : loads_in(stage.kernel.stores)) ++uses_[buffer_of(load)];
     }
     for (Stage& stage : std::exchange(pipeline_.stages, {})) place(std::move(stage));
     remove_dead_stores(pipeline_);
   }
 
  private:
-  bool is_settled(int buffer) const {
-    return pipeline_.buffers[buffer].strides.size() == pipeline_.buffers[buffer].shape.size();
+  BufferPlan& plan_of(const Node& access) const { return pipeline_.buffers[buffer_of(access)]; }
+
+  bool is_steady(const Node& operand) const {
+    return operand.op() == Op::Load && plan_of(operand).steady;
   }
 
   Sym address(const Node& access) const {
@@ -49,32 +46,21 @@ class LayoutChooser {
 
   void place(Stage stage) {
     Kernel& kernel = stage.kernel;
+    const bool steady = std::ranges::all_of(
+        reads_of(stage), [&](int buffer) { return pipeline_.buffers[buffer].steady; });
+    for (const Node& store : kernel.stores)
+      plan_of(store).steady = steady && plan_of(store).role == Role::Temporary;
     const Nodes logical = reductions_of(kernel);
     const auto dot = std::ranges::find(logical, Op::Dot, &Node::op);
     kernel.stores = with_addresses(kernel.stores);
     if (dot != logical.end()) tile(stage, *dot);
     if (!kernel.tile) follow_largest_input(kernel);
-    if (logical.empty() && !stage.apart && kernel.stores.size() == 1) {
-      producers_[buffer_of(kernel.stores[0])] = kernel.stores[0];
-    }
+    if (logical.empty()) producers_.add(stage);
     for (Node& store : kernel.stores) {
-      if (!is_settled(buffer_of(store))) settle(store, kernel.axes);
+      if (!is_settled(plan_of(store))) settle(plan_of(store), store, kernel.axes);
       store = with_sources(store, {store.source(0), address(store).node()});
     }
     pipeline_.stages.push_back(std::move(stage));
-  }
-
-  // A store to a buffer of free layout has an axis, or 0, for each index.
-  void settle(const Node& store, const Nodes& order) {
-    BufferPlan& buffer = pipeline_.buffers[buffer_of(store)];
-    buffer.strides.assign(buffer.shape.size(), 0);
-    Sym stride = 1;
-    for (auto axis = order.rbegin(); axis != order.rend(); ++axis) {
-      for (size_t i = 0; i < buffer.shape.size(); ++i) {
-        if (store.source(i + 1) == *axis) buffer.strides[i] = stride;
-      }
-      stride = stride * extent_of(*axis);
-    }
   }
 
   void follow_largest_input(Kernel& kernel) const {
@@ -96,13 +82,15 @@ class LayoutChooser {
     const Node dot = with_addresses({logical})[0];
     Shape fixed;
     for (const Node& store : kernel.stores) {
-      if (is_settled(buffer_of(store))) fixed.push_back(address(store));
+      if (is_settled(plan_of(store))) fixed.push_back(address(store));
     }
     for (const Node& load : loads_in(kernel.stores)) {
       if (load != dot.source(0) && load != dot.source(1)) fixed.push_back(address_of(load));
     }
     const std::optional<Tiling> tiling =
-        vectorize_ ? choose_tiling(dot, kernel.axes, fixed, target_) : std::nullopt;
+        vectorize_ ? choose_tiling(dot, kernel.axes, fixed,
+                                   {is_steady(dot.source(0)), is_steady(dot.source(1))}, target_)
+                   : std::nullopt;
     Nodes summed(axes_of(dot).begin(), axes_of(dot).end());
     if (!tiling) {
       const Node product = compute(Op::Mul, {dot.source(0), dot.source(1)});
@@ -120,24 +108,6 @@ class LayoutChooser {
     kernel.axes.push_back(tiling->vector_axis);
     kernel.tile = tiling->tile;
     kernel.stores = substitute(kernel.stores, {{dot, make_dot(broadcast, vectors, summed)}});
-  }
-
-  // What `load` reads, computed afresh if nothing else needs it stored.
-  Node unstored(const Node& load, const Node& logical, double points) const {
-    const int buffer = buffer_of(load);
-    const BufferPlan& plan = pipeline_.buffers[buffer];
-    const Node& store = producers_[buffer];
-    if (!store || uses_[buffer] != 1 || plan.role != Role::Temporary ||
-        points > elements_of(plan.shape)) {
-      return load;
-    }
-    NodeMap<Node> position;
-    for (size_t i = 1; i < store.sources().size(); ++i) {
-      if (store.source(i).op() == Op::Const) continue;
-      if (store.source(i).op() != Op::Axis) return load;
-      position[store.source(i)] = logical.source(i);
-    }
-    return substitute(store.source(0), position);
   }
 
   // Adds a stage that copies the operand into panels, and returns the load that reads them.
@@ -175,20 +145,21 @@ class LayoutChooser {
         {.dtype = load.dtype(), .device = user.device, .shape = {numel(shape)}, .strides = {1}});
     const double points = points_of(user.kernel.axes, load.axes()) *
                           points_of(summed, load.axes()) * static_cast<double>(columns.max());
-    const Node value = substitute(unstored(load, logical, points), renamed);
+    const Node unstored = producers_.expression_for(logical, points);
+    const Node value = substitute(unstored ? unstored : load, renamed);
     pipeline_.stages.push_back(
         {.kernel = {.axes = std::move(axes),
                     .stores = {make_store(buffer, value, {flatten_index(written, shape)})},
                     .tile = {}},
-         .device = user.device});
+         .device = user.device,
+         .prepares = true});
     return make_load(buffer, load.dtype(), {flatten_index(read, shape)});
   }
 
   Pipeline& pipeline_;
   const Target& target_;
   bool vectorize_;
-  std::vector<int> uses_;  // the loads of each buffer
-  Nodes producers_;        // the store of each buffer that an elementwise stage writes alone
+  Producers producers_;
 };
 
 }  // namespace

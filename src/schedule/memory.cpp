@@ -16,32 +16,50 @@ Nodes variables_in(const Kernel& kernel) {
   return variables_of(roots);
 }
 
-// Marks the stages that read only what seldom changes, and their results.
-std::vector<bool> hoist(const Pipeline& pipeline, const Function& function,
-                        std::vector<Memory>& memory) {
-  std::vector<bool> hoisted(pipeline.stages.size());
-  if (function.steady_inputs.empty() && function.steady_scalars.empty()) return hoisted;
-  std::vector<int> writers(memory.size());
+// The stages that read only what seldom changes.
+std::vector<bool> steady_stages(const Pipeline& pipeline, const Function& function) {
+  std::vector<int> writers(pipeline.buffers.size());
   for (const Stage& stage : pipeline.stages) {
     for (const int buffer : writes_of(stage)) ++writers[buffer];
   }
-  const auto steady = [&](int buffer) {
-    return memory[buffer].role == Role::Hoisted ||
-           (memory[buffer].role == Role::Input && function.steady_inputs[memory[buffer].index]);
-  };
+  std::vector<bool> steady_buffers;
+  for (const BufferPlan& buffer : pipeline.buffers) {
+    steady_buffers.push_back(buffer.role == Role::Input && function.steady_inputs[buffer.index]);
+  }
+  const auto is_steady = [&](int buffer) -> bool { return steady_buffers[buffer]; };
   const auto keepable = [&](int buffer) {
-    return memory[buffer].role == Role::Temporary && writers[buffer] == 1;
+    return pipeline.buffers[buffer].role == Role::Temporary && writers[buffer] == 1;
   };
   const auto fixed = [&](const Node& variable) {
     return function.steady_scalars[variable_id(variable)];
   };
-  for (size_t i = 0; i < hoisted.size(); ++i) {
+  std::vector<bool> steady;
+  for (const Stage& stage : pipeline.stages) {
+    steady.push_back(std::ranges::all_of(reads_of(stage), is_steady) &&
+                     std::ranges::all_of(writes_of(stage), keepable) &&
+                     std::ranges::all_of(variables_in(stage.kernel), fixed));
+    for (const int buffer : writes_of(stage)) steady_buffers[buffer] = steady.back();
+  }
+  return steady;
+}
+
+// Marks the stages of the prologue, and those of its results that the other stages read.
+std::vector<bool> hoist(const Pipeline& pipeline, const Function& function,
+                        std::vector<Memory>& memory) {
+  if (function.steady_scalars.empty()) return std::vector<bool>(pipeline.stages.size());
+  std::vector<bool> hoisted = steady_stages(pipeline, function);
+  std::vector<bool> read_early(memory.size());
+  std::vector<bool> read_late(memory.size());
+  for (size_t i = hoisted.size(); i-- > 0;) {
     const Stage& stage = pipeline.stages[i];
-    hoisted[i] = std::ranges::all_of(reads_of(stage), steady) &&
-                 std::ranges::all_of(writes_of(stage), keepable) &&
-                 std::ranges::all_of(variables_in(stage.kernel), fixed);
-    if (!hoisted[i]) continue;
-    for (const int buffer : writes_of(stage)) memory[buffer].role = Role::Hoisted;
+    const std::vector<int> writes = writes_of(stage);
+    const bool needed =
+        std::ranges::any_of(writes, [&](int buffer) -> bool { return read_early[buffer]; });
+    hoisted[i] = hoisted[i] && (function.prunes || stage.prepares || needed);
+    for (const int buffer : reads_of(stage)) (hoisted[i] ? read_early : read_late)[buffer] = true;
+    for (const int buffer : writes) {
+      if (hoisted[i] && read_late[buffer]) memory[buffer].role = Role::Hoisted;
+    }
   }
   return hoisted;
 }
@@ -94,7 +112,7 @@ std::vector<ArenaSlot> assign_slots(const Pipeline& pipeline, std::vector<Memory
 // Takes out of each buffer's addresses the constant that they all exceed.
 void skip_offsets(Step& step) {
   const auto is_access = [](const Node& node) {
-    return node.op() == Op::Load || node.op() == Op::Store;
+    return (node.op() == Op::Load || node.op() == Op::Store) && buffer_of(node) != local_buffer;
   };
   Ints least(step.buffers.size(), INT64_MAX);
   for (const Node& node : topological_order(step.kernel.stores)) {

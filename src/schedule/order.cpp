@@ -97,7 +97,9 @@ std::vector<Uses> uses_of(const Pipeline& pipeline) {
 bool reads_in_step(const Stage& stage, int from, int to) {
   const Nodes& stores = stage.kernel.stores;
   const auto store = std::ranges::find(stores, to, buffer_of);
-  if (store == stores.end() || scatters(*store)) return false;
+  if (std::ranges::count(stores, to, buffer_of) != 1 || scatters(*store) ||
+      !stage.kernel.phases.empty())
+    return false;
   const auto elsewhere = [&](const Node& load) {
     return buffer_of(load) == from && address_of(load) != address_of(*store);
   };

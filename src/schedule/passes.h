@@ -16,11 +16,17 @@ Pipeline fuse(const std::vector<Output>& outputs, bool enabled);
 // Joins stages over the same axes into one with several results.
 void merge_stages(Pipeline& pipeline);
 
+// Computes 3 by 3 convolutions with fewer multiplications, where that is faster.
+void use_winograd(Pipeline& pipeline, const Target& target);
+
 // Orders each buffer's axes, tiles the contractions, and turns every index into an address.
 void choose_layouts(Pipeline& pipeline, const Target& target, bool vectorize);
 
 // Cuts long reductions with few results into parts that threads can share.
 void split_reductions(Pipeline& pipeline);
+
+// Runs a chain of stages a block at a time, so that what they pass on never leaves the cache.
+void join_in_blocks(Pipeline& pipeline, const Target& target);
 
 // Puts overwriting stages after the readers of what they overwrite, and drops needless copies.
 void order_writes(Pipeline& pipeline);

@@ -18,14 +18,16 @@ struct BufferPlan {
   Shape strides = {};
   int donor = no_donor;  // as in Output
   bool in_place = false;
+  bool steady = false;  // it seldom changes, so that packing it is likely to be hoisted
 };
 
 // A buffer has one writer, or else one that fills it and later ones that update parts of it.
 struct Stage {
   Kernel kernel;
   int device = 0;
-  bool apart = false;    // it is merged with no other
-  bool updates = false;  // it is such a later writer
+  bool apart = false;     // it is merged with no other
+  bool updates = false;   // it is such a later writer
+  bool prepares = false;  // it only puts a contraction's operand into another form
 };
 
 struct Pipeline {
@@ -41,6 +43,30 @@ struct Pipeline {
 // The distinct buffers, in order of first use.
 std::vector<int> reads_of(const Stage& stage);
 std::vector<int> writes_of(const Stage& stage);
+
+// Whether the buffer's strides are chosen.
+inline bool is_settled(const BufferPlan& buffer) {
+  return buffer.strides.size() == buffer.shape.size();
+}
+// Lays out a buffer so that these axes, the outermost first, run through it in order. The store has
+// one of them, or 0, for each index.
+void settle(BufferPlan& buffer, const Node& store, const Nodes& order);
+
+// The temporaries that one elementwise stage writes and one load reads, which need not be stored.
+class Producers {
+ public:
+  explicit Producers(const Pipeline& pipeline);
+  // Notes a stage whose stores still have their indices.
+  void add(const Stage& stage);
+  // What `load` reads, as an expression; a null Node unless computing it at this many points costs
+  // no more than storing it.
+  Node expression_for(const Node& load, double points) const;
+
+ private:
+  const Pipeline& pipeline_;
+  std::vector<int> loads_;  // by buffer, as is the next
+  Nodes stores_;
+};
 
 // For each stage, the stages that must run before it.
 std::vector<std::vector<int>> dependencies_of(const Pipeline& pipeline);

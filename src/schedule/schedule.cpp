@@ -8,9 +8,15 @@ namespace tg {
 Schedule make_schedule(const Function& function, const Target& target, Optimisations enabled) {
   const std::vector<Output> outputs = simplify(function.outputs, enabled.simplify);
   Pipeline pipeline = fuse(outputs, enabled.fuse);
+  for (BufferPlan& buffer : pipeline.buffers) {
+    buffer.steady = buffer.role == Role::Input && !function.steady_inputs.empty() &&
+                    function.steady_inputs[buffer.index];
+  }
   if (enabled.fuse) merge_stages(pipeline);
+  if (enabled.winograd && enabled.vectorize) use_winograd(pipeline, target);
   choose_layouts(pipeline, target, enabled.vectorize);
   split_reductions(pipeline);
+  if (enabled.fuse) join_in_blocks(pipeline, target);
   order_writes(pipeline);
   return plan_memory(pipeline, function);
 }

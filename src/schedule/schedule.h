@@ -31,6 +31,8 @@ struct Function {
   // If not empty, the inputs and scalars that seldom change, so that work on them can be hoisted.
   std::vector<bool> steady_inputs;
   std::vector<bool> steady_scalars;
+  // All such work is hoisted, and not only what prepares the operands of contractions.
+  bool prunes = false;
   friend bool operator==(const Function&, const Function&) = default;
 };
 
@@ -38,6 +40,7 @@ struct Optimisations {
   bool simplify = true;
   bool fuse = true;
   bool vectorize = true;
+  bool winograd = true;
 };
 
 enum class Role : uint8_t {

@@ -18,6 +18,8 @@ constexpr double multiply_add_latency = 4;
 // For each element that is copied or stored: in whole vectors, or one by one.
 constexpr double contiguous_cycles = 0.3;
 constexpr double strided_cycles = 1.2;
+// An epilogue's, where each lane has a cache line of its own.
+constexpr double scattered_cycles = 2.5;
 // What a load costs on average beyond its slot. Vectors stream from the L2 cache, and what is
 // broadcast mostly lies in the L1.
 constexpr double broadcast_stall = 0.03;
@@ -28,6 +30,8 @@ constexpr double row_cycles = 6;
 constexpr double dense_stride_bytes = 1024;
 // Packing pays only for an operand that more tiles than this read.
 constexpr double few_readers = 2;
+// With no more rows than this, a second copy of the weights would gain nothing.
+constexpr double few_rows = 4;
 
 struct Candidate {
   Tiling tiling;
@@ -59,13 +63,13 @@ double epilogue_cycles(std::span<const Sym> addresses, const Node& axis) {
   double cycles = 0;
   for (const Sym& address : addresses) {
     const std::optional<Sym> stride = stride_along(address, axis);
-    if (stride != Sym(0) && stride != Sym(1)) cycles += strided_cycles;
+    if (stride != Sym(0) && stride != Sym(1)) cycles += scattered_cycles;
   }
   return cycles;
 }
 
 Candidate best_along(const Node& dot, size_t operand, const Node& axis, std::span<const Node> axes,
-                     const Target& target) {
+                     bool steady, const Target& target) {
   const Node& vectors = dot.source(operand);
   const Sym address = address_of(vectors);
   const int element_bytes = size_of(dot.dtype());
@@ -78,6 +82,8 @@ Candidate best_along(const Node& dot, size_t operand, const Node& axis, std::spa
     return rough_stride(address, summed) * element_bytes <= dense_stride_bytes;
   });
 
+  const bool hoisted = steady && sizes.rows > few_rows;
+
   Candidate best;
   const int most =
       static_cast<int>(std::min<double>(most_vectors, std::ceil(sizes.columns / lanes)));
@@ -86,10 +92,10 @@ Candidate best_along(const Node& dot, size_t operand, const Node& axis, std::spa
     const int fit = std::clamp((target.vector_registers - count - 1) / count, 1, most_rows);
     for (int rows = 1; rows <= fit && rows <= sizes.rows; ++rows) {
       const Tile tile = {rows, count};
-      const bool packs = !contiguous || (!dense && sizes.rows > few_readers * fit);
+      const bool packs = !contiguous || ((steady || !dense) && sizes.rows > few_readers * fit);
       const double cycles =
           multiply_cycles(tile, sizes, lanes) +
-          (packs ? elements * (contiguous ? contiguous_cycles : strided_cycles) : 0);
+          (packs && !hoisted ? elements * (contiguous ? contiguous_cycles : strided_cycles) : 0);
       if (cycles < best.cycles) best = {{operand, axis, tile, packs}, cycles};
     }
   }
@@ -119,7 +125,8 @@ double plain_cycles(const Node& dot, std::span<const Node> axes, const Target& t
 }  // namespace
 
 std::optional<Tiling> choose_tiling(const Node& dot, std::span<const Node> axes,
-                                    std::span<const Sym> fixed_addresses, const Target& target) {
+                                    std::span<const Sym> fixed_addresses,
+                                    std::array<bool, 2> steady, const Target& target) {
   for (size_t operand = 0; operand < 2; ++operand) {
     const Node& load = dot.source(operand);
     if (load.op() != Op::Load || !is_affine(address_of(load))) return std::nullopt;
@@ -128,7 +135,7 @@ std::optional<Tiling> choose_tiling(const Node& dot, std::span<const Node> axes,
   for (const size_t operand : {1, 0}) {
     for (const Node& axis :
          select_axes(axes, dot.source(operand).axes() & ~dot.source(1 - operand).axes())) {
-      Candidate candidate = best_along(dot, operand, axis, axes, target);
+      Candidate candidate = best_along(dot, operand, axis, axes, steady[operand], target);
       candidate.cycles += points_of(axes) * epilogue_cycles(fixed_addresses, axis);
       if (candidate.cycles < best.cycles) best = candidate;
     }

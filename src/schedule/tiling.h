@@ -1,6 +1,7 @@
 // How to run a contraction: which axis lies along the vectors, and how large a tile is.
 #pragma once
 
+#include <array>
 #include <optional>
 #include <span>
 
@@ -17,8 +18,10 @@ struct Tiling {
 };
 
 // `dot` has addresses for indices. `fixed_addresses` are those of the epilogue's loads and stores
-// whose layout is settled. Gives nothing where a plain reduction is faster, as for a dot product.
+// whose layout is settled, and a `steady` operand is packed once for many runs.
+// Gives nothing where a plain reduction is faster, as for a dot product.
 std::optional<Tiling> choose_tiling(const Node& dot, std::span<const Node> axes,
-                                    std::span<const Sym> fixed_addresses, const Target& target);
+                                    std::span<const Sym> fixed_addresses,
+                                    std::array<bool, 2> steady, const Target& target);
 
 }  // namespace tg

@@ -269,7 +269,7 @@ void bad_text_is_refused(void**) {
   refuses("add(x, y))", "x", "expected the end");
   refuses("add(x, \xff)", "x", "at character 8");
   refuses("add(x)", "x", "add takes 2 operands, not 1");
-  refuses("tanh(x)", "x", "unknown operation 'tanh'; the valid ones are neg, sqrt");
+  refuses("gamma(x)", "x", "unknown operation 'gamma'; the valid ones are neg, sqrt");
   refuses("cast(x)", "x", "unknown operation 'cast'");
   refuses("const(2)", "1", "const takes a name");
   refuses("x+y", "1", "'x+y' is neither");

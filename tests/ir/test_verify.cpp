@@ -75,7 +75,7 @@ void bad_work_across_elements_is_refused(void**) {
   const Node x = input({2, 3});
   const Node y = input({3, 4});
   const Node index = input({2, 2}, i64);
-  refuses(make(Op::Reduce, f32, {1, 3}, {x}, {static_cast<int64_t>(Op::Mul), 0}),
+  refuses(make(Op::Reduce, f32, {1, 3}, {x}, {static_cast<int64_t>(Op::Sub), 0}),
           "not a reduction");
   refuses(make(Op::Reduce, f32, {3}, {x}, {add, 0}), "should be (1, 3)");
   refuses(make(Op::Reduce, f32, {1, 1}, {x}, {add, 1, 0}), "not in order");
@@ -87,6 +87,12 @@ void bad_work_across_elements_is_refused(void**) {
   refuses(make(Op::Gather, f32, {3, 2}, {x, input({3, 2}, i64)}, {1}), "out of range");
   refuses(make(Op::Scatter, f32, {2, 3}, {x, index, x}, {1, static_cast<int64_t>(Op::Add)}),
           "should be (2, 2)");
+  refuses(make(Op::Scan, f32, {2, 3}, {x}, {1, static_cast<int64_t>(Op::Copy)}), "not a reduction");
+  refuses(make(Op::Scan, f32, {2, 3}, {x}, {1, static_cast<int64_t>(Op::MulAdd)}),
+          "number of sources");
+  refuses(make(Op::Sort, DType::Int64, {2, 3}, {x}, {1}), "not unsigned");
+  refuses(make(Op::Sort, DType::Int64, {2, 4}, {convert(Op::Cast, x, DType::UInt8)}, {1}),
+          "out of range");
   refuses(make(Op::Update, f32, {2, 3}, {x, input({3}), size_node(0), size_node(3)}),
           "out of range");
 }
