@@ -2,23 +2,23 @@
 #include "ops/algebra.h"
 
 #include "api/boundary.h"
+#include "train/networks.h"
 
 using namespace tg;
 using namespace tg::api;
 
 namespace {
 
-using Factor = Node (*)(const Node&, bool);
-using Unpack = Nodes (*)(const Node&, const Node&);
-
-tg_error* factorize(const char* name, Factor factor, Unpack unpack, tg_tensor* x, bool full,
+// `factor` packs all factors into one tensor. `unpack` takes it and the input's node.
+template <class Factor, class Unpack>
+tg_error* factorize(const char* name, const Factor& factor, const Unpack& unpack, tg_tensor* x,
                     std::initializer_list<tg_tensor**> results) {
   return attempt(name, [&] {
     hand_out_each(results, [&] {
       Node input;
       const TensorPtr packed = tg::apply({get(x)}, [&](std::span<const Node> nodes) {
         input = nodes[0];
-        return factor(input, full);
+        return factor(input);
       });
       return apply_many({packed},
                         [&](std::span<const Node> nodes) { return unpack(nodes[0], input); });
@@ -45,21 +45,23 @@ tg_tensor* tg_einsum(const char* formula, tg_tensor* const* operands, size_t cou
 }
 
 tg_error* tg_qr(tg_tensor* x, bool full, tg_tensor** q, tg_tensor** r) {
-  return factorize("qr", ops::packed_qr, ops::unpack_qr, x, full, {q, r});
+  const auto factor = [&](const Node& input) { return ops::packed_qr(input, full); };
+  return factorize("qr", factor, ops::unpack_qr, x, {q, r});
 }
 
 tg_error* tg_svd(tg_tensor* x, bool full, tg_tensor** u, tg_tensor** s, tg_tensor** vh) {
-  return factorize("svd", ops::packed_svd, ops::unpack_svd, x, full, {u, s, vh});
+  const auto unpack = [&](const auto&... in) { return ops::unpack_svd(in..., full); };
+  return factorize("svd", ops::packed_svd, unpack, x, {u, s, vh});
 }
 
 tg_tensor* tg_newton_schulz(tg_tensor* x, int64_t steps, const double* coefficients, size_t count,
                             double eps) {
   return make<tg_tensor>("newton_schulz", [&] {
     Tensors operands = operands_of({x, eps});
-    const Device device = operands[0]->device();
+
     ops::check_newton_schulz(steps, count);
     for (const double coefficient : array_of(coefficients, count, "coefficients")) {
-      operands.push_back(Tensor::make(device.context, weak_float(coefficient, device.index)));
+      operands.push_back(number_beside(operands[0], coefficient));
     }
     return tg::apply(operands, [&](std::span<const Node> nodes) {
       return ops::newton_schulz(nodes[0], steps, nodes.subspan(2), nodes[1]);

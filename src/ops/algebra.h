@@ -25,7 +25,7 @@ void check_newton_schulz(int64_t steps, size_t coefficients);
 // shape and dtype of x.
 Node packed_qr(const Node& x, bool full);
 Nodes unpack_qr(const Node& packed, const Node& x);
-Node packed_svd(const Node& x, bool full);
-Nodes unpack_svd(const Node& packed, const Node& x);
+Node packed_svd(const Node& x);
+Nodes unpack_svd(const Node& packed, const Node& x, bool full);
 
 }  // namespace tg::ops

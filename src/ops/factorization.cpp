@@ -74,21 +74,14 @@ QR householder(const Node& x, const Sym& columns) {
   return {q, triu(rows_of(r, 0, columns), 0)};
 }
 
-Node leading_gradient(const Node& basis, const Node& gradient, const Sym& count) {
-  const Sym rest = width(basis) - count;
-  if (rest == 0) return gradient;
-  const Node turn =
-      matmul(transposed(columns_of(gradient, count, rest)), columns_of(basis, 0, count));
-  return columns_of(gradient, 0, count) - matmul(columns_of(basis, count, rest), turn);
-}
-
-bool packs_factors(const Node& y, int64_t extra) {
+bool packs_factors(const Node& y, int64_t extra, bool may_be_full) {
   const Node& x = y.source(1);
   if (y.sources().size() != 2 || x.dtype() != y.dtype() || x.rank() < 2) return false;
   const Sym shorter = tg::min(height(x), width(x));
   const Sym length = height(x) + width(x) + extra;
-  return shorter.is_constant() && (y.shape() == matrices_like(x, shorter, length) ||
-                                   y.shape() == matrices_like(x, height(x), length));
+  return shorter.is_constant() &&
+         (y.shape() == matrices_like(x, shorter, length) ||
+          (may_be_full && y.shape() == matrices_like(x, height(x), length)));
 }
 
 }  // namespace tg::ops

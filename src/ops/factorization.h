@@ -23,12 +23,8 @@ struct QR {
 // For matrices (m, n) with no element far above 1, and from min(m, n) to m columns.
 QR householder(const Node& x, const Sym& columns);
 
-// The gradient of the first `count` columns of the orthonormal `basis`, given that of all of them.
-// The others are any basis of the space that remains, so they are taken to turn only as it does.
-Node leading_gradient(const Node& basis, const Node& gradient, const Sym& count);
-
-// Whether y has one input x, of its own dtype, with as many matrices, and has either min(m, n) or m
-// rows of m + n + `extra` elements for each (m, n) of x.
-bool packs_factors(const Node& y, int64_t extra);
+// Whether y has one input x, of its own dtype, and for each (m, n) of x, min(m, n) rows of
+// m + n + `extra` elements. With `may_be_full` it may have m rows.
+bool packs_factors(const Node& y, int64_t extra, bool may_be_full);
 
 }  // namespace tg::ops

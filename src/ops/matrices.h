@@ -17,6 +17,8 @@ inline const Sym& height(const Node& x) { return x.dim(x.rank() - 2); }
 inline const Sym& width(const Node& x) { return x.dim(x.rank() - 1); }
 inline Node transposed(const Node& x) { return transpose(x, -2, -1); }
 
+inline Node skew(const Node& x) { return x - transposed(x); }
+
 // The shape of as many matrices as x has, of another size.
 inline Shape matrices_like(const Node& x, const Sym& rows, const Sym& columns) {
   Shape shape(x.shape().begin(), x.shape().end() - 2);

@@ -37,6 +37,7 @@ def hard_matrices(n):
 
     clusters = np.repeat(np.logspace(0, -12, 4), n // 4) * (1 + 1e-8 * random.normal(size=n))
     spectra = [np.logspace(0, -15, n), np.repeat([1, 0.5], n // 2), np.arange(n) % 2, clusters]
+    spectra += [1 + side * ratio ** np.arange(n) for side in (-1, 1) for ratio in (0.2, 0.5)]
     plain = random.normal(size=(n + 3, n))
     return np.stack(
         [
@@ -123,6 +124,31 @@ def test_the_gradient_follows_the_space_that_the_extra_columns_span(factorize):
         return rest @ rest.T
 
     compare([(5, 3)], lambda x: torch.eye(5) - x @ torch.linalg.pinv(x), ours, dtype="float64")
+
+
+@pytest.mark.parametrize(
+    "shape, factor",
+    [
+        ((2, 5, 2), lambda x: x.qr()[0]),
+        ((5, 2), lambda x: x.svd()[0]),
+        ((2, 5), lambda x: x.svd()[2]),
+    ],
+)
+def test_the_extra_columns_have_their_true_gradient(shape, factor):
+    random, step = np.random.default_rng(0), 1e-6
+    point, direction = random.normal(size=(2, *shape))
+    x = Tensor(point, requires_grad=True)
+    square = factor(x)
+    weights = random.normal(size=square.shape)
+    (gradient,) = (square * Tensor(weights)).sum().gradient(x)
+    ahead, behind = (factor(Tensor(point + way * direction)).numpy() for way in (step, -step))
+    slope = np.sum((ahead - behind) * weights) / (2 * step)
+    assert np.sum(gradient.numpy() * direction) == pytest.approx(slope, rel=1e-6)
+
+
+def test_unused_extra_columns_leave_the_gradient_of_a_triangular_matrix_alone():
+    triangular = np.triu(np.arange(1.0, 16).reshape(5, 3))
+    compare([triangular], lambda x: qr(x)[0], lambda x: x.qr()[0][:, :3])
 
 
 @pytest.mark.parametrize("dtype", ["float32", "float16", "bfloat16"])
