@@ -2,6 +2,7 @@
 #include "ops/scatter.h"
 
 #include <cfloat>
+#include <cmath>
 
 #include "api/boundary.h"
 #include "ops/embedding.h"
@@ -17,10 +18,17 @@ struct Selection {
   double fill;
 };
 
+double fill_of(const Options& options) {
+  const std::string_view text = options.text("fill", "");
+  if (text == "nan") return NAN;
+  if (text == "inf" || text == "-inf") return text == "inf" ? INFINITY : -INFINITY;
+  return options.number("fill", 0, -DBL_MAX, DBL_MAX);
+}
+
 // Unless the options give the size, it is the count of the mask that `build` makes of the operands.
 Selection selection_of(const char* text, const Tensors& operands, const Builder& build) {
   const Options options(text, {"size", "fill"});
-  const double fill = options.number("fill", 0, -DBL_MAX, DBL_MAX);
+  const double fill = fill_of(options);
   if (options.has("size")) return {options.integer("size", 0, 0, ops::max_elements), fill};
   return {count_true(tg::apply(operands, build)), fill};
 }

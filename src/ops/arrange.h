@@ -24,7 +24,9 @@ Node square_under(const Node& view);
 // for slice: a chunk of a size that varies may begin past the end, and is then empty.
 Shape split_bounds(const Sym& size, std::span<const int64_t> sizes);
 Shape chunk_bounds(const Sym& size, int64_t count);
-// x's elements, laid along one axis of `shape` and repeated along the others.
+// x's elements, laid along one of `rank` axes. The others have size 1.
+Node line_along(const Node& x, int axis, int rank);
+// The same, repeated along the other axes of `shape`.
 Node spread_along(const Node& x, int axis, const Shape& shape);
 
 // rearrange.cpp

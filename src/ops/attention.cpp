@@ -7,8 +7,10 @@
 #include "ops/composite.h"
 #include "ops/functions.h"
 #include "ops/gradient_rules.h"
+#include "ops/matrices.h"
 #include "ops/primitives.h"
 #include "ops/promotion.h"
+#include "ops/reduce.h"
 #include "ops/shapes.h"
 
 namespace tg::ops {
@@ -20,7 +22,6 @@ enum Input : uint8_t { Query, Key, Value, Scale, Mask };
 constexpr std::string_view causal_name = "causal_attention";
 constexpr int head_axis = -3;
 
-const Sym& rows_of(const Node& x) { return x.dim(x.rank() - 2); }
 Shape batch_of(const Shape& shape) { return {shape.begin(), shape.end() - 2}; }
 
 Shape matrices(Shape batch, const Sym& rows, const Sym& columns) {
@@ -28,40 +29,16 @@ Shape matrices(Shape batch, const Sym& rows, const Sym& columns) {
   return batch;
 }
 
-// Undoes a broadcast that kept the rank.
-Node sum_to(const Node& x, const Shape& shape) {
-  Ints repeated;
-  for (int axis = 0; axis < x.rank(); ++axis) {
-    if (x.dim(axis) != shape[axis]) repeated.push_back(axis);
-  }
-  return prim::reduce(Op::Add, x, repeated);
-}
-
-Node safe_softmax_gradient(const Node& y, const Node& dy, size_t) {
-  return y * (dy - prim::reduce(Op::Add, dy * y, y.args()));
-}
-const Composite safe_softmax_composite("safe_softmax", safe_softmax_gradient);
-
-// Softmax over the last axis, but zeros for a row of -infinity.
-Node safe_softmax(const Node& x) {
-  const Ints axes = {x.rank() - 1};
-  const Node largest = prim::reduce(Op::Max, x, axes);
-  const Node powers = exp(x - where(isneginf(largest), number(0), largest));
-  // The largest element adds 1, so only a total of 0 is raised.
-  const Node total = maximum(prim::reduce(Op::Add, powers, axes), number(1));
-  return safe_softmax_composite(powers / total, {x}, axes);
-}
-
 // From here on the operands are aligned: of one rank and one dtype, with any groups on an axis of
 // their own.
-Node similarities(const Attention& a) { return matmul(a.query, transpose(a.key, -2, -1)); }
+Node similarities(const Attention& a) { return matmul(a.query, transposed(a.key)); }
 
 Node weights_of(const Attention& a) {
   Node scores = similarities(a) * a.scale;
   if (a.mask && is_float(a.mask.dtype())) return safe_softmax(scores + a.mask);
   Node seen = a.mask;
   if (a.causal) {
-    const Shape pairs = {rows_of(a.query), rows_of(a.key)};
+    const Shape pairs = {height(a.query), height(a.key)};
     seen = le(prim::iota(pairs, 1), prim::iota(pairs, 0));
   }
   return safe_softmax(seen ? where(seen, scores, number(-INFINITY)) : scores);
@@ -90,14 +67,14 @@ Node attention_gradient(const Node& y, const Node& dy, size_t input) {
   Shape row = weights.shape();
   row.back() = 1;
   const Node d_scores =
-      weights * (factor_gradient(mixed, dy, 0, weights.shape()) - sum_to(dy * y, row));
-  if (input == Mask) return sum_to(d_scores, a.mask.shape());
+      weights * (factor_gradient(mixed, dy, 0, weights.shape()) - prim::sum_to(dy * y, row));
+  if (input == Mask) return prim::sum_to(d_scores, a.mask.shape());
   const Node product = similarities(a);
-  const Node d_product = sum_to(d_scores, product.shape());
+  const Node d_product = prim::sum_to(d_scores, product.shape());
   if (input == Scale) return sum(d_product * product, std::nullopt, false);
   if (input == Query) return factor_gradient(product, d_product, 0, a.query.shape()) * a.scale;
-  const Shape turned = transpose(a.key, -2, -1).shape();
-  return transpose(factor_gradient(product, d_product, 1, turned), -2, -1) * a.scale;
+  const Shape turned = transposed(a.key).shape();
+  return transposed(factor_gradient(product, d_product, 1, turned)) * a.scale;
 }
 
 bool attention_fits(const Node& y) {
@@ -111,16 +88,16 @@ bool attention_fits(const Node& y) {
   };
   if (!aligned(a.query) || !aligned(a.key) || !aligned(a.value) || a.scale.rank() != 0 ||
       a.scale.dtype() != y.dtype() || a.query.shape().back() != a.key.shape().back() ||
-      rows_of(a.key) != rows_of(a.value)) {
+      height(a.key) != height(a.value)) {
     return false;
   }
   Shape batch = broadcast_shapes(batch_of(a.query.shape()), batch_of(a.key.shape()));
   batch = broadcast_shapes(batch, batch_of(a.value.shape()));
-  return y.shape() == matrices(batch, rows_of(y), a.value.shape().back()) &&
-         rows_of(a.query) == rows_of(y) &&
+  return y.shape() == matrices(batch, height(y), a.value.shape().back()) &&
+         height(a.query) == height(y) &&
          (!a.mask || (a.mask.rank() == y.rank() &&
                       (a.mask.dtype() == DType::Bool || a.mask.dtype() == y.dtype()) &&
-                      broadcasts_to(a.mask.shape(), matrices(batch, rows_of(y), rows_of(a.key)))));
+                      broadcasts_to(a.mask.shape(), matrices(batch, height(y), height(a.key)))));
 }
 const Composite attention_composite("attention", attention_gradient, attention_fits);
 const Composite causal_composite(causal_name, attention_gradient, attention_fits);
@@ -141,7 +118,7 @@ void check_operands(const Attention& a) {
   if (a.query.shape().back() != a.key.shape().back()) {
     refuse(a, "queries and keys differ in size");
   }
-  if (rows_of(a.key) != rows_of(a.value)) refuse(a, "keys and values differ in number");
+  if (height(a.key) != height(a.value)) refuse(a, "keys and values differ in number");
   if (a.grouped) {
     const Sym& heads = heads_of(a.key);
     if (heads != heads_of(a.value) || !always_le(1, heads) || heads_of(a.query) % heads != 0) {
@@ -172,10 +149,8 @@ DType dtype_of(const Attention& a) {
 
 Attention aligned(Attention a) {
   check_operands(a);
-  const Shape scores = matrices(result_batch(a), rows_of(a.query), rows_of(a.key));
-  if (a.mask && !broadcasts_to(a.mask.shape(), scores)) {
-    fail(Code::Shape, "cannot broadcast the mask ", a.mask.shape(), " to the scores ", scores);
-  }
+  const Shape scores = matrices(result_batch(a), height(a.query), height(a.key));
+  if (a.mask) require_broadcast(a.mask.shape(), "the mask", scores, "the scores");
   const DType dtype = promote(dtype_of(a), DType::Float32);
   const Sym groups = a.grouped ? heads_of(a.key) : 1;
   const auto align = [&](const Node& x, DType to) {

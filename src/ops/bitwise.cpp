@@ -26,15 +26,6 @@ Node shift(Op op, const Node& a, const Node& b) {
   return where(inside, shifted, cast(emptied, dtype));
 }
 
-DType unsigned_like(DType dtype) {
-  switch (size_of(dtype)) {
-    case 1: return DType::UInt8;
-    case 2: return DType::UInt16;
-    case 4: return DType::UInt32;
-    default: return DType::UInt64;
-  }
-}
-
 Node reinterpreted(const Node& x, DType dtype) {
   return x.dtype() == dtype ? x : convert(Op::Bitcast, x, dtype);
 }

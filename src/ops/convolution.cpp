@@ -2,6 +2,7 @@
 #include "ops/convolution.h"
 
 #include "base/error.h"
+#include "ops/arrange.h"
 #include "ops/primitives.h"
 #include "ops/promotion.h"
 #include "ops/shapes.h"
@@ -51,12 +52,6 @@ void check_operands(const Node& x, const Node& weight, const Node& bias, int64_t
   }
 }
 
-// Half types are rounded once, after the bias.
-DType working_dtype(const Node& x, const Node& weight) {
-  const DType dtype = promote(x.dtype(), weight.dtype());
-  return is_half(dtype) ? DType::Float32 : dtype;
-}
-
 Node split_into_groups(const Node& x, int axis, int64_t groups) {
   if (groups == 1) return x;
   Shape shape = x.shape();
@@ -102,14 +97,12 @@ Node contract_channels(const Node& x, const Node& weight, int spatial) {
   return prim::contract(x, x_labels, weight, weight_labels, std::move(shape));
 }
 
-// Merges the groups of `sums` again, and adds the bias.
+// Merges the groups of `sums` again, and adds the bias. Only then is a half type rounded.
 Node finish(const Node& sums, const Node& x, const Node& weight, const Node& bias) {
   const Node y = sums.rank() > x.rank() ? flatten(sums, 1, 2) : sums;
   const DType dtype = promote(x.dtype(), weight.dtype());
   if (!bias) return prim::cast(y, dtype);
-  Shape per_channel(y.rank(), 1);
-  per_channel[1] = y.dim(1);
-  return prim::cast(y + prim::reshape(bias, per_channel), promote(dtype, bias.dtype()));
+  return prim::cast(y + line_along(bias, 1, y.rank()), promote(dtype, bias.dtype()));
 }
 
 }  // namespace
@@ -137,7 +130,7 @@ Convolution parse_convolution(const Options& options, const Shape& kernel) {
 
 Node convolve(const Node& x, const Node& weight, const Node& bias, const Convolution& how) {
   check_operands(x, weight, bias, how.groups, weight.dim(1) * how.groups, weight.dim(0));
-  const DType dtype = working_dtype(x, weight);
+  const DType dtype = working_dtype(promote(x.dtype(), weight.dtype()));
   const Node input = split_into_groups(prim::cast(x, dtype), 1, how.groups);
   const Node kernel = split_into_groups(prim::cast(weight, dtype), 0, how.groups);
   const Node windows = slide(input, how.window, Scalar::from_int(dtype, 0));
@@ -147,7 +140,7 @@ Node convolve(const Node& x, const Node& weight, const Node& bias, const Convolu
 Node convolve_transposed(const Node& x, const Node& weight, const Node& bias,
                          const Convolution& how) {
   check_operands(x, weight, bias, how.groups, weight.dim(0), weight.dim(1) * how.groups);
-  const DType dtype = working_dtype(x, weight);
+  const DType dtype = working_dtype(promote(x.dtype(), weight.dtype()));
   const Node input = split_into_groups(prim::cast(x, dtype), 1, how.groups);
   const Node kernel = split_into_groups(prim::cast(weight, dtype), 0, how.groups);
   const Node taps = contract_channels(input, kernel, x.rank() - leading_axes);

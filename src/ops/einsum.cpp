@@ -157,7 +157,7 @@ Node einsum(std::string_view formula, std::span<const Node> operands) {
 
   std::vector<Term> terms;
   for (size_t i = 0; i < operands.size(); ++i) {
-    const Node x = prim::cast(operands[i], is_half(dtype) ? DType::Float32 : dtype);
+    const Node x = prim::cast(operands[i], working_dtype(dtype));
     terms.push_back(term_of(x, parsed.operands[i]));
   }
   return prim::reshape(prim::cast(Product(parsed, std::move(terms)).evaluate(), dtype), shape);

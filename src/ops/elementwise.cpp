@@ -1,5 +1,6 @@
 // Basic arithmetic and selection.
 #include <algorithm>
+#include <cmath>
 #include <tuple>
 
 #include "base/error.h"
@@ -37,7 +38,11 @@ Node clamp_gradient(const Node& y, const Node& dy, size_t input) {
   const Node& low = y.source(2);
   const Node& high = y.source(3);
   if (input == 0) return prim::keep_where(bitwise_and(le(low, x), le(x, high)), dy);
-  if (input == 1) return prim::keep_where(bitwise_and(lt(x, low), lt(low, high)), dy);
+  if (input == 1) {
+    // An absent upper bound must not tie with an infinite lower one.
+    const bool unbounded = high == prim::like(high, INFINITY);
+    return prim::keep_where(unbounded ? lt(x, low) : bitwise_and(lt(x, low), lt(low, high)), dy);
+  }
   return prim::keep_where(bitwise_or(lt(high, x), lt(high, low)), dy);
 }
 const Composite clamp_composite("clamp", clamp_gradient, has_inputs<3>);
@@ -94,9 +99,7 @@ Node lerp(const Node& start, const Node& end, const Node& weight) {
 }
 
 Node where(const Node& condition, const Node& a, const Node& b) {
-  if (condition.dtype() != DType::Bool) {
-    fail(Code::DType, "the condition must hold bools, not ", condition.dtype());
-  }
+  require_bool(condition.dtype(), "the condition");
   const DType dtype = result_dtype(a, b);
   const Shape shape = broadcast_shapes(condition.shape(), broadcast_shapes(a.shape(), b.shape()));
   return prim::where(prim::broadcast(condition, shape), conform(a, dtype, shape),

@@ -13,14 +13,6 @@ namespace {
 
 Scalar zero_of(const Node& x) { return Scalar::from_int(x.dtype(), 0); }
 
-Node expand_gradient(const Node& y, const Node& dy) {
-  Ints repeated;
-  for (int axis = 0; axis < y.rank(); ++axis) {
-    if (y.source(0).dim(axis) != y.dim(axis)) repeated.push_back(axis);
-  }
-  return prim::reduce(Op::Add, dy, repeated);
-}
-
 // Follows each element along the axis with step - 1 zeros.
 Node spaced(const Node& x, int axis, int64_t step) {
   if (step == 1) return x;
@@ -36,9 +28,8 @@ Node slice_gradient(const Node& y, Node dy) {
   const int64_t step = y.arg(1);
   Sym start(y.source(1));
   if (step < 0) {
-    const Sym last = y.dim(axis) - 1;
-    dy = prim::slice(dy, axis, last, y.dim(axis), -1);
-    start = start + last * step;
+    dy = prim::reversed(dy, axis);
+    start = start + (y.dim(axis) - 1) * step;
   }
   return prim::pad(spaced(dy, axis, std::abs(step)), axis, start, y.source(0).dim(axis),
                    zero_of(dy));
@@ -111,7 +102,7 @@ Node movement_gradient(const Node& y, const Node& dy, size_t source) {
   switch (y.op()) {
     case Op::Reshape: return prim::reshape(dy, x.shape());
     case Op::Permute: return prim::permute(dy, inverse_order(y.args()));
-    case Op::Expand: return expand_gradient(y, dy);
+    case Op::Expand: return prim::sum_to(dy, x.shape());
     case Op::Slice: return slice_gradient(y, dy);
     case Op::Pad:
       return prim::pad(dy, static_cast<int>(y.arg(0)), 0 - Sym(y.source(1)), x.dim(y.arg(0)),

@@ -61,9 +61,7 @@ Node assignable(const Node& value, const Shape& shape, DType dtype) {
   if (is_weak(value) ? kind_of(value.dtype()) > kind_of(dtype) : value.dtype() != dtype) {
     fail(Code::DType, "cannot assign ", value.dtype(), " values to a tensor of ", dtype);
   }
-  if (!broadcasts_to(value.shape(), shape)) {
-    fail(Code::Shape, "cannot broadcast the value ", value.shape(), " to the target ", shape);
-  }
+  require_broadcast(value.shape(), "the value", shape, "the target");
   return conform(value, dtype, shape);
 }
 

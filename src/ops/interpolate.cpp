@@ -60,9 +60,7 @@ Node resize_linear(const Node& x, int axis, int64_t size, bool align_corners) {
           : maximum(scaled_positions(size, 0.5, old, size, x.dtype()) - number(0.5), number(0));
   const Node low = element_at(positions, old);
   const Node high = minimum(low + integer(1), size_value(old - 1));
-  Shape along(x.rank(), 1);
-  along[axis] = size;
-  const Node share = prim::reshape(prim::cast(positions - low, x.dtype()), along);
+  const Node share = line_along(prim::cast(positions - low, x.dtype()), axis, x.rank());
   return take(x, axis, low) * (number(1) - share) + take(x, axis, high) * share;
 }
 

@@ -4,6 +4,7 @@
 #include "ops/arrange.h"
 #include "ops/composite.h"
 #include "ops/functions.h"
+#include "ops/pointwise.h"
 #include "ops/primitives.h"
 #include "ops/promotion.h"
 #include "ops/shapes.h"
@@ -128,9 +129,7 @@ int class_axis(const Node& x) { return x.rank() == 1 ? 0 : 1; }
 // comparing a column with a vector.
 Node beside(const Node& operand, const Node& x, const char* role) {
   if (!operand) return operand;
-  if (!broadcasts_to(operand.shape(), x.shape())) {
-    fail(Code::Shape, "cannot broadcast ", role, " ", operand.shape(), " to the input ", x.shape());
-  }
+  require_broadcast(operand.shape(), role, x.shape(), "the input");
   return conform(operand, x.dtype(), x.shape());
 }
 
@@ -150,11 +149,8 @@ Node binary_entropy_gradient(const Node& y, const Node& dy, size_t input) {
   return dy * (negative - positive);
 }
 
-bool binary_entropy_fits(const Node& y) {
-  return y.sources().size() == 3 && Composite::is_pointwise(y);
-}
 const Composite binary_entropy_composite("binary_crossentropy", binary_entropy_gradient,
-                                         binary_entropy_fits);
+                                         has_inputs<2>);
 
 }  // namespace
 
@@ -202,8 +198,9 @@ Node binary_crossentropy_logits(const Node& logits, const Node& target, const No
   const Node t = beside(target, x, "the target");
   // log(1 - sigmoid(x)) is logsigmoid(x) - x, so one logarithm serves both parts.
   Node log_p = logsigmoid(x);
-  if (pos_weight)
+  if (pos_weight) {
     log_p = log_p * ((beside(pos_weight, x, "pos_weight") - number(1)) * t + number(1));
+  }
   const Node each = weighted((number(1) - t) * x - log_p, beside(weight, x, "the weight"));
   return combine(unweighted(each), reduction, floating(logits.dtype()));
 }

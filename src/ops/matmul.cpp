@@ -101,10 +101,7 @@ Node linear(const Node& x, const Node& weight, const Node& bias) {
   const DType dtype = promote(x.dtype(), weight.dtype());
   // A half type is rounded once, after the bias.
   const Node product = is_half(dtype) ? weighted(widened(x), widened(weight)) : weighted(x, weight);
-  if (!broadcasts_to(bias.shape(), product.shape())) {
-    fail(Code::Shape, "cannot broadcast the bias ", bias.shape(), " to the product ",
-         product.shape());
-  }
+  require_broadcast(bias.shape(), "the bias", product.shape(), "the product");
   return prim::cast(product + bias, result_dtype(prim::cast(product, dtype), bias));
 }
 

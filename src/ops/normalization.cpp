@@ -54,10 +54,7 @@ Node standardize(const Node& x, const Ints& axes, const Node& eps) {
 // y * weight + bias, as the result for the input x.
 Node affine(Node y, const Node& weight, const Node& bias, const Node& x) {
   const auto fitted = [&](const Node& operand, const char* role) {
-    if (!broadcasts_to(operand.shape(), x.shape())) {
-      fail(Code::Shape, "cannot broadcast ", role, " ", operand.shape(), " to the input ",
-           x.shape());
-    }
+    require_broadcast(operand.shape(), role, x.shape(), "the input");
     return prim::cast(operand, y.dtype());
   };
   if (weight) y = y * fitted(weight, "the weight");

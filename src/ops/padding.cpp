@@ -93,7 +93,7 @@ Node pad(const Node& x, const Shape& padding, const Node& value) {
   const Shape shape = padded_shape(x, padding);
   const Node filler = prim::cast(value, x.dtype());
   if (filler.op() == Op::Const) return pad_with(x, padding, shape, value_of(filler));
-  const Node everywhere = constant(Scalar::from_int(DType::Bool, 1), x.shape());
+  const Node everywhere = prim::trues(x.shape());
   return prim::where(pad_with(everywhere, padding, shape, Scalar::from_int(DType::Bool, 0)),
                      pad_with(x, padding, shape, Scalar::from_int(x.dtype(), 0)),
                      prim::broadcast(filler, shape));

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "ops/arrange.h"
 #include "ops/composite.h"
 #include "ops/functions.h"
 #include "ops/networks.h"
@@ -67,6 +68,11 @@ Window pooling_window(const Node& x, const Ints& taps, const Options& options) {
     fail(Code::Shape, "the window (", join(taps), ") has more axes than ", x.shape());
   }
   Window window = parse_window(options, taps, taps);
+  const Ints amounts = options.integers("padding", -max_elements, max_elements);
+  if (!amounts.empty() && amounts.size() != 2 * taps.size() && std::ranges::min(amounts) < 0) {
+    fail(Code::Argument, "padding of ", std::ranges::min(amounts),
+         " is negative: only pairs may cut");
+  }
   for (const WindowAxis& along : window) {
     const int64_t padding = std::max(along.before, along.after);
     if (padding > along.taps / 2) {
@@ -110,9 +116,7 @@ Node window_counts(const Node& x, const Node& sums, const Window& window, bool w
       const int64_t tail = with_padding ? along.after : std::min<int64_t>(along.after, 0);
       count = taps_before(along.before + x.dim(axis) + tail, sums.dim(axis), along) -
               taps_before(first, sums.dim(axis), along);
-      Shape line(x.rank() - axis, 1);
-      line[0] = sums.dim(axis);
-      count = prim::reshape(prim::cast(count, sums.dtype()), line);
+      count = line_along(prim::cast(count, sums.dtype()), axis, x.rank());
     }
     counts = counts * count;
     ++axis;
@@ -130,8 +134,7 @@ Node max_pool2d(const Node& x, const Ints& window, const char* options) {
   Nodes inputs = {taps};
   // Padding ties with an input of -infinity, and must not take its gradient.
   if (std::ranges::any_of(sliding, is_padded)) {
-    const Node everywhere = constant(Scalar::from_int(DType::Bool, 1), x.shape());
-    inputs.push_back(slide(everywhere, sliding, Scalar::from_int(DType::Bool, 0)));
+    inputs.push_back(slide(prim::trues(x.shape()), sliding, Scalar::from_int(DType::Bool, 0)));
   }
   const Node largest = prim::reduce(Op::Max, taps, axes);
   return without_taps(max_pool_composite(largest, std::move(inputs), axes), x);

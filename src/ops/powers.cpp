@@ -82,9 +82,11 @@ Node pow(const Node& a, const Node& b) {
   if (!is_float(dtype)) return integer_pow(a, b, dtype);
   Node power = arithmetic(dtype, primitive(Op::Pow), a, b);
   if (is_weak(a) || !is_weak(b)) return power;
-  // PyTorch takes the number 0.5 for a square root, which unlike C's pow has none of -infinity.
-  const Node no_root = bitwise_and(eq(b * b, number(0.25)), isneginf(a));
-  return power * where(no_root, prim::like(power, NAN), number(1));
+  // PyTorch takes the numbers 0.5 and -0.5 for square roots. Unlike C's pow, those keep the sign of
+  // a zero, and -infinity has none.
+  const Node base = detach(cast(a, dtype));
+  const Node correction = where(isneginf(base), number(NAN), copysign(number(1), base));
+  return power * where(eq(b * b, number(0.25)), correction, number(1));
 }
 
 Node exp(const Node& x) { return float_function(x, Op::Exp); }

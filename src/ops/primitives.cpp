@@ -31,6 +31,8 @@ Node like(const Node& x, double value) {
 
 Node zeros(const Shape& shape, DType dtype) { return constant(Scalar::from_int(dtype, 0), shape); }
 
+Node trues(const Shape& shape) { return constant(Scalar::from_int(DType::Bool, 1), shape); }
+
 Node iota(const Shape& shape, int axis) {
   return Node({.op = Op::Iota, .dtype = DType::Int64, .shape = shape, .args = {axis}});
 }
@@ -104,6 +106,8 @@ Node slice(const Node& x, int axis, const Sym& start, const Sym& length, int64_t
   return make(Op::Slice, with_size(x.shape(), axis, length), {x, first.node()}, {axis, step});
 }
 
+Node reversed(const Node& x, int axis) { return slice(x, axis, x.dim(axis) - 1, x.dim(axis), -1); }
+
 Node pad(const Node& x, int axis, const Sym& before, const Sym& length, Scalar value) {
   if (always_le(before, 0) && always_le(length - before, x.dim(axis))) {
     return slice(x, axis, 0 - before, length);
@@ -124,6 +128,14 @@ Node reduce(Op reduction, const Node& x, const Ints& axes) {
     args.push_back(axis);
   }
   return args.size() == 1 ? x : make(Op::Reduce, std::move(shape), {x}, std::move(args));
+}
+
+Node sum_to(const Node& x, const Shape& shape) {
+  Ints repeated;
+  for (int axis = 0; axis < x.rank(); ++axis) {
+    if (x.dim(axis) != shape[axis]) repeated.push_back(axis);
+  }
+  return reduce(Op::Add, x, repeated);
 }
 
 Node spread(Op reduction, const Node& x, const Ints& axes) {

@@ -10,6 +10,7 @@ namespace tg::ops::prim {
 // A constant with the shape and dtype of `x`.
 Node like(const Node& x, double value);
 Node zeros(const Shape& shape, DType dtype);
+Node trues(const Shape& shape);
 Node iota(const Shape& shape, int axis);
 // offset + sum(i * stride) at each index i, as int64.
 Node positions(const Shape& shape, const Sym& offset, const Shape& strides);
@@ -32,12 +33,15 @@ Node expand(const Node& x, const Shape& shape);
 // As expand, but a constant stays a constant.
 Node broadcast(const Node& x, const Shape& shape);
 Node slice(const Node& x, int axis, const Sym& start, const Sym& length, int64_t step = 1);
+Node reversed(const Node& x, int axis);
 // Places x at `before`, which may be negative, along an axis of `length`.
 Node pad(const Node& x, int axis, const Sym& before, const Sym& length, Scalar value);
 Node strided(const Node& flat, const Shape& shape, const Sym& offset, const Shape& strides);
 
 // `axes` ascend. They stay, with size 1.
 Node reduce(Op reduction, const Node& x, const Ints& axes);
+// Undoes a broadcast that kept the rank.
+Node sum_to(const Node& x, const Shape& shape);
 // A reduction, repeated over the shape of x.
 Node spread(Op reduction, const Node& x, const Ints& axes);
 Node contract(const Node& a, Ints a_labels, const Node& b, const Ints& b_labels, Shape shape);

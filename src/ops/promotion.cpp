@@ -42,9 +42,18 @@ DType result_dtype(const Node& a, const Node& b) {
 
 DType floating(DType dtype) { return is_float(dtype) ? dtype : DType::Float32; }
 
-Node widened(const Node& x) {
-  return prim::cast(x, x.dtype() == DType::Float64 ? DType::Float64 : DType::Float32);
+DType working_dtype(DType dtype) { return is_half(dtype) ? DType::Float32 : dtype; }
+
+DType unsigned_like(DType dtype) {
+  switch (size_of(dtype)) {
+    case 1: return DType::UInt8;
+    case 2: return DType::UInt16;
+    case 4: return DType::UInt32;
+    default: return DType::UInt64;
+  }
 }
+
+Node widened(const Node& x) { return prim::cast(x, working_dtype(floating(x.dtype()))); }
 
 bool holds(DType dtype, Range range) {
   if (dtype == DType::UInt64) return range.min >= 0;
@@ -66,6 +75,10 @@ void require_float(DType dtype, const char* role) {
 
 void require_integer(DType dtype, const char* role) {
   if (!is_integer(dtype)) fail(Code::DType, role, " must hold integers, not ", dtype);
+}
+
+void require_bool(DType dtype, const char* role) {
+  if (dtype != DType::Bool) fail(Code::DType, role, " must hold bools, not ", dtype);
 }
 
 void refuse_bool(DType dtype) {

@@ -16,6 +16,10 @@ DType promote(DType a, DType b);
 DType result_dtype(const Node& a, const Node& b);
 // float32, unless the dtype is a float already.
 DType floating(DType dtype);
+// float32 for a half type, and otherwise the dtype itself.
+DType working_dtype(DType dtype);
+// The unsigned integers of the same size.
+DType unsigned_like(DType dtype);
 // x in the dtype that an operation of several steps computes in: float32, unless x is float64. The
 // operation casts its result to floating(x.dtype()), so that a half type is rounded only once.
 Node widened(const Node& x);
@@ -32,6 +36,7 @@ Node conform(const Node& x, DType dtype, const Shape& shape);
 // `role` is what a message calls the operand, such as "the index".
 void require_float(DType dtype, const char* role);
 void require_integer(DType dtype, const char* role);
+void require_bool(DType dtype, const char* role);
 void refuse_bool(DType dtype);
 
 }  // namespace tg::ops

@@ -23,9 +23,6 @@ constexpr int digits_of(DType dtype) {
                                  : std::numeric_limits<double>::digits;
 }
 
-// The dtype that a draw of several steps is computed in.
-DType working_dtype(DType dtype) { return is_half(dtype) ? DType::Float32 : dtype; }
-
 Node shift_right(const Node& x, int bits) { return prim::binary(Op::Shr, x, prim::like(x, bits)); }
 
 // The low and the high word of a uint64.

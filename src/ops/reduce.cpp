@@ -28,7 +28,8 @@ Node refuse_empty(Node reduced, const Node& x, const Ints& axes) {
 
 // A half type can hold neither a running sum nor the count of the ties that share a gradient.
 Node reduce_widened(Op reduction, const Node& x, const Ints& axes) {
-  return prim::cast(prim::reduce(reduction, is_half(x.dtype()) ? widened(x) : x, axes), x.dtype());
+  const Node wide = prim::cast(x, working_dtype(x.dtype()));
+  return prim::cast(prim::reduce(reduction, wide, axes), x.dtype());
 }
 
 Node total(Op reduction, const Node& x, const Axes& axes, bool keepdim) {

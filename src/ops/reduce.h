@@ -29,6 +29,8 @@ Node euclidean_norm(const Node& x, const Axes& axes, bool keepdim);
 Node normalize(const Node& x, double p, const Node& exponent, int axis, const Node& eps);
 
 // softmax.cpp
+// Over the last axis of a widened x, with zeros for a row of -infinity.
+Node safe_softmax(const Node& x);
 Node softmin(const Node& x, int axis);
 Node logsumexp(const Node& x, const Axes& axes, bool keepdim);
 

@@ -12,9 +12,7 @@ namespace tg::ops {
 
 namespace {
 
-Node reversed(const Node& x, int axis) {
-  return prim::slice(x, axis, x.dim(axis) - 1, x.dim(axis), -1);
-}
+using prim::reversed;
 
 // Each element's predecessor, and `first` for the one that has none.
 Node previous(const Node& x, int axis, double first) {

@@ -1,6 +1,7 @@
 // Packs the elements that a mask chooses: a running count gives each its place.
 #include "base/error.h"
 #include "ops/primitives.h"
+#include "ops/promotion.h"
 #include "ops/scatter.h"
 #include "ops/shapes.h"
 
@@ -30,8 +31,7 @@ Node true_positions(const Node& mask, const Sym& size) {
 }
 
 Node mask_over(const Node& x, const Node& mask) {
-  if (mask.dtype() != DType::Bool)
-    fail(Code::DType, "the mask must hold bools, not ", mask.dtype());
+  require_bool(mask.dtype(), "the mask");
   return prim::broadcast(mask, broadcast_shapes(x.shape(), mask.shape()));
 }
 

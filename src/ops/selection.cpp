@@ -135,6 +135,11 @@ Node Selection::without_extra_axes(const Node& value) const {
   return prim::reshape(value, shape);
 }
 
+Node Selection::replaced(const Node& value) const {
+  const Node values = assignable(without_extra_axes(value), view_.shape(), view_.dtype());
+  return prim::where(prim::trues(view_.shape()), values, view_);
+}
+
 bool Selection::needs_positions(const Shape& value) const {
   if (picks_.size() != 1 || !picks_[0].is_mask) return true;
   const size_t from_end = rows_shape_.size() - place_;
@@ -176,7 +181,7 @@ Node Selection::rows() const { return prim::reshape(prim::permute(view_, order_)
 Node Selection::positions(std::span<const Node> arrays) const {
   if (picks_.size() == 1) return from_start(arrays[0], picks_[0].size);
   Node total = prim::zeros({}, DType::Int64);
-  Node inside = prim::cast(integer(1), DType::Bool);
+  Node inside = prim::trues({});
   for (size_t i = 0; i < picks_.size(); ++i) {
     const Node size = picks_[i].size.node();
     const Node own = from_start(arrays[i], picks_[i].size);

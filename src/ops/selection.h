@@ -28,6 +28,8 @@ class Selection {
   const Node& view() const { return view_; }
   // `value` without the leading axes of size 1 that the selected elements do not have.
   Node without_extra_axes(const Node& value) const;
+  // For an index without arrays: `value` in the view's shape, and with a gradient of 0 for x.
+  Node replaced(const Node& value) const;
   // Whether writing a value of this shape needs to know where the masks hold.
   bool needs_positions(const Shape& value) const;
   // If not, the view with `value` where the index's one mask holds.

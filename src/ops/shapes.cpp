@@ -53,6 +53,11 @@ bool broadcasts_to(const Shape& from, const Shape& to) {
                     [](const Sym& size, const Sym& target) { return size == 1 || size == target; });
 }
 
+void require_broadcast(const Shape& from, const char* role, const Shape& to, const char* to_role) {
+  if (broadcasts_to(from, to)) return;
+  fail(Code::Shape, "cannot broadcast ", role, " ", from, " to ", to_role, " ", to);
+}
+
 Shape broadcast_shapes(const Shape& a, const Shape& b) {
   if (broadcasts_to(b, a)) return a;
   if (broadcasts_to(a, b)) return b;

@@ -8,6 +8,8 @@ namespace tg::ops {
 // The shape that both broadcast to. Refuses if there is none, or if it is past the limits.
 Shape broadcast_shapes(const Shape& a, const Shape& b);
 bool broadcasts_to(const Shape& from, const Shape& to);
+// Refuses unless that holds. The roles are what a message calls the two, such as "the bias".
+void require_broadcast(const Shape& from, const char* role, const Shape& to, const char* to_role);
 
 // As resolve_axis, but a scalar takes 0 and -1, as if it had one axis.
 int resolve_axis_or_scalar(int64_t axis, int rank);

@@ -24,6 +24,7 @@ Node softmax_gradient(const Node& y, const Node& dy, size_t) {
   return y * (dy - prim::reduce(Op::Add, dy * y, y.args()));
 }
 const Composite softmax_composite("softmax", softmax_gradient);
+const Composite safe_softmax_composite("safe_softmax", softmax_gradient);
 
 Node log_softmax_gradient(const Node& y, const Node& dy, size_t) {
   return dy - exp(y) * prim::reduce(Op::Add, dy, y.args());
@@ -39,6 +40,15 @@ Node softmax(const Node& x, int axis) {
   const Node powers = exp(shifted(wide, axes));
   const Node shares = powers / prim::reduce(Op::Add, powers, axes);
   return prim::cast(softmax_composite(shares, {wide}, axes), x.dtype());
+}
+
+Node safe_softmax(const Node& x) {
+  const Ints axes = {x.rank() - 1};
+  const Node largest = prim::reduce(Op::Max, x, axes);
+  const Node powers = exp(x - where(isneginf(largest), number(0), largest));
+  // The largest element adds 1, so only a total of 0 is raised.
+  const Node total = maximum(prim::reduce(Op::Add, powers, axes), number(1));
+  return safe_softmax_composite(powers / total, {x}, axes);
 }
 
 Node log_softmax(const Node& x, int axis) {

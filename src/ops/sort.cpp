@@ -3,17 +3,13 @@
 
 #include "base/error.h"
 #include "ops/primitives.h"
+#include "ops/promotion.h"
 #include "ops/scan.h"
 #include "ops/shapes.h"
 
 namespace tg::ops {
 
 namespace {
-
-DType unsigned_like(DType dtype) {
-  if (size_of(dtype) <= 2) return size_of(dtype) == 1 ? DType::UInt8 : DType::UInt16;
-  return size_of(dtype) == 4 ? DType::UInt32 : DType::UInt64;
-}
 
 Node keys_of(const Node& x, bool descending) {
   const DType dtype = unsigned_like(x.dtype());

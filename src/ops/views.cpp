@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "ops/arrange.h"
 #include "ops/primitives.h"
+#include "ops/reduce.h"
 #include "ops/shapes.h"
 
 namespace tg::ops {
@@ -34,7 +35,7 @@ Node unflatten(const Node& x, int axis, const Shape& sizes) {
 }
 
 Node squeeze(const Node& x, const Axes& axes) {
-  Ints dropped = axes ? distinct_axes(*axes, x.rank()) : axis_range(0, x.rank());
+  Ints dropped = resolve_axes(x, axes);
   std::erase_if(dropped, [&](int64_t axis) { return x.dim(axis) != 1; });
   return prim::reshape(x, without_axes(x.shape(), dropped));
 }
@@ -48,7 +49,7 @@ Node unsqueeze(const Node& x, int axis) {
 Node flip(const Node& x, const Ints& axes) {
   Node flipped = x;
   for (const int64_t axis : distinct_axes(axes, x.rank())) {
-    flipped = prim::slice(flipped, static_cast<int>(axis), x.dim(axis) - 1, x.dim(axis), -1);
+    flipped = prim::reversed(flipped, static_cast<int>(axis));
   }
   return flipped;
 }
@@ -153,10 +154,14 @@ Shape chunk_bounds(const Sym& size, int64_t count) {
   return bounds;
 }
 
+Node line_along(const Node& x, int axis, int rank) {
+  Shape line(rank, 1);
+  line[axis] = numel(x.shape());
+  return prim::reshape(x, line);
+}
+
 Node spread_along(const Node& x, int axis, const Shape& shape) {
-  Shape line(shape.size(), 1);
-  line[axis] = shape[axis];
-  return prim::expand(prim::reshape(x, line), shape);
+  return prim::expand(line_along(x, axis, static_cast<int>(shape.size())), shape);
 }
 
 }  // namespace tg::ops

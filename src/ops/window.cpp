@@ -21,10 +21,7 @@ Ints padding_pairs(const Options& options, size_t axes) {
   }
   values.resize(axes, values.empty() ? 0 : values[0]);
   Ints pairs;
-  for (const int64_t amount : values) {
-    if (amount < 0) fail(Code::Argument, "padding of ", amount, " is negative: only pairs may cut");
-    pairs.insert(pairs.begin(), 2, amount);
-  }
+  for (const int64_t amount : values) pairs.insert(pairs.begin(), 2, amount);
   return pairs;
 }
 

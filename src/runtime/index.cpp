@@ -155,14 +155,18 @@ void assign_index(const TensorPtr& x, std::string_view text, const Tensors& oper
   const bool has_arrays = !parsed.arrays.empty();
   const bool scatters = has_arrays && selection.needs_positions(value->type().shape);
   if (scatters) locate_masks(parsed.arrays);
+  // A plain assignment to every element would cut x out of the history, and leave it no gradient.
+  const bool replaces_all = !has_arrays && is_float(x->type().dtype) &&
+                            numel(selection.view().shape()) == numel(x->type().shape);
   const auto build = [&](std::span<const Node> nodes) {
     if (scatters) return selection.written(nodes.subspan(2), nodes[1]);
-    return has_arrays ? selection.filled(nodes[2], nodes[1])
-                      : selection.without_extra_axes(nodes[0]);
+    if (has_arrays) return selection.filled(nodes[2], nodes[1]);
+    return replaces_all ? selection.replaced(nodes[1]) : selection.without_extra_axes(nodes[0]);
   };
+  const bool reads_x = has_arrays || replaces_all;
   // No tensor may hold on to what was computed from x, or x could not be overwritten in place.
   ValuePtr result =
-      tg::apply(has_arrays ? with_arrays({x, value}, parsed) : Tensors{value}, build)->value();
+      tg::apply(reads_x ? with_arrays({x, value}, parsed) : Tensors{value}, build)->value();
   assign(scatters ? x : view_of(x, selection), std::move(result));
 }
 

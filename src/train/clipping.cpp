@@ -6,6 +6,7 @@
 #include "ops/functions.h"
 #include "ops/promotion.h"
 #include "runtime/autograd.h"
+#include "train/networks.h"
 
 namespace tg {
 namespace {
@@ -24,10 +25,6 @@ Tensors holders_among(const Tensors& parameters) {
 
 void check_limit(double limit) {
   if (!(limit >= 0)) fail(Code::Argument, "the limit must be 0 or more, not ", limit);
-}
-
-TensorPtr weak_tensor(const Device& device, double number) {
-  return Tensor::make(device.context, weak_float(number, device.index));
 }
 
 // The new gradient is change(gradient, scalar), on the widened gradient.
@@ -67,7 +64,7 @@ TensorPtr clip_gradient_norm(const Tensors& parameters, double max_norm) {
   // Stored on the way, so that whoever keeps it does not keep the gradients and the old weights.
   norm->value()->keep = true;
   const TensorPtr scale = tg::apply(
-      {norm, weak_tensor(norm->device(), max_norm)},
+      {norm, number_beside(norm, max_norm)},
       [](std::span<const Node> x) { return minimum(x[1] / (x[0] + number(norm_eps)), number(1)); });
   for (const TensorPtr& holder : holders) change_gradient(holder, scale, mul);
   return tg::apply({norm}, [&](std::span<const Node> x) { return cast(x[0], dtype); });
@@ -77,7 +74,7 @@ void clip_gradient_values(const Tensors& parameters, double limit) {
   check_limit(limit);
   const auto clamped = [](const Node& x, const Node& most) { return clamp(x, neg(most), most); };
   for (const TensorPtr& holder : holders_among(parameters)) {
-    change_gradient(holder, weak_tensor(holder->device(), limit), clamped);
+    change_gradient(holder, number_beside(holder, limit), clamped);
   }
 }
 

@@ -165,6 +165,12 @@ def test_powers_with_a_number(exponent):
     compare([[NAN, INF, -INF]], lambda x: x**exponent, grad=False)
 
 
+@pytest.mark.parametrize("exponent", [0.5, -0.5, 1.5, -1.5])
+def test_a_power_of_one_half_is_a_root_even_in_the_sign_of_zero(exponent):
+    x = [-0.0, 0.0, -INF, INF, -4.0, 4.0]
+    compare([x], lambda x: (x**exponent, 1 / x**exponent), grad=False)
+
+
 def test_second_gradients_of_powers_are_finite_at_zero():
     compare([[0.0, 1.5, -2.0]], lambda x: x**0 + x**1 + x**2 + x**3 + 2**x, second=True)
 
@@ -192,6 +198,11 @@ def test_clamp():
     compare([[-5, 0, 9]], lambda x: (x.clamp(-1, 4), x.clamp(0.5), x.clamp(3, 1)))
     compare([[-1.0, 0.1, 0.5, 0.7, 2.0]], lambda x: x.clamp(0.1, 0.7), dtype="float16")
     assert Tensor(np.array([0, 255], np.uint8)).clamp(-5, 300).tolist() == [0, 255]
+
+
+def test_an_infinite_bound_of_clamp_gets_the_gradient():
+    compare([[1.0, 2.0], [INF, 0.0]], lambda x, low: x.clamp(low, None))
+    compare([[1.0, 2.0], [-INF, 3.0]], lambda x, high: x.clamp(None, high))
 
 
 def test_lerp():

@@ -179,6 +179,16 @@ def test_gradients_reach_a_value_written_into_an_unmarked_tensor():
     assert value.grad.tolist() == [12, 10]
 
 
+@pytest.mark.parametrize("key", [np.s_[:], np.s_[...], 0, np.s_[None, :, :3]])
+def test_replacing_every_element_leaves_a_gradient_of_zeros(key):
+    def replaced(x, value):
+        y = x * 2
+        y[key] = value
+        return y
+
+    compare([(1, 3), (3,)], replaced)
+
+
 def test_a_read_is_not_ordered_after_a_later_write():
     for key in [slice(1), 0, [0], [True, False]]:
         x = Tensor([3, 4])

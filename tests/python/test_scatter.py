@@ -72,6 +72,12 @@ def test_masked_select(shapes, share):
     compare([shapes[0], mask], lambda x, mask: x.masked_select(mask))
 
 
+@pytest.mark.parametrize("fill", [inf, -inf, nan])
+def test_masked_select_fills_with_any_float(fill):
+    x = Tensor([1.0, -2.0])
+    assert_same(x.masked_select(x > 0, 2, fill), np.float32([1, fill]))
+
+
 @pytest.mark.parametrize(
     "x", [0.0, 2.0, [], [[0.0, nan], [-0.0, inf]], random.integers(0, 2, (3, 5, 7))]
 )

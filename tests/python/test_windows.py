@@ -41,6 +41,16 @@ def test_convolution(x, weight, how):
     )
 
 
+@pytest.mark.parametrize(("padding", "pairs"), [(-1, (-1,) * 4), ((-1, 2), (2, 2, -1, -1))])
+def test_one_negative_number_cuts_both_ends_for_a_convolution(padding, pairs):
+    compare(
+        [(1, 2, 6, 5), (3, 2, 2, 3)],
+        lambda x, w: F.conv2d(F.pad(x, pairs), w),
+        lambda x, w: x.conv2d(w, padding=padding),
+        **SUMS,
+    )
+
+
 def test_convolution_with_uneven_and_negative_padding():
     padding = (2, -1, -2, 1)
     compare(
@@ -234,6 +244,7 @@ IMAGE, KERNEL = (1, 2, 4, 4), (2, 2, 3, 3)
         ([IMAGE], lambda x: x.avg_pool2d(5), ShapeError, "does not fit"),
         ([IMAGE], lambda x: x.avg_pool2d(6, 2, ceil_mode=True), ShapeError, "does not fit"),
         ([IMAGE], lambda x: x.avg_pool2d(2, padding=2), ArgumentError, "half a window"),
+        ([IMAGE], lambda x: x.max_pool2d(2, padding=-1), ArgumentError, "only pairs"),
         ([IMAGE], lambda x: x.max_pool2d(0), ArgumentError, "positive"),
         ([IMAGE, IMAGE], Tensor.max_unpool2d, DTypeError, "integers"),
         ([IMAGE, [0]], Tensor.max_unpool2d, ShapeError, "input's shape"),
