@@ -5,6 +5,7 @@ import gc
 import os
 import platform
 import re
+import statistics
 import sys
 import time
 from collections.abc import Callable
@@ -13,8 +14,9 @@ from pathlib import Path
 import torch
 
 import libtg
+import mixed
 from sides import Pair
-from workloads import WORKLOADS
+from workloads import WORKLOADS, Workload
 
 # Longer than the 0.2 s for which OpenMP's workers may spin, which would slow the other side.
 PAUSE_SECONDS = 0.3
@@ -33,7 +35,7 @@ def best_of_round(side: Callable[[], object]) -> float:
     return min(times)
 
 
-def measure(pair: Pair, rounds: int) -> list[str]:
+def measure(pair: Pair, rounds: int) -> tuple[list[str], float]:
     """The sides take turns, so that a busy spell of the machine falls on both."""
     ours, theirs = [], []
     for _ in range(rounds):
@@ -42,7 +44,7 @@ def measure(pair: Pair, rounds: int) -> list[str]:
     cells = []
     for times in (ours, theirs):
         cells += [f"{min(times) * 1e3:.3f}", f"{max(times) / min(times) - 1:.0%}"]
-    return [*cells, f"{min(theirs) / min(ours):.2f}"]
+    return cells, min(theirs) / min(ours)
 
 
 def hardware() -> str:
@@ -57,18 +59,21 @@ def positive(text: str) -> int:
     return int(text)
 
 
-def parse_arguments() -> tuple[argparse.Namespace, list[str]]:
+def parse_arguments() -> tuple[argparse.Namespace, dict[str, Workload]]:
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
     parser.add_argument("filter", nargs="*", help="run only the rows whose names hold one of these")
     parser.add_argument("--rounds", type=positive, default=5, help="turns per side (%(default)s)")
+    parser.add_argument("--mixed", type=positive, help="run this many random cases instead")
+    parser.add_argument("--seed", type=int, default=0, help="of those cases (%(default)s)")
     options = parser.parse_intermixed_args()
+    rows = mixed.cases(options.seed, options.mixed) if options.mixed else WORKLOADS
     chosen = set()
     for word in options.filter or [""]:
-        matches = {name for name in WORKLOADS if word.lower() in name.lower()}
+        matches = {name for name in rows if word.lower() in name.lower()}
         if not matches:
-            parser.error("\n  ".join([f"no row matches '{word}'. The rows are:", *WORKLOADS]))
+            parser.error("\n  ".join([f"no row matches '{word}'. The rows are:", *rows]))
         chosen |= matches
-    return options, [name for name in WORKLOADS if name in chosen]
+    return options, {name: rows[name] for name in rows if name in chosen}
 
 
 def print_row(*cells: str) -> None:
@@ -76,7 +81,7 @@ def print_row(*cells: str) -> None:
 
 
 def main() -> int:
-    options, names = parse_arguments()
+    options, rows = parse_arguments()
     threads = int(os.environ.get("TG_THREADS") or len(os.sched_getaffinity(0)))
     torch.set_num_threads(threads)
     gc.disable()
@@ -91,17 +96,21 @@ def main() -> int:
     print("round's best call was. Ratio is PyTorch's time over libtg's.\n")
     print_row("workload", "libtg ms", "spread", "PyTorch ms", "spread", "ratio")
     print_row("---", *["---:"] * 5)
-    status = 0
-    for name in names:
+    status, ratios = 0, []
+    for name, workload in rows.items():
         torch.manual_seed(0)
-        pair = WORKLOADS[name]()
+        pair = workload()
         if fault := pair.disagreement():
             print_row(name, f"wrong result: {fault}", *[""] * 4)
             status = 1
         else:
-            print_row(name, *measure(pair, options.rounds))
+            cells, ratio = measure(pair, options.rounds)
+            print_row(name, *cells, f"{ratio:.2f}")
+            ratios.append(ratio)
         del pair
         gc.collect()
+    if options.mixed and ratios:
+        print(f"\nGeometric mean {statistics.geometric_mean(ratios):.2f}, least {min(ratios):.2f}.")
     return status
 
 

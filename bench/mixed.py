@@ -64,7 +64,9 @@ def convolution(draw: random.Random) -> Case:
     inputs, outputs, side = size(draw, 3, 128), size(draw, 8, 128), size(draw, 7, 64)
     taps = draw.choice([3, 3, 5] if kind in ("dilated", "depthwise") else [1, 3, 3, 5])
     groups = {"grouped": draw.choice([2, 4, 8]), "depthwise": inputs}.get(kind, 1)
-    each_in, each_out = (1, 1) if kind == "depthwise" else (-(-n // groups) for n in (inputs, outputs))
+    each_in, each_out = (
+        (1, 1) if kind == "depthwise" else (-(-n // groups) for n in (inputs, outputs))
+    )
     how = {
         "groups": groups,
         "stride": 2 if kind == "strided" else 1,
@@ -125,7 +127,18 @@ def attention(draw: random.Random) -> Case:
     )
 
 
-KINDS = [matmul, convolution, reduction, batched_matmul, pooling, convolution, transpose, attention, reduction, matmul]
+KINDS = [
+    matmul,
+    convolution,
+    reduction,
+    batched_matmul,
+    pooling,
+    convolution,
+    transpose,
+    attention,
+    reduction,
+    matmul,
+]
 
 
 def pair_for(case: Case, with_gradients: bool) -> Pair:

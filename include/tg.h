@@ -2,7 +2,8 @@
  *
  * Ownership. Every handle that a function returns is yours, to be freed with tg_release or by a
  * scope. Arguments are only borrowed. Handles keep alive what they need, so they can be released
- * in any order and from any thread.
+ * in any order and from any thread. A JIT's function and a stream's callbacks run on the thread
+ * that called.
  *
  * Errors. A function that makes a handle never returns NULL: on failure the handle holds the
  * error, and any function given that handle passes the error on. So build a whole model and check
@@ -93,7 +94,8 @@ tg_error *tg_check(void *handle);
 /* A handle's type without its "tg_", such as "tensor" or "jit": for what tg_load and tg_dict_get
  * give. "error" for one that holds an error, and NULL for NULL. The text lives for ever. */
 const char *tg_kind_of(void *handle);
-/* An error for a callback to return. The message is copied. */
+/* An error for a callback to return. It may also stand in for a handle of any kind, which then
+ * holds it. The message is copied. */
 tg_error *tg_error_new(tg_code code, const char *message);
 /* The error's code; TG_OK for NULL. */
 tg_code tg_error_code(tg_error *error);
@@ -142,7 +144,9 @@ tg_error *tg_token_cancel(tg_token *token);
  *   interpret=off|on    compute with the slow reference interpreter instead of kernels
  *   simplify=on|off     apply the algebraic rules
  *   fuse=on|off         compute several operations in one kernel
- *   vectorize=on|off    use vector instructions */
+ *   vectorize=on|off    use vector instructions
+ *   winograd=on|off     compute large 3x3 convolutions with fewer multiplications, which may turn
+ *                       an infinity into NaN */
 tg_context *tg_context_new(const char *options);
 /* Changes settings of a live context; those that are not named stay as they are. Options:
  *   debug=N             as for tg_context_new, like the rest
@@ -151,7 +155,8 @@ tg_context *tg_context_new(const char *options);
  *   memory_limit=BYTES  the most memory that tensors and scratch may hold
  *   allocator_cache=BYTES  freed memory kept for reuse */
 tg_error *tg_context_set(tg_context *context, const char *options);
-/* Whether the context is in training mode. */
+/* Whether the context is in training mode. In a JIT's function, asking makes the capture depend on
+ * the mode, unless the mode is set at once afterwards. */
 bool tg_is_training(tg_context *context);
 /* Sends the context's debug text to `log`, a line or a block at a time, instead of to stderr. `log`
  * may be NULL, which restores stderr. It is called in the midst of the work, so it must not use the
@@ -234,7 +239,7 @@ tg_tensor *tg_scalar_int(tg_device *device, int64_t value);
 /* Random floats, uniform in [0, 1). Each draw takes the next place in the context's stream when it
  * is made, whether or not it is ever computed. */
 tg_tensor *tg_rand(tg_device *device, tg_dtype dtype, const int64_t *shape, size_t ndim);
-/* Random floats, uniform between `low` and `high`. */
+/* Random floats, uniform between `low` and `high`. Refuses ends that the dtype can't hold. */
 tg_tensor *tg_uniform(tg_device *device, tg_dtype dtype, const int64_t *shape, size_t ndim,
                       double low, double high);
 /* Random floats from the standard normal distribution. */
@@ -598,7 +603,7 @@ tg_tensor *tg_shrink_to(tg_tensor *x, const int64_t *shape, size_t ndim);
 /* Fills parts[0..count) with views of these sizes, which must add up to the axis's. */
 tg_error *tg_split(tg_tensor *x, int axis, const int64_t *sizes, size_t count, tg_tensor **parts);
 /* Fills parts[0..count) with views of ceil(size / count) along the axis, the last perhaps shorter.
- * If fewer cover the axis, the rest are NULL. */
+ * If fewer cover the axis, the rest are NULL, or empty where its size varies. */
 tg_error *tg_chunk(tg_tensor *x, int axis, size_t count, tg_tensor **parts);
 /* The windows of `size` elements at every `step` along an axis, with their elements on a new last
  * axis. Refuses a window larger than the axis. */
@@ -646,7 +651,8 @@ tg_tensor *tg_to(tg_tensor *x, tg_device *device);
 
 /* x[index], by NumPy's rules. `index` is written as in Python, such as "1, ::-2, None, ...", and
  * each "?" in it stands for the next of `tensors`: integers, which may count from the end, a mask
- * of bools, which is realized now, or a size. Without the first two kinds the result is a view. */
+ * of bools, which is realized now, or a size. Without the first two kinds the result is a view. A
+ * variable that picks one element must be in range for all its values. */
 tg_tensor *tg_index(tg_tensor *x, const char *index, tg_tensor *const *tensors, size_t count);
 /* x[index] = value, as tg_assign does it. Where an element is named twice, the last value stays. */
 tg_error *tg_index_assign(tg_tensor *x, const char *index, tg_tensor *const *tensors, size_t count,
@@ -671,7 +677,8 @@ tg_tensor *tg_masked_fill(tg_tensor *x, tg_tensor *mask, tg_tensor *value);
 tg_tensor *tg_masked_select(tg_tensor *x, tg_tensor *mask, const char *options);
 /* The indices of the elements that are not 0, a row for each. Options as for tg_masked_select. */
 tg_tensor *tg_nonzero(tg_tensor *x, const char *options);
-/* int32 rows on a new last axis, with 1 at each integer of x and 0 elsewhere. */
+/* int32 rows on a new last axis, with 1 at each integer of x, which is in [0, classes), and 0
+ * elsewhere. */
 tg_tensor *tg_one_hot(tg_tensor *x, int64_t classes);
 /* The row of `weight` (count, size) for each integer of `index`, which is in [0, count). */
 tg_tensor *tg_embedding(tg_tensor *index, tg_tensor *weight);
@@ -689,13 +696,14 @@ tg_tensor *tg_linear(tg_tensor *x, tg_tensor *weight, tg_tensor *bias);
  */
 tg_tensor *tg_einsum(const char *formula, tg_tensor *const *operands, size_t count);
 /* Factors each matrix (m, n) into an orthogonal q and an upper triangular r. With `full`, q is
- * (m, m); otherwise it is (m, min(m, n)). */
+ * (m, m); otherwise it is (m, min(m, n)). Refuses a min(m, n) that varies, or is past 2048. */
 tg_error *tg_qr(tg_tensor *x, bool full, tg_tensor **q, tg_tensor **r);
 /* Factors each matrix into u diag(s) vh, where u and vh are orthogonal, and square with `full`, and
- * s descends. */
+ * s descends. Refuses a shorter side that varies, or is past 512. */
 tg_error *tg_svd(tg_tensor *x, bool full, tg_tensor **u, tg_tensor **s, tg_tensor **vh);
 /* Moves each matrix towards an orthogonal one: divides it by its norm plus `eps`, then `steps`
- * times applies the odd polynomial c[0] X + c[1] (X X') X + c[2] (X X')^2 X + ... */
+ * times applies the odd polynomial c[0] X + c[1] (X X') X + c[2] (X X')^2 X + ... Refuses more than 256
+ * steps or 32 coefficients. */
 tg_tensor *tg_newton_schulz(tg_tensor *x, int64_t steps, const double *coefficients, size_t count,
                             double eps);
 
@@ -734,7 +742,7 @@ tg_tensor *tg_max_unpool2d(tg_tensor *x, tg_tensor *indices, const int64_t *wind
 /* The mean of each window. Options as for tg_max_pool2d, and:
  *   count_include_pad=on|off  count the padding's zeros */
 tg_tensor *tg_avg_pool2d(tg_tensor *x, const int64_t *window, size_t count, const char *options);
-/* Resizes the last `count` axes. Options:
+/* Resizes the last `count` axes. Integers keep their dtype, and are rounded. Options:
  *   mode=linear|nearest|nearest-exact  as in PyTorch
  *   align_corners=off|on               keep the first and last elements in place; linear only */
 tg_tensor *tg_interpolate(tg_tensor *x, const int64_t *sizes, size_t count, const char *options);
@@ -834,8 +842,8 @@ tg_error *tg_gradient_with(tg_tensor *y, tg_tensor *dy, tg_tensor *const *wrt, s
 tg_error *tg_backward_with(tg_tensor *y, tg_tensor *dy);
 /* As tg_backward_with, where `dy` may be NULL, but the unmarked float tensors that are still held
  * get gradients too, unless tg_set_requires_grad turned them off. So that those hold no memory, one
- * that tg_grad has not asked for is dropped when a marked tensor is assigned, or 16 calls later;
- * tg_grad then refuses until it is cleared. A capture gives them only if nothing is marked. */
+ * that tg_grad has not asked for is dropped at an optimizer's step, or 16 calls later; tg_grad then
+ * refuses until it is cleared. Inside a JIT's call it gives them only if nothing is marked. */
 tg_error *tg_backward_all(tg_tensor *y, tg_tensor *dy);
 /* Whether x holds a gradient. */
 bool tg_has_grad(tg_tensor *x);
@@ -904,18 +912,20 @@ tg_error *tg_layer_step(tg_layer *layer, tg_tensor *x, tg_tensor *h, tg_tensor *
 /* ---- Models ----
  * A model is a layer, an optimizer, or a dict of those, of tensors and of further models. */
 
-/* The model's own tensors, not copies, under dotted names such as "encoder.weight". */
+/* The model's own tensors, not copies, under dotted names such as "encoder.weight". Refuses two of
+ * one name, and more than 2^20. */
 tg_dict *tg_state_dict(void *model);
 /* The marked ones among them, each once. */
 tg_dict *tg_parameters(void *model);
 /* Assigns each of the model's tensors the entry of its name in `state`, converted to its dtype and
- * device. Refuses another shape. If it fails, nothing has changed. Options:
+ * device. Other entries are passed over. Refuses another shape. If it fails, nothing has changed.
+ * Options:
  *   strict=on|off  refuse a tensor that `state` lacks */
 tg_error *tg_load_state_dict(void *model, tg_dict *state, const char *options);
 
 /* ---- Optimizers ----
  * An optimizer marks its parameters, which are distinct float tensors on one device, and follows
- * PyTorch's formulas where it has them. */
+ * PyTorch's formulas where it has them. It keeps the state of a half type in float32. */
 
 /* Stochastic gradient descent. Options:
  *   momentum=0.0      the share of the last direction that is kept
@@ -975,7 +985,8 @@ tg_error *tg_optimizer_zero_grad(tg_optimizer *optimizer);
 /* Updates each parameter that holds a gradient, in place unless a live tensor still needs the old
  * values. Refuses if none holds one. If it fails, nothing has changed. */
 tg_error *tg_optimizer_step(tg_optimizer *optimizer);
-/* The same, but lazily: it gives the tensors that it assigned, to realize together with others. */
+/* The same, but lazily: it gives the tensors that it assigned, to realize together with others, as
+ * "N.parameter" and under the names of tg_optimizer_state. */
 tg_dict *tg_optimizer_schedule_step(tg_optimizer *optimizer);
 /* The learning rate, a float32 scalar. Assign to it to change the rate, also under a JIT. Refuses
  * a group. */

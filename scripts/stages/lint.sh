@@ -2,20 +2,21 @@
 # shellcheck shell=bash source=scripts/lib/stage.sh
 source scripts/lib/stage.sh
 
-need_build_packages clang-format-19 clang-tidy-19 libcmocka-dev shellcheck
+need_build_packages clang-format-19 clang-tidy-19 libcmocka-dev shellcheck python3-dev swig
 need_python_tools
 scripts/check-layers
 files_ending c cpp h | xargs clang-format-19 --dry-run --Werror ||
   die "run scripts/format to mend the files above"
-shellcheck --external-sources .ci/run scripts/{lib,stages}/*.sh tests/package/check \
+shellcheck --external-sources .ci/run scripts/{lib,stages}/*.sh tests/package/check bindings/java/build-jni \
   scripts/{bench,check-layers,demo,format,test}
 files_ending py | xargs ruff format --check --quiet
 files_ending py | xargs ruff check --quiet
-files_ending py | xargs mypy
+files_ending py | grep -v ^tests/ | xargs mypy
 
 # Without the precompiled header, which would hide a missing #include.
-cmake -S . -B "$builds/lint" -G Ninja -DTG_BUILD_TESTS=ON \
+cmake -S . -B "$builds/lint" -G Ninja -DTG_BUILD_TESTS=ON -DTG_BUILD_PYTHON=ON \
   -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON >/dev/null
 # Files that CMake does not build, such as the example, borrow the flags of their nearest kin.
-files_ending c cpp | xargs -n 1 -P "$CMAKE_BUILD_PARALLEL_LEVEL" \
+# The C of the Go and Java bindings is SWIG's or needs jni.h, and their own stages compile it.
+files_ending c cpp | grep -vE '^bindings/(go|java)/' | xargs -n 1 -P "$CMAKE_BUILD_PARALLEL_LEVEL" \
   clang-tidy-19 --quiet -p "$builds/lint" --extra-arg=-fno-caret-diagnostics

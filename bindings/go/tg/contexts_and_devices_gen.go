@@ -29,7 +29,8 @@ func (context *Context) Set(options ...ContextSetOption) error {
 	return call.failure()
 }
 
-// IsTraining: Whether the context is in training mode.
+// IsTraining: Whether the context is in training mode. In a JIT's function, asking makes the
+// capture depend on the mode, unless the mode is set at once afterwards.
 func (context *Context) IsTraining() bool {
 	call := begin("is_training")
 	defer call.end()

@@ -84,8 +84,8 @@ func (y *Tensor) BackwardWith(dy *Tensor) error {
 
 // BackwardAll: As [Tensor.BackwardWith], where dy may be nil, but the unmarked float tensors that
 // are still held get gradients too, unless [Tensor.SetRequiresGrad] turned them off. So that those
-// hold no memory, one that [Tensor.Grad] has not asked for is dropped when a marked tensor is
-// assigned, or 16 calls later; [Tensor.Grad] then refuses until it is cleared. A capture gives them
+// hold no memory, one that [Tensor.Grad] has not asked for is dropped at an optimizer's step, or 16
+// calls later; [Tensor.Grad] then refuses until it is cleared. Inside a JIT's call it gives them
 // only if nothing is marked.
 func (y *Tensor) BackwardAll(dy *Tensor) error {
 	call := begin("backward_all")

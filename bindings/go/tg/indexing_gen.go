@@ -11,7 +11,8 @@ import (
 
 // Index: x[index], by NumPy's rules. index is written as in Python, such as "1, ::-2, None, ...",
 // and each "?" in it stands for the next of tensors: integers, which may count from the end, a mask
-// of bools, which is realized now, or a size. Without the first two kinds the result is a view.
+// of bools, which is realized now, or a size. Without the first two kinds the result is a view. A
+// variable that picks one element must be in range for all its values.
 func (x *Tensor) Index(index string, tensors ...*Tensor) *Tensor {
 	call := begin("index")
 	defer call.end()
@@ -102,7 +103,8 @@ func (x *Tensor) Nonzero(options ...MaskedSelectOption) *Tensor {
 	return call.tensor(result)
 }
 
-// OneHot: int32 rows on a new last axis, with 1 at each integer of x and 0 elsewhere.
+// OneHot: int32 rows on a new last axis, with 1 at each integer of x, which is in [0, classes), and
+// 0 elsewhere.
 func (x *Tensor) OneHot(classes int) *Tensor {
 	call := begin("one_hot")
 	defer call.end()

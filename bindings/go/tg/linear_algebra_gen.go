@@ -55,7 +55,8 @@ func Einsum(formula string, operands ...*Tensor) *Tensor {
 }
 
 // QR: Factors each matrix (m, n) into an orthogonal q and an upper triangular r. With full, q is
-// (m, m); otherwise it is (m, min(m, n)). The results are q, r.
+// (m, m); otherwise it is (m, min(m, n)). Refuses a min(m, n) that varies, or is past 2048. The
+// results are q, r.
 func (x *Tensor) QR(full bool) (*Tensor, *Tensor) {
 	call := begin("qr")
 	defer call.end()
@@ -68,7 +69,7 @@ func (x *Tensor) QR(full bool) (*Tensor, *Tensor) {
 }
 
 // SVD: Factors each matrix into u diag(s) vh, where u and vh are orthogonal, and square with full,
-// and s descends. The results are u, s, vh.
+// and s descends. Refuses a shorter side that varies, or is past 512. The results are u, s, vh.
 func (x *Tensor) SVD(full bool) (*Tensor, *Tensor, *Tensor) {
 	call := begin("svd")
 	defer call.end()
@@ -82,7 +83,8 @@ func (x *Tensor) SVD(full bool) (*Tensor, *Tensor, *Tensor) {
 }
 
 // NewtonSchulz: Moves each matrix towards an orthogonal one: divides it by its norm plus eps, then
-// steps times applies the odd polynomial c[0] X + c[1] (X X') X + c[2] (X X')^2 X + ...
+// steps times applies the odd polynomial c[0] X + c[1] (X X') X + c[2] (X X')^2 X + ... Refuses
+// more than 256 steps or 32 coefficients.
 func (x *Tensor) NewtonSchulz(steps int, coefficients []float64, eps float64) *Tensor {
 	call := begin("newton_schulz")
 	defer call.end()

@@ -9,6 +9,7 @@ import (
 // Models. A model is a layer, an optimizer, or a dict of those, of tensors and of further models.
 
 // StateDict: The model's own tensors, not copies, under dotted names such as "encoder.weight".
+// Refuses two of one name, and more than 2^20.
 func StateDict(model Object) (*Dict, error) {
 	call := begin("state_dict")
 	defer call.end()
@@ -31,7 +32,8 @@ func Parameters(model Object) (*Dict, error) {
 }
 
 // LoadStateDict: Assigns each of the model's tensors the entry of its name in state, converted to
-// its dtype and device. Refuses another shape. If it fails, nothing has changed.
+// its dtype and device. Other entries are passed over. Refuses another shape. If it fails, nothing
+// has changed.
 func LoadStateDict(model Object, state *Dict, options ...LoadStateDictOption) error {
 	call := begin("load_state_dict")
 	defer call.end()

@@ -77,7 +77,7 @@ func (x *Tensor) AvgPool2D(window []int, options ...AvgPool2DOption) *Tensor {
 	return call.tensor(result)
 }
 
-// Interpolate: Resizes the last len(sizes) axes.
+// Interpolate: Resizes the last len(sizes) axes. Integers keep their dtype, and are rounded.
 func (x *Tensor) Interpolate(sizes []int, options ...InterpolateOption) *Tensor {
 	call := begin("interpolate")
 	defer call.end()

@@ -7,7 +7,7 @@ import (
 )
 
 // Optimizers. An optimizer marks its parameters, which are distinct float tensors on one device,
-// and follows PyTorch's formulas where it has them.
+// and follows PyTorch's formulas where it has them. It keeps the state of a half type in float32.
 
 // SGD: Stochastic gradient descent.
 func SGD(parameters []*Tensor, learningRate float64, options ...SGDOption) (*Optimizer, error) {
@@ -131,7 +131,7 @@ func (optimizer *Optimizer) Step() error {
 }
 
 // ScheduleStep: The same, but lazily: it gives the tensors that it assigned, to realize together
-// with others.
+// with others, as "N.parameter" and under the names of [Optimizer.State].
 func (optimizer *Optimizer) ScheduleStep() (*Dict, error) {
 	call := begin("optimizer_schedule_step")
 	defer call.end()

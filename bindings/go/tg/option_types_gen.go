@@ -20,6 +20,7 @@ package tg
 //   - [WithSimplify]: apply the algebraic rules (default true)
 //   - [WithFuse]: compute several operations in one kernel (default true)
 //   - [WithVectorize]: use vector instructions (default true)
+//   - [WithWinograd]: compute large 3x3 convolutions with fewer multiplications, which may turn an infinity into NaN (default true)
 type ContextOption interface {
 	anyOption
 	isContextOption()

@@ -595,3 +595,8 @@ const (
 func WithWhen(value When) RulesAddOption {
 	return newOption("when", value)
 }
+
+// WithWinograd sets the option "winograd". See [ContextOption].
+func WithWinograd(value bool) ContextOption {
+	return newOption("winograd", value)
+}

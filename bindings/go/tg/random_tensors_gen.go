@@ -20,7 +20,7 @@ func (device *Device) Rand(dtype DType, shape ...int) *Tensor {
 	return call.tensor(result)
 }
 
-// Uniform: Random floats, uniform between low and high.
+// Uniform: Random floats, uniform between low and high. Refuses ends that the dtype can't hold.
 func (device *Device) Uniform(dtype DType, shape []int, low float64, high float64) *Tensor {
 	call := begin("uniform")
 	defer call.end()

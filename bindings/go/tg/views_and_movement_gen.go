@@ -156,7 +156,7 @@ func (x *Tensor) Split(axis int, sizes ...int) ([]*Tensor, error) {
 }
 
 // Chunk: Gives views of ceil(size / count) along the axis, the last perhaps shorter. If fewer cover
-// the axis, there are fewer.
+// the axis, there are fewer, or empty where its size varies.
 func (x *Tensor) Chunk(axis int, count int) ([]*Tensor, error) {
 	call := begin("chunk")
 	defer call.end()

@@ -25,7 +25,8 @@ impl Context {
         unsafe { status(sys::tg_context_set(self.as_raw(), options.as_ptr())) }
     }
 
-    /// Whether the context is in training mode.
+    /// Whether the context is in training mode. In a JIT's function, asking makes the capture
+    /// depend on the mode, unless the mode is set at once afterwards.
     #[doc(alias = "tg_is_training")]
     pub fn is_training(&self) -> bool {
         // SAFETY: the arguments outlive the call.

@@ -88,9 +88,9 @@ impl Tensor {
     /// but the unmarked float tensors that are still held get gradients too, unless
     /// [`Tensor::set_requires_grad`](crate::Tensor::set_requires_grad) turned them off. So that
     /// those hold no memory, one that [`Tensor::grad`](crate::Tensor::grad) has not asked for
-    /// is dropped when a marked tensor is assigned, or 16 calls later;
-    /// [`Tensor::grad`](crate::Tensor::grad) then refuses until it is cleared. A capture gives
-    /// them only if nothing is marked.
+    /// is dropped at an optimizer's step, or 16 calls later;
+    /// [`Tensor::grad`](crate::Tensor::grad) then refuses until it is cleared. Inside a JIT's
+    /// call it gives them only if nothing is marked.
     #[doc(alias = "tg_backward_all")]
     pub fn backward_all(&self, dy: impl OptionalOperand) -> Result<()> {
         let dy = dy.to_optional_tensor(self);

@@ -10,7 +10,8 @@ impl Tensor {
     /// x\[index\], by NumPy's rules. `index` is written as in Python, such as "1, ::-2, None,
     /// ...", and each "?" in it stands for the next of `tensors`: integers, which may count
     /// from the end, a mask of bools, which is realized now, or a size. Without the first two
-    /// kinds the result is a view.
+    /// kinds the result is a view. A variable that picks one element must be in range for all
+    /// its values.
     #[doc(alias = "tg_index")]
     pub fn index(&self, index: &str, tensors: &[&dyn Operand]) -> Tensor {
         Tensor::or_error(|| {
@@ -155,7 +156,8 @@ impl Tensor {
         })
     }
 
-    /// int32 rows on a new last axis, with 1 at each integer of x and 0 elsewhere.
+    /// int32 rows on a new last axis, with 1 at each integer of x, which is in \[0, classes),
+    /// and 0 elsewhere.
     #[doc(alias = "tg_one_hot")]
     pub fn one_hot(&self, classes: i64) -> Tensor {
         // SAFETY: the arguments outlive the call, and what it gives is ours to release.

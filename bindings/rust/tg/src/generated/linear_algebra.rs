@@ -38,7 +38,8 @@ impl Tensor {
     }
 
     /// Factors each matrix (m, n) into an orthogonal q and an upper triangular r. With `full`,
-    /// q is (m, m); otherwise it is (m, min(m, n)).
+    /// q is (m, m); otherwise it is (m, min(m, n)). Refuses a min(m, n) that varies, or is past
+    /// 2048.
     #[doc(alias = "tg_qr")]
     pub fn qr(&self, full: bool) -> Result<(Tensor, Tensor)> {
         let mut q = ptr::null_mut();
@@ -51,7 +52,7 @@ impl Tensor {
     }
 
     /// Factors each matrix into u diag(s) vh, where u and vh are orthogonal, and square with
-    /// `full`, and s descends.
+    /// `full`, and s descends. Refuses a shorter side that varies, or is past 512.
     #[doc(alias = "tg_svd")]
     pub fn svd(&self, full: bool) -> Result<(Tensor, Tensor, Tensor)> {
         let mut u = ptr::null_mut();
@@ -66,7 +67,7 @@ impl Tensor {
 
     /// Moves each matrix towards an orthogonal one: divides it by its norm plus `eps`, then
     /// `steps` times applies the odd polynomial c\[0\] X + c\[1\] (X X') X + c\[2\] (X X')^2 X
-    /// \+ ...
+    /// \+ ... Refuses more than 256 steps or 32 coefficients.
     #[doc(alias = "tg_newton_schulz")]
     pub fn newton_schulz(&self, steps: i64, coefficients: &[f64], eps: f64) -> Tensor {
         // SAFETY: the arguments outlive the call, and what it gives is ours to release.

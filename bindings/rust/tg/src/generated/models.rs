@@ -3,6 +3,7 @@
 use super::*;
 
 /// The model's own tensors, not copies, under dotted names such as "encoder.weight".
+/// Refuses two of one name, and more than 2^20.
 #[doc(alias = "tg_state_dict")]
 pub fn state_dict(model: &impl Object) -> Result<Dict> {
     // SAFETY: the arguments outlive the call, and what it gives is ours to release.
@@ -17,7 +18,8 @@ pub fn parameters(model: &impl Object) -> Result<Dict> {
 }
 
 /// Assigns each of the model's tensors the entry of its name in `state`, converted to its
-/// dtype and device. Refuses another shape. If it fails, nothing has changed.
+/// dtype and device. Other entries are passed over. Refuses another shape. If it fails,
+/// nothing has changed.
 #[doc(alias = "tg_load_state_dict")]
 pub fn load_state_dict(model: &impl Object, state: &Dict) -> Result<()> {
     load_state_dict_with(model, state, &LoadStateDictOptions::new())

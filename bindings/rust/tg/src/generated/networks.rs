@@ -161,7 +161,7 @@ impl Tensor {
         })
     }
 
-    /// Resizes the last `sizes.len()` axes.
+    /// Resizes the last `sizes.len()` axes. Integers keep their dtype, and are rounded.
     #[doc(alias = "tg_interpolate")]
     pub fn interpolate(&self, sizes: &[i64]) -> Tensor {
         Self::interpolate_with(self, sizes, &InterpolateOptions::new())

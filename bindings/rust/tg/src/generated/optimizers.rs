@@ -5,7 +5,8 @@ use super::*;
 /// # Optimizers
 ///
 /// An optimizer marks its parameters, which are distinct float tensors on one device, and
-/// follows PyTorch's formulas where it has them.
+/// follows PyTorch's formulas where it has them. It keeps the state of a half type in
+/// float32.
 impl Optimizer {
     /// Stochastic gradient descent.
     #[doc(alias = "tg_sgd")]
@@ -183,7 +184,8 @@ impl Optimizer {
     }
 
     /// The same, but lazily: it gives the tensors that it assigned, to realize together with
-    /// others.
+    /// others, as "N.parameter" and under the names of
+    /// [`Optimizer::state`](crate::Optimizer::state).
     #[doc(alias = "tg_optimizer_schedule_step")]
     pub fn schedule_step(&self) -> Result<Dict> {
         // SAFETY: the arguments outlive the call, and what it gives is ours to release.

@@ -19,7 +19,7 @@ impl Tensor {
         }
     }
 
-    /// Random floats, uniform between `low` and `high`.
+    /// Random floats, uniform between `low` and `high`. Refuses ends that the dtype can't hold.
     #[doc(alias = "tg_uniform")]
     pub fn uniform(device: &Device, dtype: DType, shape: &[i64], low: f64, high: f64) -> Tensor {
         // SAFETY: the arguments outlive the call, and what it gives is ours to release.

@@ -122,7 +122,7 @@ impl Tensor {
     }
 
     /// Gives views of ceil(size / count) along the axis, the last perhaps shorter. If fewer
-    /// cover the axis, there are fewer.
+    /// cover the axis, there are fewer, or empty where its size varies.
     #[doc(alias = "tg_chunk")]
     pub fn chunk(&self, axis: i32, count: usize) -> Result<Vec<Tensor>> {
         let mut parts = ffi::places(count)?;

@@ -43,6 +43,9 @@ options! {
         fuse(bool) = "fuse",
         /// `vectorize`: use vector instructions. The default is `true`.
         vectorize(bool) = "vectorize",
+        /// `winograd`: compute large 3x3 convolutions with fewer multiplications, which may turn an
+        /// infinity into NaN. The default is `true`.
+        winograd(bool) = "winograd",
     }
 }
 

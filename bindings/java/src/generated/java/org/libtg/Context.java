@@ -100,7 +100,10 @@ public final class Context extends Handle {
     set((ContextSetOptions) null);
   }
 
-  /** Whether the context is in training mode. */
+  /**
+   * Whether the context is in training mode. In a JIT's function, asking makes the capture
+   * depend on the mode, unless the mode is set at once afterwards.
+   */
   public boolean isTraining() {
     try (Call call = new Call()) {
       return Native.tg_is_training(call.use(this, "this context"));

@@ -130,4 +130,13 @@ public final class ContextOptions extends Options {
     put("vectorize", value);
     return this;
   }
+
+  /**
+   * Sets <code>winograd</code>: compute large 3x3 convolutions with fewer multiplications,
+   * which may turn an infinity into NaN. The default is on.
+   */
+  public ContextOptions winograd(boolean value) {
+    put("winograd", value);
+    return this;
+  }
 }

@@ -8,7 +8,10 @@ public abstract class Model extends Handle {
     super(call, pointer);
   }
 
-  /** The model's own tensors, not copies, under dotted names such as "encoder.weight". */
+  /**
+   * The model's own tensors, not copies, under dotted names such as "encoder.weight". Refuses
+   * two of one name, and more than 2^20.
+   */
   public Dict stateDict() {
     try (Call call = new Call()) {
       return new Dict(call, Native.tg_state_dict(call.use(this, "this model")));
@@ -24,8 +27,8 @@ public abstract class Model extends Handle {
 
   /**
    * Assigns each of the model's tensors the entry of its name in <code>state</code>,
-   * converted to its dtype and device. Refuses another shape. If it fails, nothing has
-   * changed.
+   * converted to its dtype and device. Other entries are passed over. Refuses another shape.
+   * If it fails, nothing has changed.
    */
   public void loadStateDict(Dict state, LoadStateDictOptions options) {
     try (Call call = new Call()) {
@@ -36,8 +39,8 @@ public abstract class Model extends Handle {
 
   /**
    * Assigns each of the model's tensors the entry of its name in <code>state</code>,
-   * converted to its dtype and device. Refuses another shape. If it fails, nothing has
-   * changed.
+   * converted to its dtype and device. Other entries are passed over. Refuses another shape.
+   * If it fails, nothing has changed.
    *
    * <p>Here <code>options</code> is null.
    */

@@ -157,7 +157,7 @@ public final class Optimizer extends Model {
 
   /**
    * The same, but lazily: it gives the tensors that it assigned, to realize together with
-   * others.
+   * others, as "N.parameter" and under the names of <code>Optimizer.state</code>.
    */
   public Dict scheduleStep() {
     try (Call call = new Call()) {

@@ -314,7 +314,10 @@ public final class Tensor extends Handle {
     }
   }
 
-  /** Random floats, uniform between <code>low</code> and <code>high</code>. */
+  /**
+   * Random floats, uniform between <code>low</code> and <code>high</code>. Refuses ends that
+   * the dtype can't hold.
+   */
   public static Tensor uniform(Device device, DType dtype, long[] shape, double low, double high) {
     try (Call call = new Call()) {
       return new Tensor(call, Native.tg_uniform(call.use(device, "device"), dtype.value, shape,
@@ -2306,7 +2309,7 @@ public final class Tensor extends Handle {
 
   /**
    * Gives views of ceil(size / count) along the axis, the last perhaps shorter. If fewer
-   * cover the axis, there are fewer.
+   * cover the axis, there are fewer, or empty where its size varies.
    */
   public Tensors chunk(int axis, long count) {
     try (Call call = new Call()) {
@@ -2507,7 +2510,8 @@ public final class Tensor extends Handle {
    * x[index], by NumPy's rules. <code>index</code> is written as in Python, such as "1, ::-2,
    * None, ...", and each "?" in it stands for the next of <code>tensors</code>: integers,
    * which may count from the end, a mask of bools, which is realized now, or a size. Without
-   * the first two kinds the result is a view. This tensor is <code>x</code>.
+   * the first two kinds the result is a view. A variable that picks one element must be in
+   * range for all its values. This tensor is <code>x</code>.
    */
   public Tensor index(String index, List<Tensor> tensors) {
     try (Call call = new Call()) {
@@ -2521,7 +2525,8 @@ public final class Tensor extends Handle {
    * x[index], by NumPy's rules. <code>index</code> is written as in Python, such as "1, ::-2,
    * None, ...", and each "?" in it stands for the next of <code>tensors</code>: integers,
    * which may count from the end, a mask of bools, which is realized now, or a size. Without
-   * the first two kinds the result is a view. This tensor is <code>x</code>.
+   * the first two kinds the result is a view. A variable that picks one element must be in
+   * range for all its values. This tensor is <code>x</code>.
    */
   public Tensor index(String index, Tensor... tensors) {
     return index(index, Arrays.asList(tensors));
@@ -2670,8 +2675,8 @@ public final class Tensor extends Handle {
   }
 
   /**
-   * int32 rows on a new last axis, with 1 at each integer of x and 0 elsewhere. This tensor
-   * is <code>x</code>.
+   * int32 rows on a new last axis, with 1 at each integer of x, which is in [0, classes), and
+   * 0 elsewhere. This tensor is <code>x</code>.
    */
   public Tensor oneHot(long classes) {
     try (Call call = new Call()) {
@@ -2747,7 +2752,8 @@ public final class Tensor extends Handle {
 
   /**
    * Factors each matrix (m, n) into an orthogonal q and an upper triangular r. With
-   * <code>full</code>, q is (m, m); otherwise it is (m, min(m, n)).
+   * <code>full</code>, q is (m, m); otherwise it is (m, min(m, n)). Refuses a min(m, n) that
+   * varies, or is past 2048.
    */
   public QrResult qr(boolean full) {
     try (Call call = new Call()) {
@@ -2760,7 +2766,7 @@ public final class Tensor extends Handle {
 
   /**
    * Factors each matrix into u diag(s) vh, where u and vh are orthogonal, and square with
-   * <code>full</code>, and s descends.
+   * <code>full</code>, and s descends. Refuses a shorter side that varies, or is past 512.
    */
   public SvdResult svd(boolean full) {
     try (Call call = new Call()) {
@@ -2777,7 +2783,7 @@ public final class Tensor extends Handle {
   /**
    * Moves each matrix towards an orthogonal one: divides it by its norm plus
    * <code>eps</code>, then <code>steps</code> times applies the odd polynomial c[0] X + c[1]
-   * (X X') X + c[2] (X X')^2 X + ...
+   * (X X') X + c[2] (X X')^2 X + ... Refuses more than 256 steps or 32 coefficients.
    */
   public Tensor newtonSchulz(long steps, double[] coefficients, double eps) {
     try (Call call = new Call()) {
@@ -2922,7 +2928,10 @@ public final class Tensor extends Handle {
     return avgPool2d(window, (AvgPool2dOptions) null);
   }
 
-  /** Resizes the last axes, as many as the list has numbers. */
+  /**
+   * Resizes the last axes, as many as the list has numbers. Integers keep their dtype, and
+   * are rounded.
+   */
   public Tensor interpolate(long[] sizes, InterpolateOptions options) {
     try (Call call = new Call()) {
       return new Tensor(call, Native.tg_interpolate(call.use(this, "this tensor"), sizes,
@@ -2931,7 +2940,8 @@ public final class Tensor extends Handle {
   }
 
   /**
-   * Resizes the last axes, as many as the list has numbers.
+   * Resizes the last axes, as many as the list has numbers. Integers keep their dtype, and
+   * are rounded.
    *
    * <p>Here <code>options</code> is null.
    */
@@ -3450,9 +3460,9 @@ public final class Tensor extends Handle {
    * As <code>Tensor.backwardWith</code>, where <code>dy</code> may be null, but the unmarked
    * float tensors that are still held get gradients too, unless
    * <code>Tensor.setRequiresGrad</code> turned them off. So that those hold no memory, one
-   * that <code>Tensor.grad</code> has not asked for is dropped when a marked tensor is
-   * assigned, or 16 calls later; <code>Tensor.grad</code> then refuses until it is cleared. A
-   * capture gives them only if nothing is marked.
+   * that <code>Tensor.grad</code> has not asked for is dropped at an optimizer's step, or 16
+   * calls later; <code>Tensor.grad</code> then refuses until it is cleared. Inside a JIT's
+   * call it gives them only if nothing is marked.
    */
   public void backwardAll(Tensor dy) {
     try (Call call = new Call()) {
@@ -3464,9 +3474,9 @@ public final class Tensor extends Handle {
    * As <code>Tensor.backwardWith</code>, where <code>dy</code> may be null, but the unmarked
    * float tensors that are still held get gradients too, unless
    * <code>Tensor.setRequiresGrad</code> turned them off. So that those hold no memory, one
-   * that <code>Tensor.grad</code> has not asked for is dropped when a marked tensor is
-   * assigned, or 16 calls later; <code>Tensor.grad</code> then refuses until it is cleared. A
-   * capture gives them only if nothing is marked.
+   * that <code>Tensor.grad</code> has not asked for is dropped at an optimizer's step, or 16
+   * calls later; <code>Tensor.grad</code> then refuses until it is cleared. Inside a JIT's
+   * call it gives them only if nothing is marked.
    *
    * <p>Here <code>dy</code> is null.
    */
