@@ -87,13 +87,9 @@ def main() -> int:
     gc.disable()
 
     print(f"{hardware()}, threads: {threads}, float32.")
-    print(
-        f"libtg {libtg.__version__} under its JIT and PyTorch {torch.__version__} eager, with defaults."
-    )
-    print(
-        f"Times are the best call of {options.rounds} rounds; spread is how much slower the worst"
-    )
-    print("round's best call was. Ratio is PyTorch's time over libtg's.\n")
+    print(f"libtg {libtg.__version__} under its JIT and PyTorch {torch.__version__} eager.")
+    print(f"Times are the best call of {options.rounds} rounds; spread is how much slower the")
+    print("worst round's best call was. Ratio is PyTorch's time over libtg's.\n")
     print_row("workload", "libtg ms", "spread", "PyTorch ms", "spread", "ratio")
     print_row("---", *["---:"] * 5)
     status, ratios = 0, []

@@ -702,8 +702,8 @@ tg_error *tg_qr(tg_tensor *x, bool full, tg_tensor **q, tg_tensor **r);
  * s descends. Refuses a shorter side that varies, or is past 512. */
 tg_error *tg_svd(tg_tensor *x, bool full, tg_tensor **u, tg_tensor **s, tg_tensor **vh);
 /* Moves each matrix towards an orthogonal one: divides it by its norm plus `eps`, then `steps`
- * times applies the odd polynomial c[0] X + c[1] (X X') X + c[2] (X X')^2 X + ... Refuses more than 256
- * steps or 32 coefficients. */
+ * times applies the odd polynomial c[0] X + c[1] (X X') X + c[2] (X X')^2 X + ... Refuses more than
+ * 256 steps or 32 coefficients. */
 tg_tensor *tg_newton_schulz(tg_tensor *x, int64_t steps, const double *coefficients, size_t count,
                             double eps);
 
