@@ -42,6 +42,8 @@ if(llvm_version VERSION_LESS 19 OR NOT EXISTS ${llvm_headers}/llvm/IR/Module.h)
     "Found LLVM ${llvm_version}, but libtg needs 19 or later, with headers. ${llvm_advice}")
 endif()
 tg_ask_llvm(llvm_library --link-shared --libfiles)
+# Debian's is a link that belongs to the development package, which the plugin must not need.
+file(REAL_PATH ${llvm_library} llvm_library)
 tg_ask_llvm(llvm_has_rtti --has-rtti)
 message(STATUS "LLVM ${llvm_version}: ${llvm_library}")
 

@@ -13,16 +13,13 @@ set(CPACK_STRIP_FILES ON)
 set(CPACK_SOURCE_IGNORE_FILES "/[.]git(/|$)" "^${PROJECT_SOURCE_DIR}/build")
 set(CPACK_VERBATIM_VARIABLES ON)
 
-# The tarballs have one top folder in common, so that they unpack into one prefix.
 set(CPACK_ARCHIVE_COMPONENT_INSTALL ON)
-set(CPACK_COMPONENT_INCLUDE_TOPLEVEL_DIRECTORY ON)
+set(CPACK_PROJECT_CONFIG_FILE ${CMAKE_CURRENT_LIST_DIR}/PackageKinds.cmake)
 
 set(CPACK_DEB_COMPONENT_INSTALL ON)
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
 set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS_PRIVATE_DIRS ${CMAKE_LIBRARY_OUTPUT_DIRECTORY})
-set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
-set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS_POLICY ">=")
 
 # After the description come the dependencies that dpkg-shlibdeps can't see.
 function(tg_describe_package component name section description)
@@ -43,12 +40,18 @@ tg_describe_package(compiler libtg-llvm libs
   "The plugin that compiles kernels with LLVM." "${runtime} ${same}")
 tg_describe_package(development libtg-dev libdevel
   "The header, the static library, and the files for pkg-config and CMake." "${runtime} ${same}"
-  libcjson-dev "libstdc++-dev")
+  libcjson-dev libstdc++-dev)
 tg_describe_package(tools libtg-tools utils
   "The tg command, which inspects, runs, compiles and converts files." "${runtime} ${same}")
 # apt installs what is recommended, so the runtime only suggests LLVM.
 set(CPACK_DEBIAN_RUNTIME_PACKAGE_SUGGESTS libtg-llvm)
 set(CPACK_DEBIAN_DEVELOPMENT_PACKAGE_RECOMMENDS libtg-llvm)
 set(CPACK_DEBIAN_TOOLS_PACKAGE_RECOMMENDS libtg-llvm)
+
+# CPack can make these, but only for every component at once, and the plugin has no SONAME.
+set(control ${PROJECT_BINARY_DIR}/debian)
+file(WRITE ${control}/shlibs "libtg ${PROJECT_VERSION_MAJOR} ${runtime} (>= ${PROJECT_VERSION})\n")
+file(WRITE ${control}/triggers "activate-noawait ldconfig\n")
+set(CPACK_DEBIAN_RUNTIME_PACKAGE_CONTROL_EXTRA ${control}/shlibs ${control}/triggers)
 
 include(CPack)

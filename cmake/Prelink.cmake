@@ -9,7 +9,7 @@ list(FILTER OBJECTS INCLUDE REGEX "[.]o$") # CMake lists the precompiled header 
 # Without their groups, or the final link would drop the templates that the program has as well.
 run(${LINKER} -r --force-group-allocation -o ${OUTPUT} ${OBJECTS})
 
-# GCC makes the static data of inline functions "unique", and objcopy hides that only once it is weak.
+# GCC makes the static data of inline functions "unique", which objcopy hides only once it is weak.
 run(${NM} --defined-only --extern-only ${OUTPUT})
 string(REGEX MATCHALL " u [^\n]+" unique "${output}")
 list(TRANSFORM unique REPLACE "^ u " "--weaken-symbol=")

@@ -1,5 +1,5 @@
-# libtg.a holds one object. Of many, a linker would take only those that are referred to, and so drop
-# the composites, which register themselves.
+# libtg.a holds one object. Of many, a linker would take only those that are referred to, and so
+# drop the composites, which register themselves.
 
 set(prelinked ${PROJECT_BINARY_DIR}/tg_prelinked.o)
 add_custom_command(OUTPUT ${prelinked}

@@ -1,18 +1,15 @@
 # the Go binding under the race detector, with gofmt, go vet, its examples and its docs
 # shellcheck shell=bash source=scripts/lib/stage.sh
 source scripts/lib/stage.sh
+# shellcheck source=scripts/lib/toolchains.sh
+source scripts/lib/toolchains.sh
 
 need_build_packages python3 swig
-# Debian 12's own Go is 1.19, which lacks runtime.AddCleanup.
-oldest=$(sed -n 's/^go //p' bindings/go/go.mod)
-found=$(GOTOOLCHAIN=local go env GOVERSION 2>/dev/null) || found=
-printf '%s\n' "go$oldest" "$found" | sort -C -V ||
-  die "this stage needs Go $oldest or later on PATH, and found ${found:-none}"
+need_go "$builds/go"
 
 # Go's cache remembers pkg-config's flags, so the two stay together.
 install_library "$builds/go/prefix"
 export PKG_CONFIG_PATH=$builds/go/prefix/lib/pkgconfig${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}
-export GOCACHE=$builds/go/cache GOPATH=$builds/go/path GOTOOLCHAIN=local GOPROXY=off
 export GOFLAGS="-race -buildvcs=false" # in every command, so that nothing is compiled twice
 
 PYTHONPATH=bindings/generate python3 tests/generate/test_header.py

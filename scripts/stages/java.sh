@@ -1,10 +1,11 @@
 # the Java binding under -Xcheck:jni, with its linters, its jar, examples and manual
 # shellcheck shell=bash source=scripts/lib/stage.sh
 source scripts/lib/stage.sh
+# shellcheck source=scripts/lib/toolchains.sh
+source scripts/lib/toolchains.sh
 
 need_build_packages swig python3 clang-format-19
-command -v javac >/dev/null || need_packages openjdk-17-jdk-headless
-command -v mvn >/dev/null || need_packages maven
+need_maven
 
 python3 bindings/generate --check java
 python3 tests/generate/test_java.py
@@ -13,10 +14,8 @@ find bindings/java/src/{main,test} examples/java -name '*.java' -print0 |
   die "run scripts/format to mend the files above"
 
 install_library "$scratch/prefix"
-# Maven itself runs too briefly to gain from the optimising compiler.
-PKG_CONFIG_PATH=$scratch/prefix/lib/pkgconfig MAVEN_OPTS="-XX:TieredStopAtLevel=1 ${MAVEN_OPTS:-}" \
-  mvn --batch-mode --no-transfer-progress --file bindings/java \
-  -Dmaven.repo.local="$builds/maven" -Dlibtg.target="$scratch/target" install
+PKG_CONFIG_PATH=$scratch/prefix/lib/pkgconfig \
+  run_maven --file bindings/java -Dlibtg.target="$scratch/target" install
 
 build_example "$scratch/prefix" "$scratch/fashion_mnist"
 python3 tests/examples/check_java.py "$scratch/fashion_mnist" "$scratch"/target/libtg-*[0-9].jar \

@@ -1,24 +1,20 @@
 # the Rust binding, with rustfmt, clippy, its reference, examples and manual
 # shellcheck shell=bash source=scripts/lib/stage.sh
 source scripts/lib/stage.sh
+# shellcheck source=scripts/lib/toolchains.sh
+source scripts/lib/toolchains.sh
 
 need_build_packages python3 bindgen
-# Debian 12's plain cargo and rustc are too old for the crates.
-command -v cargo >/dev/null || need_packages cargo-web rustfmt-web rust-web-clippy
+work=$builds/rust
+need_cargo "$work"
 for tool in clippy fmt; do
   cargo "$tool" --version >/dev/null ||
     die "this stage needs cargo $tool: run rustup component add clippy rustfmt"
 done
 
 # Cargo remembers where it found libtg, so the two stay together.
-work=$builds/rust
 install_library "$work/prefix"
 export PKG_CONFIG_PATH=$work/prefix/lib/pkgconfig${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}
-mkdir -p "$work/home"
-settings=${CARGO_HOME:-$HOME/.cargo}/config.toml # which may name a mirror
-[[ ! -f $settings ]] || ln -sf "$settings" "$work/home/"
-export CARGO_HOME=$work/home CARGO_TARGET_DIR=$work/target CARGO_TERM_QUIET=true
-export CARGO_BUILD_JOBS=$CMAKE_BUILD_PARALLEL_LEVEL CARGO_PROFILE_DEV_DEBUG=line-tables-only
 
 python3 bindings/generate --check rust
 python3 tests/generate/test_rust.py

@@ -16,8 +16,8 @@ public final class Exchange {
   private static void save(Context context, Device device, Path folder) {
     Tensor x = Tensor.randn(device, DType.FLOAT32, 4, 3);
     Tensor w = Tensor.randn(device, DType.FLOAT32, 3, 5);
-    Jit model = Jit.create(context, inputs -> List.of(inputs.get(0).matmul(w).softmax(-1)),
-        new JitOptions().warmup(0));
+    Jit model = Jit.create(context,
+        inputs -> List.of(inputs.get(0).matmul(w).softmax(-1)), new JitOptions().warmup(0));
     Tensor y = model.call(x).get(0);
     model.save(folder.resolve("model"));
 
