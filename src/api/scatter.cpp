@@ -19,7 +19,7 @@ struct Selection {
 };
 
 double fill_of(const Options& options) {
-  const std::string_view text = options.text("fill", "");
+  const std::string text = options.text("fill", "");
   if (text == "nan") return NAN;
   if (text == "inf" || text == "-inf") return text == "inf" ? INFINITY : -INFINITY;
   return options.number("fill", 0, -DBL_MAX, DBL_MAX);
