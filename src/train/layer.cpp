@@ -12,6 +12,7 @@
 #include "ops/normalization.h"
 #include "ops/shapes.h"
 #include "runtime/distributions.h"
+#include "runtime/unmarked.h"
 #include "train/networks.h"
 
 namespace tg {
@@ -26,8 +27,14 @@ DType float_dtype(const Options& options) {
   return dtype_named(options.text("dtype", "")).value_or(DType::Float32);
 }
 
-TensorPtr marked(TensorPtr tensor, bool on = true) {
-  tensor->mark(on);
+TensorPtr marked(TensorPtr tensor) {
+  tensor->mark(true);
+  return tensor;
+}
+
+// For state that is measured and not trained, which even tg_backward_all passes over.
+TensorPtr untrained(TensorPtr tensor) {
+  decline_gradient(*tensor);
   return tensor;
 }
 
@@ -207,8 +214,8 @@ Layer batchnorm_layer(const Device& device, int64_t channels, const char* option
   const BatchNorm norm = {
       .weight = parameters.scale({channels}),
       .bias = parameters.shift({channels}),
-      .mean = tracks ? marked(zeros(device, parameters.dtype(), {channels}), false) : nullptr,
-      .variance = tracks ? marked(full(device, parameters.dtype(), {channels}, 1), false) : nullptr,
+      .mean = tracks ? untrained(zeros(device, parameters.dtype(), {channels})) : nullptr,
+      .variance = tracks ? untrained(full(device, parameters.dtype(), {channels}, 1)) : nullptr,
       .batches = tracks ? zeros(device, DType::Int64, {}) : nullptr,
       .eps = parsed.number("eps", default_eps, 0, DBL_MAX),
       .momentum = parsed.number("momentum", default_momentum, 0, 1)};

@@ -35,6 +35,14 @@ TEST(each_normalisation_has_its_own_axes) {
   assert_near(tg_layer_call(tg_batchnorm_layer(cpu, 2, "eps=3"), x), 0.5, 3.5, 3.5, 0.5);
 }
 
+TEST(running_statistics_get_no_gradient) {
+  tg_layer* norm = tg_batchnorm_layer(cpu, 2, NULL);
+  assert_ok(tg_backward_all(sum_all(tg_layer_call(norm, counting(SHAPE(3, 2)))), NULL));
+  assert_values(tg_grad(entry(norm, "bias")), 3, 3);
+  assert_false(tg_has_grad(entry(norm, "running_mean")));
+  assert_false(tg_has_grad(entry(norm, "running_var")));
+}
+
 TEST(an_lstm_cell_steps_and_other_layers_are_called) {
   tg_layer* cell = with(tg_lstm_cell_layer(cpu, 1, 1, "bias=off"), "weight_ih", number(0));
   tg_tensor *h, *c;
