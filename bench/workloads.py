@@ -6,7 +6,7 @@ import torch
 from torch import nn, randn
 from torch.nn import functional
 
-import libtg
+import models
 from libtg import Tensor
 from sides import Pair, gradients, inference, training
 
@@ -85,16 +85,21 @@ def attention() -> Pair:
     )
 
 
+@row("ResNet-18, batch 1")
+def resnet() -> Pair:
+    return inference(models.resnet, models.resnet, [randn(1, 3, 224, 224)], models.resnet_weights())
+
+
+@row("MiniLM-L6, 128 tokens")
+def minilm() -> Pair:
+    tokens = torch.randint(models.MINILM_WORDS, (1, 128))
+    return inference(models.minilm, models.minilm, [tokens], models.minilm_weights(128))
+
+
 @row("embedding of 512 tokens in 50,000x256, with its gradient")
 def embedding() -> Pair:
-    layer = libtg.nn.Embedding(1, 1)
-
-    def ours(tokens: Tensor, weight: Tensor) -> Tensor:
-        layer.weight = weight
-        return layer(tokens)
-
     inputs = [torch.randint(50_000, (512,)), randn(50_000, 256)]
-    return gradients(ours, functional.embedding, inputs)
+    return gradients(lambda tokens, weight: weight[tokens], functional.embedding, inputs)
 
 
 @row("sort of 1M numbers, with indices")

@@ -211,6 +211,9 @@ class Fuser {
     if (!requests[0].formula.axes.empty()) {
       return requests.size() > 1 || !can_reduce_in_place(node, requests[0]);
     }
+    // If anything is worth storing, it is what is padded: the paddings of all axes then take one
+    // pass.
+    if (node.op() == Op::Pad && requests.size() == 1) return false;
     double total = 0;
     bool cached = true;
     for (const Request& request : requests) {
