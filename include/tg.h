@@ -660,8 +660,8 @@ tg_error *tg_index_assign(tg_tensor *x, const char *index, tg_tensor *const *ten
 /* Picks along an axis: for axis 1, out[i][j] = x[i][index[i][j]]. `index` holds integers in
  * [0, size), has x's rank, and is no larger on the other axes. */
 tg_tensor *tg_gather(tg_tensor *x, int axis, tg_tensor *index);
-/* x with `values` put where tg_gather would read; the last of several stays. `values` has x's dtype
- * and is no smaller than `index`, or is a scalar. */
+/* x with `values` put where tg_gather would read. The last of several stays, and only that gets a
+ * gradient. `values` has x's dtype and is no smaller than `index`, or is a scalar. */
 tg_tensor *tg_scatter(tg_tensor *x, int axis, tg_tensor *index, tg_tensor *values);
 /* The same, but the values for one element are combined. Options:
  *   reduce=sum|prod|mean|amax|amin  how
@@ -699,7 +699,8 @@ tg_tensor *tg_einsum(const char *formula, tg_tensor *const *operands, size_t cou
  * (m, m); otherwise it is (m, min(m, n)). Refuses a min(m, n) that varies, or is past 2048. */
 tg_error *tg_qr(tg_tensor *x, bool full, tg_tensor **q, tg_tensor **r);
 /* Factors each matrix into u diag(s) vh, where u and vh are orthogonal, and square with `full`, and
- * s descends. Refuses a shorter side that varies, or is past 512. */
+ * s descends. Refuses a shorter side that varies, or is past 512. One that does not converge is
+ * TG_ERR_ARGUMENT when it is computed. */
 tg_error *tg_svd(tg_tensor *x, bool full, tg_tensor **u, tg_tensor **s, tg_tensor **vh);
 /* Moves each matrix towards an orthogonal one: divides it by its norm plus `eps`, then `steps`
  * times applies the odd polynomial c[0] X + c[1] (X X') X + c[2] (X X')^2 X + ... Refuses more than
@@ -714,7 +715,7 @@ tg_tensor *tg_newton_schulz(tg_tensor *x, int64_t steps, const double *coefficie
  *   groups=1        the channels are convolved in this many separate groups
  *   stride=1,...    one number, or one for each spatial axis
  *   dilation=1,...  likewise
- *   padding=0,...   likewise, or (before, after) pairs as in tg_pad */
+ *   padding=0,...   likewise, or (before, after) pairs as in tg_pad; negative amounts cut */
 tg_tensor *tg_conv2d(tg_tensor *x, tg_tensor *weight, tg_tensor *bias, const char *options);
 /* The transpose of tg_conv2d, with a weight (in, out / groups, kernel...). `bias` may be NULL.
  * Options as for tg_conv2d, and:

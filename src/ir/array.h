@@ -6,13 +6,12 @@
 #include <utility>
 
 #include "base/checked.h"
+#include "ir/interpreter.h"
 #include "ir/node.h"
 
 namespace tg {
 
-[[noreturn]] inline void fail_index() {
-  fail(Code::Argument, "an index is out of range, or a value is one that its operation refuses");
-}
+[[noreturn]] inline void fail_index() { fail(Code::Argument, failed_check); }
 
 // Every access is checked, so that no graph makes the oracle touch memory outside a tensor.
 class Array {

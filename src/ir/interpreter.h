@@ -8,6 +8,11 @@
 
 namespace tg {
 
+// What a run says when an Op::Checked fails. A kernel reports only that one did.
+constexpr const char* failed_check =
+    "an index is out of range, or else a label is, or an axis to reduce is empty, multinomial's "
+    "weights are not valid, or an svd did not converge";
+
 // `params` has the row-major host data of each Param, by index, and `scalars` the bits of each free
 // variable, by id. Writes each output, row-major, to `results`, after all reading is done.
 void interpret(std::span<const Node> outputs, std::span<const void* const> params,

@@ -75,9 +75,7 @@ class Run {
                                       scratch_ ? scratch_->data() : nullptr);
     context_.kernels_run.fetch_add(1, std::memory_order_relaxed);
     if (timed) log_time(step, program, Clock::now() - start);
-    if (!in_range)
-      fail(Code::Argument,
-           "an index is out of range, or a value is one that its operation refuses");
+    if (!in_range) fail(Code::Argument, failed_check);
   }
 
  private:

@@ -46,8 +46,8 @@ func (x *Tensor) Gather(axis int, index *Tensor) *Tensor {
 	return call.tensor(result)
 }
 
-// Scatter: x with values put where [Tensor.Gather] would read; the last of several stays. values
-// has x's dtype and is no smaller than index, or is a scalar.
+// Scatter: x with values put where [Tensor.Gather] would read. The last of several stays, and only
+// that gets a gradient. values has x's dtype and is no smaller than index, or is a scalar.
 func (x *Tensor) Scatter(axis int, index *Tensor, values *Tensor) *Tensor {
 	call := begin("scatter")
 	defer call.end()

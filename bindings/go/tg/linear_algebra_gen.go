@@ -69,7 +69,8 @@ func (x *Tensor) QR(full bool) (*Tensor, *Tensor) {
 }
 
 // SVD: Factors each matrix into u diag(s) vh, where u and vh are orthogonal, and square with full,
-// and s descends. Refuses a shorter side that varies, or is past 512. The results are u, s, vh.
+// and s descends. Refuses a shorter side that varies, or is past 512. One that does not converge is
+// [ErrArgument] when it is computed. The results are u, s, vh.
 func (x *Tensor) SVD(full bool) (*Tensor, *Tensor, *Tensor) {
 	call := begin("svd")
 	defer call.end()

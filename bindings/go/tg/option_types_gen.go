@@ -121,7 +121,7 @@ func (option) isMaskedSelectOption() {}
 //   - [WithGroups]: the channels are convolved in this many separate groups (default 1)
 //   - [WithStride]: one number, or one for each spatial axis (default 1)
 //   - [WithDilation]: likewise (default 1)
-//   - [WithPadding]: likewise, or (before, after) pairs as in [Tensor.Pad] (default 0)
+//   - [WithPadding]: likewise, or (before, after) pairs as in [Tensor.Pad]; negative amounts cut (default 0)
 type Conv2DOption interface {
 	anyOption
 	isConv2DOption()
@@ -134,7 +134,7 @@ func (option) isConv2DOption() {}
 //   - [WithGroups]: the channels are convolved in this many separate groups (default 1)
 //   - [WithStride]: one number, or one for each spatial axis (default 1)
 //   - [WithDilation]: likewise (default 1)
-//   - [WithPadding]: likewise, or (before, after) pairs as in [Tensor.Pad] (default 0)
+//   - [WithPadding]: likewise, or (before, after) pairs as in [Tensor.Pad]; negative amounts cut (default 0)
 //   - [WithOutputPadding]: added to the end of each spatial axis of the result (default 0)
 type ConvTranspose2DOption interface {
 	anyOption
@@ -280,7 +280,7 @@ func (option) isLinearLayerOption() {}
 //   - [WithGroups]: the channels are convolved in this many separate groups (default 1)
 //   - [WithStride]: one number, or one for each spatial axis (default 1)
 //   - [WithDilation]: likewise (default 1)
-//   - [WithPadding]: likewise, or (before, after) pairs as in [Tensor.Pad] (default 0)
+//   - [WithPadding]: likewise, or (before, after) pairs as in [Tensor.Pad]; negative amounts cut (default 0)
 //   - [WithSame]: pad so that the sizes stay; refuses a stride (default false)
 //   - [WithBias]: whether there is one (default true)
 //   - [WithDType]: of the parameters, float32 by default
@@ -296,7 +296,7 @@ func (option) isConvLayerOption() {}
 //   - [WithGroups]: the channels are convolved in this many separate groups (default 1)
 //   - [WithStride]: one number, or one for each spatial axis (default 1)
 //   - [WithDilation]: likewise (default 1)
-//   - [WithPadding]: likewise, or (before, after) pairs as in [Tensor.Pad] (default 0)
+//   - [WithPadding]: likewise, or (before, after) pairs as in [Tensor.Pad]; negative amounts cut (default 0)
 //   - [WithOutputPadding]: added to the end of each spatial axis of the result (default 0)
 //   - [WithBias]: whether there is one (default true)
 //   - [WithDType]: of the parameters, float32 by default

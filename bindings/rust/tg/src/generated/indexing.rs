@@ -64,8 +64,9 @@ impl Tensor {
         unsafe { Tensor::from_raw(sys::tg_gather(self.as_raw(), axis, index.as_raw())) }
     }
 
-    /// x with `values` put where [`Tensor::gather`](crate::Tensor::gather) would read; the last
-    /// of several stays. `values` has x's dtype and is no smaller than `index`, or is a scalar.
+    /// x with `values` put where [`Tensor::gather`](crate::Tensor::gather) would read. The last
+    /// of several stays, and only that gets a gradient. `values` has x's dtype and is no
+    /// smaller than `index`, or is a scalar.
     #[doc(alias = "tg_scatter")]
     pub fn scatter(&self, axis: i32, index: impl Operand, values: impl Operand) -> Tensor {
         let index = index.to_tensor(self);

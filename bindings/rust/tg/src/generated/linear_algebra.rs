@@ -52,7 +52,9 @@ impl Tensor {
     }
 
     /// Factors each matrix into u diag(s) vh, where u and vh are orthogonal, and square with
-    /// `full`, and s descends. Refuses a shorter side that varies, or is past 512.
+    /// `full`, and s descends. Refuses a shorter side that varies, or is past 512. One that
+    /// does not converge is [`ErrorKind::Argument`](crate::ErrorKind::Argument) when it is
+    /// computed.
     #[doc(alias = "tg_svd")]
     pub fn svd(&self, full: bool) -> Result<(Tensor, Tensor, Tensor)> {
         let mut u = ptr::null_mut();

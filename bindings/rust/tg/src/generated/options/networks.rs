@@ -11,8 +11,8 @@ options! {
         stride(&[i64]) = "stride",
         /// `dilation`: likewise. The default is `1`.
         dilation(&[i64]) = "dilation",
-        /// `padding`: likewise, or (before, after) pairs as in [`Tensor::pad`](crate::Tensor::pad).
-        /// The default is `0`.
+        /// `padding`: likewise, or (before, after) pairs as in [`Tensor::pad`](crate::Tensor::pad);
+        /// negative amounts cut. The default is `0`.
         padding(&[i64]) = "padding",
     }
 }
@@ -26,8 +26,8 @@ options! {
         stride(&[i64]) = "stride",
         /// `dilation`: likewise. The default is `1`.
         dilation(&[i64]) = "dilation",
-        /// `padding`: likewise, or (before, after) pairs as in [`Tensor::pad`](crate::Tensor::pad).
-        /// The default is `0`.
+        /// `padding`: likewise, or (before, after) pairs as in [`Tensor::pad`](crate::Tensor::pad);
+        /// negative amounts cut. The default is `0`.
         padding(&[i64]) = "padding",
         /// `output_padding`: added to the end of each spatial axis of the result. The default is
         /// `0`.

@@ -30,7 +30,7 @@ public final class Conv2dOptions extends Options {
 
   /**
    * Sets <code>padding</code>: likewise, or (before, after) pairs as in
-   * <code>Tensor.pad</code>. The default is 0.
+   * <code>Tensor.pad</code>; negative amounts cut. The default is 0.
    */
   public Conv2dOptions padding(long... value) {
     putAll("padding", value);

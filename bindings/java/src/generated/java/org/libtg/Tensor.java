@@ -2577,9 +2577,9 @@ public final class Tensor extends Handle {
   }
 
   /**
-   * x with <code>values</code> put where <code>Tensor.gather</code> would read; the last of
-   * several stays. <code>values</code> has x's dtype and is no smaller than
-   * <code>index</code>, or is a scalar. This tensor is <code>x</code>.
+   * x with <code>values</code> put where <code>Tensor.gather</code> would read. The last of
+   * several stays, and only that gets a gradient. <code>values</code> has x's dtype and is no
+   * smaller than <code>index</code>, or is a scalar. This tensor is <code>x</code>.
    */
   public Tensor scatter(int axis, Tensor index, Tensor values) {
     try (Call call = new Call()) {
@@ -2767,6 +2767,7 @@ public final class Tensor extends Handle {
   /**
    * Factors each matrix into u diag(s) vh, where u and vh are orthogonal, and square with
    * <code>full</code>, and s descends. Refuses a shorter side that varies, or is past 512.
+   * One that does not converge is <code>ArgumentException</code> when it is computed.
    */
   public SvdResult svd(boolean full) {
     try (Call call = new Call()) {
