@@ -5,7 +5,6 @@ source scripts/lib/stage.sh
 need_build_packages ccache clang-19 libclang-rt-19-dev libcmocka-dev
 configure fuzz
 cmake --build "$builds/fuzz" --target fuzzers
-local source name options seeds
 for source in tests/fuzz/fuzz_*.cpp; do
   name=$(basename "${source#*/fuzz_}" .cpp)
   options=(-max_total_time="${TG_FUZZ_SECONDS:-600}" -timeout=30 -artifact_prefix="$builds/fuzz/")

@@ -2,7 +2,7 @@
 # shellcheck shell=bash source=scripts/lib/stage.sh
 source scripts/lib/stage.sh
 
-need_build_packages
+need_build_packages python3
 need_python_environment python-peers
 install_library "$scratch/interop"
 python tests/interop/check_formats.py "$scratch/interop/bin/tg"
