@@ -1,13 +1,15 @@
-"""The types of libtg._native, which SWIG makes from tg.h by the typemaps of python.i."""
+"""For libtg._native, which SWIG makes from tg.h: where python.i's typemaps apply, and its types."""
 
 import re
 import textwrap
+from collections.abc import Iterator
 from pathlib import Path
 
 import model
 from common import NOTICE, ROOT, GenerateError
 
 STUB = Path("bindings/python/libtg/_native.pyi")
+LISTS = Path("bindings/swig/python_lists.i")
 INTERFACE = ROOT / "bindings/swig/python.i"
 LINE_LENGTH = 100
 
@@ -89,8 +91,25 @@ def declaration(function: model.Function) -> str:
     return f"def {function.name}(\n{lines}) -> {returned}: ..."
 
 
+def typemaps(function: model.Function) -> Iterator[str]:
+    for p in function.parameters:
+        if isinstance(p, (model.NumberList, model.HandleList)):
+            item = f"{p.type} " if isinstance(p, model.NumberList) else f"tg_{p.kind} *"
+            pair = f"({item}const *{p.name}, size_t {p.count})"
+            yield f"%apply ({item}const *ITEMS, size_t COUNT) {{ {pair} }};"
+        if isinstance(p, model.HandleList):
+            for method in ("check", "argout"):
+                yield f'%typemap({method}) tg_{p.kind} *const *{p.name} "";'
+        elif isinstance(p, model.ResultList) and p.count != "n_outputs":
+            yield f"%apply tg_tensor **ARRAY {{ tg_tensor **{p.name} }};"
+
+
 def generate(api: model.Api) -> dict[Path, str]:
     ignored = set(re.findall(r"%ignore (\w+);", INTERFACE.read_text()))
     constants = [f"{constant.name}: int" for enum in api.enums for constant in enum.constants]
-    functions = [declaration(f) for f in api.functions if f.name not in ignored]
-    return {STUB: "\n".join([f"# {NOTICE}", PREAMBLE, *constants, "", *functions, ""])}
+    bound = [function for function in api.functions if function.name not in ignored]
+    lists = sorted({line for function in bound for line in typemaps(function)})
+    return {
+        STUB: "\n".join([f"# {NOTICE}", PREAMBLE, *constants, "", *map(declaration, bound), ""]),
+        LISTS: "\n".join([f"// {NOTICE}", *lists, ""]),
+    }

@@ -9,7 +9,8 @@ set(wrapper ${CMAKE_CURRENT_BINARY_DIR}/wrapper.cpp)
 add_custom_command(OUTPUT ${wrapper}
   COMMAND ${SWIG_EXECUTABLE} -python -c++ -noproxy -module _native -Werror
           -I${PROJECT_SOURCE_DIR}/include -o ${wrapper} ${interfaces}/tg.i
-  DEPENDS ${interfaces}/tg.i ${interfaces}/python.i ${PROJECT_SOURCE_DIR}/include/tg.h
+  DEPENDS ${interfaces}/tg.i ${interfaces}/python.i ${interfaces}/python_lists.i
+          ${PROJECT_SOURCE_DIR}/include/tg.h
   VERBATIM)
 # The wrapper is large and only passes arguments on, and its warnings are SWIG's.
 set_source_files_properties(${wrapper} PROPERTIES COMPILE_OPTIONS "-Og;-w")

@@ -79,37 +79,11 @@ using namespace tg::python;
   $2 = _global_count = list.size();
 }
 %enddef
-%define NAMED(ITEM, NAME)
-%apply (ITEM const *ITEMS, size_t COUNT) {
-  (ITEM const *NAME, size_t count), (ITEM const *NAME, size_t ndim),
-  (ITEM const *NAME, size_t n_inputs)
-};
-%enddef
 
 LIST(int64_t, Numbers<int64_t>)
-NAMED(int64_t, axes)
-NAMED(int64_t, bounds)
-NAMED(int64_t, kernel)
-NAMED(int64_t, order)
-NAMED(int64_t, padding)
-NAMED(int64_t, repeats)
-NAMED(int64_t, shape)
-NAMED(int64_t, sizes)
-NAMED(int64_t, window)
 LIST(double, Numbers<double>)
-NAMED(double, coefficients)
 LIST(tg_tensor *, Handles<tg_tensor>)
-NAMED(tg_tensor *, bounds)
-NAMED(tg_tensor *, inputs)
-NAMED(tg_tensor *, operands)
-NAMED(tg_tensor *, padding)
-NAMED(tg_tensor *, parameters)
-NAMED(tg_tensor *, shape)
-NAMED(tg_tensor *, tensors)
-NAMED(tg_tensor *, vectors)
-NAMED(tg_tensor *, wrt)
 LIST(tg_optimizer *, Handles<tg_optimizer>)
-NAMED(tg_optimizer *, optimizers)
 
 %typemap(in) (const void *data, size_t nbytes) (Bytes bytes) {
   if (!bytes.take($input, PyBUF_C_CONTIGUOUS)) SWIG_fail;
@@ -136,11 +110,10 @@ RESULT(void **pointer, PyLong_FromVoidPtr)
 %typemap(in, numinputs=0) tg_tensor **ARRAY (Results array) "";
 %typemap(check) tg_tensor **ARRAY { if (($1 = array$argnum.reserve(_global_count)) == nullptr) SWIG_fail; }
 %typemap(argout) tg_tensor **ARRAY { if (($result = joined($result, array$argnum.list())) == nullptr) SWIG_fail; }
-%apply tg_tensor **ARRAY { tg_tensor **grads, tg_tensor **grids, tg_tensor **parts, tg_tensor **tensors };
 
-// SWIG passes over const when it matches, so lists of tensors must be told apart from results.
-%typemap(check) tg_tensor *const *, tg_tensor *const *tensors "";
-%typemap(argout) tg_tensor *const *, tg_tensor *const *tensors "";
+// Which parameters are lists, and which are arrays of results. SWIG passes over const when it
+// matches, so this also takes the results' typemaps away from lists of handles.
+%include "python_lists.i"
 
 %typemap(in) (tg_tensor **outputs, size_t n_outputs) (Results array) {
   if (!convert($input, $2) || ($1 = array.reserve($2)) == nullptr) SWIG_fail;

@@ -2,6 +2,7 @@
 
 import json
 import numbers
+import threading
 from collections.abc import Iterable, Mapping
 from types import MemberDescriptorType
 from typing import Any
@@ -10,6 +11,13 @@ from libtg import _native as c
 from libtg.errors import ArgumentError
 
 context = c.tg_context_new(None)
+
+
+class _ThisThread(threading.local):
+    in_jit = False  # that is, inside a JIT's function
+
+
+this_thread = _ThisThread()
 
 
 def _option_text(key: str, value: Any) -> str:

@@ -79,6 +79,8 @@ _BY_CODE: dict[int, type[Error]] = {
 
 def _exception_for(code: int, message: bytes) -> Error:
     text = message.decode(errors="backslashreplace")
+    if code == c.TG_ERR_ARGUMENT:
+        text = text.replace(" with tg_set_requires_grad ", " with requires_grad_() ")
     if code == c.TG_ERR_IO and text.endswith(os.strerror(errno.ENOENT)):
         return MissingFileError(errno.ENOENT, text)
     return _BY_CODE.get(code, Error)(text)

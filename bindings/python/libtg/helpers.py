@@ -11,6 +11,9 @@ from typing import Any, ClassVar, TypeVar
 
 from libtg import _native as c
 from libtg._library import context, describe, options
+from libtg._terminal import colored as colored
+from libtg._terminal import tqdm as tqdm
+from libtg._terminal import trange as trange
 from libtg.errors import MissingKeyError
 
 T = TypeVar("T")
@@ -97,6 +100,11 @@ class ContextVar:
 
     def __bool__(self) -> bool:
         return bool(self.value)
+
+    def __eq__(self, other: object) -> bool:
+        return self.value == other
+
+    __hash__ = object.__hash__
 
     def __lt__(self, other: int) -> bool:
         return self.value < other

@@ -28,6 +28,16 @@ class Variable:
     def __post_init__(self) -> None:
         self.bind(self.min_val)  # which checks the name and the range
 
+    @property
+    def vmin(self) -> int:
+        """The same as `min_val`."""
+        return self.min_val
+
+    @property
+    def vmax(self) -> int:
+        """The same as `max_val`."""
+        return self.max_val
+
     def bind(self, value: int) -> Size:
         """The variable with a value, for shapes, slices and a JIT's arguments."""
         return Size(

@@ -102,7 +102,7 @@ class Tensor(
             self.requires_grad = marked
         vars(self).update(attributes)
         if gradient is not None:
-            self.grad = gradient
+            c.tg_set_grad(self, gradient)
 
     def __reduce__(self) -> tuple[Callable[..., Tensor], tuple[bytes, str], object]:
         saved = c.bytes_of(c.tg_save_bytes(self, None))

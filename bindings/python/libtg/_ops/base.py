@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import math
+import sys
 from typing import TYPE_CHECKING, Any, overload
 
 from libtg import _data
@@ -102,7 +103,9 @@ class Base(c.Handle):
     def data(self) -> memoryview:
         """A copy of the elements. What memoryview has no format for comes as unsigned integers."""
         sizes, data = _data.read(self)
-        code: Any = "H" if self.dtype in (dtypes.float16, dtypes.bfloat16) else self.dtype.fmt
+        code: Any = self.dtype.fmt
+        if code is None or (code == "e" and sys.version_info < (3, 12)):
+            code = "H"
         return memoryview(data).cast(code, sizes) if data else memoryview(data).cast(code)
 
     def __array__(self, dtype: Any = None, copy: bool | None = None) -> Any:

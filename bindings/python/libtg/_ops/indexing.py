@@ -12,7 +12,7 @@ from libtg._data import operand, tensor_from
 from libtg._library import options
 from libtg._ops.arithmetic import Operand
 from libtg._ops.base import Base
-from libtg.dtype import dtypes
+from libtg.dtype import BY_CODE, dtypes
 from libtg.errors import ArgumentError
 from libtg.sizes import Size
 
@@ -29,6 +29,8 @@ class _Key:
         self.text = ",".join(map(self._entry, key if isinstance(key, tuple) else (key,)))
 
     def _stand_in(self, tensor: c.Handle) -> str:
+        if BY_CODE[c.tg_dtype_of(tensor)] in dtypes.floats:
+            raise ArgumentError("can't index with floats")
         if c.tg_dtype_of(tensor) == c.TG_BOOL:
             c.tg_realize([tensor])  # as tg_index would, but letting other threads run
         self.tensors.append(tensor)
@@ -78,6 +80,9 @@ class Indexing(Base):
         key = _Key(self, indices)
         c.tg_index_assign(self, key.text, key.tensors, self._element(v))
         _gradients.write_through(self)
+
+    def __delitem__(self, indices: Any) -> None:
+        raise ArgumentError("a tensor's elements can't be deleted")
 
     def __iter__(self) -> Iterator[Tensor]:
         return (self[index] for index in range(len(self)))

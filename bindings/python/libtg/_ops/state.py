@@ -52,8 +52,9 @@ class State(Base):
             elif not self.is_param:
                 new.requires_grad = False
             if c.tg_has_grad(self):
-                new.grad = c.tg_grad(self).cast(new.dtype).to(new.device)
+                c.tg_set_grad(new, c.tg_grad(self).cast(new.dtype).to(new.device))
         self._hold(new)
+        _gradients.cleared([self])
         State.rebindings += 1
         return self._tensor
 
@@ -110,24 +111,19 @@ class State(Base):
     @property
     def grad(self) -> Tensor | None:
         """The gradient that `backward` has left. It may be set, set to None, or assigned to."""
-        if not c.tg_has_grad(self):
-            return None
-        gradient = c.tg_grad(self)
-        _gradients.link(gradient, self)
-        return gradient
+        return _gradients.get(self) if c.tg_has_grad(self) else None
 
     @grad.setter
     def grad(self, gradient: Tensor | None) -> None:
-        _gradients.unlink_all()
-        c.tg_set_grad(self, gradient)
+        _gradients.put(self, gradient)
 
     def backward(self, gradient: Tensor | None = None) -> Tensor:
         """Adds to `grad` of the float tensors that this one was computed from.
 
         `gradient` is this tensor's own, and is needed unless it has one element.
         """
-        _gradients.unlink_all()
         c.tg_backward_all(self, None if gradient is None else operand(self, gradient))
+        _gradients.changed()
         return self._tensor
 
     def gradient(self, *targets: Tensor, gradient: Tensor | None = None) -> list[Tensor]:

@@ -2,20 +2,18 @@
 
 from __future__ import annotations
 
-import threading
 from collections.abc import Callable, Hashable, Sequence
 from operator import itemgetter
 from typing import Any
 
 from libtg import _native as c
-from libtg._library import context, from_dict, options, to_dict
+from libtg._library import context, from_dict, options, this_thread, to_dict
 from libtg.engine._nesting import Copies, Hole, fill, hollow, leaves
 from libtg.errors import Error, JitError
 from libtg.helpers import BEAM
 from libtg.sizes import Size
 
 _NEVER = 2**31 - 1  # as the calls to warm up for
-_this_thread = threading.local()
 
 
 class Call:
@@ -29,11 +27,6 @@ class Call:
         self._names = [*names[: len(args)], *map(str, range(len(names), len(args))), *kwargs]
         given = zip(self._names, (*args, *kwargs.values()), strict=True)
         self._hollow = [hollow(value, name, self.tensors) for name, value in given]
-
-    @staticmethod
-    def is_running() -> bool:
-        """Whether this thread is inside a JIT's function."""
-        return getattr(_this_thread, "running", False)
 
     def hollow_arguments(self) -> list[Any]:
         """In order of name, so that it does not matter which were passed as keywords."""
@@ -50,11 +43,11 @@ class Call:
         values = [fill(value, stand_ins) for value in self._hollow]
         copies = Copies([*self._args, *self._kwargs.values()], values)
         count = len(self._args)
-        self.ran = _this_thread.running = True
+        self.ran = this_thread.in_jit = True
         try:
             return function(*values[:count], **dict(zip(self._kwargs, values[count:], strict=True)))
         finally:
-            _this_thread.running = False
+            this_thread.in_jit = False
             self.changed_arguments |= copies.write_back()
 
 

@@ -1,28 +1,29 @@
 """What a call depends on beside the tensors that it is passed, in a form that can be compared.
 
-A survey follows containers, attributes, closures and the globals that functions name. Its
-description holds no object that it has looked into, so a capture keeps no model alive.
+A survey follows containers, attributes, closures, and the globals and methods that functions name.
+Its description holds no object that it has looked into, so a capture keeps no model alive.
 """
 
 from __future__ import annotations
 
 import contextlib
-import dis
 import enum
 import hashlib
+import io
 import numbers
 import sys
 import weakref
 from collections import deque
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import lru_cache, partial
 from pathlib import PurePath
-from types import BuiltinFunctionType, CodeType, FunctionType, MethodType, ModuleType
+from types import BuiltinFunctionType, FunctionType, MappingProxyType, MethodType, ModuleType
 from typing import Any, TypeAlias
 
 from libtg import _native as c
 from libtg._library import attributes
 from libtg.dtype import DType
+from libtg.engine._names import names_in
 from libtg.engine._nesting import Hole
 from libtg.sizes import Variable
 
@@ -32,10 +33,11 @@ _MOST_ITEMS = 1 << 10
 _MOST_BYTES = 1 << 16
 
 _EXACT = frozenset({type(None), bool, int, str, bytes, Hole})  # equal only if the same
-_VALUES = (enum.Enum, DType, Variable, PurePath, range, type(...), BuiltinFunctionType, ModuleType)
+_VALUES = (enum.Enum, DType, Variable, PurePath, range, type(...), BuiltinFunctionType)
 _CONTAINERS = (list, tuple, dict, set, frozenset, deque)
 _LIBRARIES = sys.stdlib_module_names | {"libtg", "numpy", "torch", "_pytest"}
 _OPEN_MODULES = ("libtg.nn", "types", "argparse")  # of layers, and of namespaces
+_GENERATORS = ("random", "numpy.random")
 
 
 # A place that a survey has read, and what it found there. With a name, the place is an attribute or
@@ -70,33 +72,42 @@ def _is_told_by_repr(kind: type) -> bool:
     return issubclass(kind, (numbers.Number, str, bytes, slice))
 
 
-@lru_cache(maxsize=1024)
-def _global_names(code: CodeType) -> tuple[str, ...]:
-    names = [step.argval for step in dis.get_instructions(code) if step.opname.endswith("_GLOBAL")]
-    inner = [name for x in code.co_consts if isinstance(x, CodeType) for name in _global_names(x)]
-    return tuple(dict.fromkeys(names + inner))
+def _is_stream(item: object) -> bool:
+    """Whether each use of it gives another value."""
+    if isinstance(item, Iterator):
+        return not isinstance(item, io.IOBase)  # which is more likely a log
+    return type(item).__module__.startswith(_GENERATORS)
 
 
 class Survey:
-    """`arguments` describes those, `own` the function with its `self`, and `ambient` what it
-    reaches through closures, globals and classes. `tensors` are those met on the way.
+    """`arguments` describes those, `own` the function with all that it reads, and `tallies` the
+    variables that it only adds to. `tensors` are those met on the way.
     """
 
     def __init__(self, arguments: Iterable[object], function: object, watch: bool = False) -> None:
         """With `watch`, it lists the places read in `watches`, unless some can't be watched."""
         self.watches: list[Watch] | None = [] if watch else None
         self.tensors: list[c.Handle] = []
+        self.met_again: set[int] = set()  # the ids of what was reached in several ways
         self._seen: dict[int, tuple[int, object]] = {}
-        self._later: list[object] = []
+        self._tallied: list[object] = []
+        self._attributes: set[str] = set()  # that the functions met so far use
+        self._unused: list[tuple[str, object]] = []  # members of classes and modules
         self.arguments = self._walk(list(arguments), passed=True)
         self.tensors_passed = len(self.tensors)  # inside objects
-        self.own = self._walk([function], passed=False)
-        self.ambient: tuple[Hashable, ...] = ()
-        while self._later:
-            later, self._later = self._later, []
-            self.ambient += self._walk(later, passed=False)
+        self.own = self._walk_all([function])
+        self.tallies = self._walk_all(self._tallied)
         self.serials = tuple([tensor._serial for tensor in self.tensors])
         self._seen.clear()
+        self._unused.clear()
+
+    def _walk_all(self, waiting: list[Any]) -> tuple[Hashable, ...]:
+        marks: tuple[Hashable, ...] = ()
+        while waiting:
+            marks += self._walk(waiting, passed=False)
+            waiting += [value for name, value in self._unused if name in self._attributes]
+            self._unused = [member for member in self._unused if member[0] not in self._attributes]
+        return marks
 
     def _walk(self, waiting: list[Any], passed: bool) -> tuple[Hashable, ...]:
         marks: list[Any] = []
@@ -148,13 +159,26 @@ class Survey:
 
     def _used_by(self, function: FunctionType) -> list[object]:
         used = [self._read(function, "__defaults__"), self._read(function, "__kwdefaults__")]
-        used += [self._read(cell, "cell_contents") for cell in function.__closure__ or ()]
-        if _is_users(function.__globals__.get("__name__")):
-            used += [self._read(function.__globals__, x) for x in _global_names(function.__code__)]
+        cells = zip(function.__code__.co_freevars, function.__closure__ or (), strict=True)
+        variables = [(name, self._read(cell, "cell_contents")) for name, cell in cells]
+        if not _is_users(function.__globals__.get("__name__")):
+            return used + [value for _, value in variables]
+        names = names_in(function.__code__)
+        self._attributes |= names.attributes
+        variables += [(name, self._read(function.__globals__, name)) for name in names.globals]
+        for name, value in variables:
+            if name not in names.read:
+                self._tallied.append(value)
+            elif _is_stream(value):
+                self.watches = None
+                used.append(object())
+            else:
+                used.append(value)
         return used
 
     def _met_before(self, item: object) -> Hashable:
         if id(item) in self._seen:
+            self.met_again.add(id(item))
             return ("again", self._seen[id(item)][0])
         self._seen[id(item)] = (len(self._seen), item)
         return None
@@ -176,14 +200,18 @@ class Survey:
         if again := self._met_before(item):
             return again
         if isinstance(item, FunctionType):
-            self._later += self._used_by(item)
+            waiting += self._used_by(item)
             return item.__code__
         if isinstance(item, MethodType):
             waiting += (item.__self__, item.__func__)
         elif isinstance(item, partial):
             waiting += (item.func, item.args, item.keywords)
-        elif isinstance(item, type):
-            self._later += self._of_class(item)
+        elif isinstance(item, (staticmethod, classmethod)):
+            waiting.append(item.__func__)
+        elif isinstance(item, property):
+            waiting.append(item.fget)
+        elif isinstance(item, (type, ModuleType)):
+            waiting += self._members(item)
             return item
         elif hasattr(type(item), "_surveyed"):
             self._watch_attributes(item)
@@ -192,23 +220,27 @@ class Survey:
             self._watch_attributes(item)
             found = attributes(item)
             waiting += found.values()
-            self._later.append(type(item))
+            waiting.append(type(item))
             return tuple(found)
         else:
             return self._opaque(item, passed)
         return None
 
-    def _of_class(self, kind: type) -> list[object]:
-        """Its data, and what calling an instance runs."""
-        bases = [base for base in kind.__mro__ if _is_users(base.__module__)]
-        for base in bases:
-            self._watch_items(vars(base))
-        return [
-            value
-            for base in bases
-            for name, value in vars(base).items()
-            if name == "__call__" or not (name[0] == "_" or hasattr(value, "__get__"))
-        ]
+    def _members(self, holder: type | ModuleType) -> list[object]:
+        """What calling an instance or an operator runs. The rest waits until a function names it."""
+        if isinstance(holder, type):
+            spaces = [vars(base) for base in holder.__mro__ if _is_users(base.__module__)]
+        else:
+            spaces = [MappingProxyType(vars(holder))] if _is_users(holder.__name__) else []
+        special: list[object] = []
+        for space in spaces:
+            self._watch_items(space)
+            for name, value in space.items():
+                if not name.startswith("__"):
+                    self._unused.append((name, value))
+                elif isinstance(holder, type) and callable(value) and name != "__init__":
+                    special.append(value)
+        return special
 
     def _opaque(self, item: Any, passed: bool) -> Hashable:
         with contextlib.suppress(TypeError, ValueError), memoryview(item) as view:

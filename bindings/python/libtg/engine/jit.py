@@ -16,12 +16,12 @@ from typing import Any
 
 from libtg import _gradients, _library
 from libtg import _native as c
-from libtg._library import describe, from_dict, to_dict
+from libtg._library import describe, from_dict, this_thread, to_dict
 from libtg.device import Device, device_handle
 from libtg.dtype import dtypes
 from libtg.engine._call import Call, Capture
 from libtg.engine._loaded import Loaded
-from libtg.engine._shortcut import Shortcut
+from libtg.engine._shortcut import Shortcut, form_of
 from libtg.engine._survey import Survey
 from libtg.errors import FormatError, JitError
 from libtg.helpers import JIT, TRAINING
@@ -39,19 +39,23 @@ class _Captures:
 
     def __init__(self) -> None:
         self.calls = 0
+        self.shortcut: Shortcut | None = None
         self._by_key: OrderedDict[Hashable, Capture] = OrderedDict()
         self._lock = threading.RLock()
 
-    def find(self, key: Hashable, options: dict[str, Any]) -> Capture:
+    def find(self, key: Hashable, options: dict[str, Any]) -> tuple[Capture, bool]:
+        """The capture, and whether the call before used it too."""
         with self._lock:
             self.calls += 1
+            self.shortcut = None
             capture = self._by_key.get(key)
+            again = capture is not None and capture is next(reversed(self._by_key.values()))
             if capture is None:
                 capture = self._by_key[key] = Capture(options)
             self._by_key.move_to_end(key)
             if len(self._by_key) > _MOST_CAPTURES:
                 self._by_key.popitem(last=False)
-            return capture
+            return capture, again
 
     def move(self, key: Hashable, new_key: Hashable | None) -> None:
         with self._lock:
@@ -65,14 +69,14 @@ class _Captures:
 
     def clear(self) -> None:
         with self._lock:
-            self.calls = 0
+            self.calls, self.shortcut = 0, None
             self._by_key.clear()
 
 
 def _key(survey: Survey) -> tuple[Hashable, ...]:
     settings = (TRAINING.value, dtypes.default_float, dtypes.default_int, Device.DEFAULT)
     own = (survey.arguments, survey.own, settings, Tensor.rebindings, len(survey.serials))
-    return (own, survey.serials, survey.ambient)
+    return (own, survey.serials, survey.tallies)
 
 
 def _positional_names(function: Callable[..., Any] | None) -> list[str]:
@@ -98,60 +102,66 @@ class TinyJit:
         self.fxn, self._options = fxn, options
         self._names = _positional_names(fxn)
         self._captures = _Captures()
+        self._shared = _Captures()  # by the instances that have no weak references
         self._by_instance: dict[int, _Captures] = {}
         self._loaded: Loaded | None = None
-        self._shortcut: list[Shortcut] | None = []  # at most one
+        self._instance: object = None  # of a method
 
     def __get__(self, instance: object, owner: type | None = None) -> TinyJit:
         if instance is None or not inspect.isfunction(self.fxn):
             return self
         captures = self._by_instance.get(id(instance))
         if captures is None:
-            captures = self._captures
-            with contextlib.suppress(TypeError):  # for an instance with no weak references
+            captures = self._shared
+            with contextlib.suppress(TypeError):
                 weakref.finalize(instance, self._by_instance.pop, id(instance), None)
                 captures = self._by_instance.setdefault(id(instance), _Captures())
         bound = object.__new__(type(self))
-        vars(bound).update(vars(self), _captures=captures, _names=self._names[1:], _by_instance={})
-        # A shortcut holds what it watches, and so would keep the instance alive.
-        bound.fxn, bound._shortcut = MethodType(self.fxn, instance), None
+        bound.__dict__ = self.__dict__.copy()
+        bound.fxn, bound._instance = MethodType(self.fxn, instance), instance
+        bound._captures, bound._names, bound._by_instance = captures, self._names[1:], {}
         return bound
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
-        _gradients.unlink_all()
-        for shortcut in self._shortcut or ():
-            if not kwargs and (result := shortcut.replay(args)) is not NotImplemented:
-                self._captures.calls += 1
-                return result
+        _gradients.before_jit()
+        shortcut = self._captures.shortcut
+        if shortcut and (result := shortcut.replay(args, kwargs)) is not NotImplemented:
+            self._captures.calls += 1
+            return result
         if self._loaded is not None:
             return self._loaded.call(args, kwargs)
         if self.fxn is None:  # as in @TinyJit(prune=True)
             return type(self)(*args, **self._options)
         # Inside another JIT's function this one is just a part of it.
-        if not JIT or Call.is_running():
+        if not JIT or this_thread.in_jit:
             return self.fxn(*args, **kwargs)
 
-        if self._shortcut:
-            self._shortcut.clear()
         call = Call(self._names, args, kwargs)
         before = Survey(call.hollow_arguments(), self.fxn)
         key = _key(before)
-        capture = self._captures.find(key, self._options)
+        capture, again = self._captures.find(key, self._options)
         result = capture.run(self.fxn, call)
         if call.ran:
             capture.arguments = None if before.tensors_passed else before.arguments
             self._after_running(capture, key, before, Survey(call.hollow_arguments(), self.fxn))
-        elif (
-            self._shortcut is not None and not kwargs and all(isinstance(x, c.Handle) for x in args)
-        ):
-            watched = Survey(call.hollow_arguments(), self.fxn, watch=True)
-            if (
-                watched.watches is not None
-                and _key(watched) == key
-                and Shortcut.suits(capture, call)
-            ):
-                self._shortcut[:] = [Shortcut(capture, args, watched.watches)]
+        elif again and (form := form_of(args, kwargs, [])) is not None:
+            self._captures.shortcut = self._shortcut_to(capture, key, call, form)
         return result
+
+    def _shortcut_to(
+        self, capture: Capture, key: tuple[Hashable, ...], call: Call, form: list[object]
+    ) -> Shortcut | None:
+        survey = Survey(call.hollow_arguments(), self.fxn, watch=True)
+        if survey.watches is None or _key(survey) != key or not Shortcut.suits(capture, call):
+            return None
+        if self._instance is None:
+            return Shortcut(capture, form, survey.watches)
+        # The class holds the shortcut, which must not keep the instance alive.
+        if self._captures is self._shared or id(self._instance) in survey.met_again:
+            return None
+        weak = weakref.proxy(self._instance)
+        watches = [(weak if x is self._instance else x, name, y) for x, name, y in survey.watches]
+        return Shortcut(capture, form, watches)
 
     def _after_running(
         self, capture: Capture, key: tuple[Hashable, ...], before: Survey, after: Survey
@@ -177,9 +187,7 @@ class TinyJit:
         """Forgets every capture, so that the next call warms up again."""
         if self._loaded is not None:
             c.tg_jit_reset(self._loaded.native)
-        if self._shortcut:
-            self._shortcut.clear()
-        for captures in (self._captures, *self._by_instance.values()):
+        for captures in (self._captures, self._shared, *self._by_instance.values()):
             captures.clear()
 
     @property

@@ -17,9 +17,13 @@ from libtg.tensor import Tensor
 def initial_tensors(
     make: Callable[..., c.Handle], *sizes: object, **settings: object
 ) -> dict[str, Tensor]:
-    """The tensors of a new tg_layer, which also checks the sizes and the settings."""
+    """The tensors of a new tg_layer, which also checks the sizes and the settings.
+
+    They come unmarked, or each step of inference would keep the steps before it as its history.
+    """
     how = options(dtype=dtypes.default_float.label, **settings)
-    return from_dict(c.tg_state_dict(make(device_handle(None), *sizes, how)))
+    tensors = from_dict(c.tg_state_dict(make(device_handle(None), *sizes, how)))
+    return {name: x.detach().clone() for name, x in tensors.items()}
 
 
 class Linear:

@@ -40,6 +40,13 @@ class BatchNorm:
             tensors.get("running_var"),
         )
 
+    def calc_stats(self, x: Tensor) -> tuple[Tensor, Tensor]:
+        """The mean and the variance of each channel that a call would normalise by."""
+        mean, variance = self.running_mean, self.running_var
+        if mean is None or variance is None or not self.track_running_stats or Tensor.training:
+            variance, mean = x.var_mean((0, *range(2, x.ndim)), correction=0)
+        return mean, variance
+
     def __call__(self, x: Tensor) -> Tensor:
         statistics = (self.running_mean, self.running_var, self.num_batches_tracked)
         if not self.track_running_stats:

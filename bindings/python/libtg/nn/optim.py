@@ -8,7 +8,7 @@ parameters, and the library decides what to fuse.
 from __future__ import annotations
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, ClassVar
 
 from libtg import _gradients
 from libtg import _native as c
@@ -64,9 +64,13 @@ class Optimizer:
 
 class _Builtin(Optimizer):
     """An optimizer of the library's. Its state has a tensor for each parameter in `b` (momentum),
-    `m` and `v` (the gradient's mean and mean square) and `t` (the count of steps)."""
+    `m` and `v` (the gradient's mean and mean square) and `t` (the count of steps).
+
+    Its settings are attributes, such as `momentum`, `b1` and `wd`. Setting one costs a new capture.
+    """
 
     _STATE = (("b", "momentum_buffer"), ("m", "exp_avg"), ("v", "exp_avg_sq"), ("t", "step"))
+    _SETTING_OF: ClassVar = {"wd": "weight_decay", "tcoef": "trust"}
     _IN_HANDLE = ("params", "_serials", *dict(_STATE))
 
     b: list[Tensor]
@@ -78,15 +82,29 @@ class _Builtin(Optimizer):
         self, function: str, params: Iterable[Tensor], lr: float | Tensor, **settings: object
     ) -> None:
         super().__init__(params, lr)
-        self._function, self._options = function, options(**settings)
-        self._build(float(lr))
+        self._function = function
+        self._build(float(lr), settings)
 
-    def _build(self, lr: float) -> None:
-        self._native: c.Handle = getattr(c, self._function)(self.params, lr, self._options)
+    def __getattr__(self, name: str) -> Any:
+        try:
+            return vars(self)["_settings"][self._SETTING_OF.get(name, name)]
+        except KeyError:
+            raise AttributeError(f"{type(self).__name__} has no attribute {name!r}") from None
+
+    def __setattr__(self, name: str, value: Any) -> None:
+        key, settings = self._SETTING_OF.get(name, name), vars(self).get("_settings", {})
+        if key in settings:
+            self._rebuild(settings | {key: value})
+        else:
+            super().__setattr__(name, value)
+
+    def _build(self, lr: float, settings: dict[str, object]) -> None:
+        self._native: c.Handle = getattr(c, self._function)(self.params, lr, options(**settings))
+        self._settings = settings
         self._serials = [parameter._serial for parameter in self.params]
         self.device = self.params[0].device
         state = from_dict(c.tg_optimizer_state(self._native))
-        vars(self)["lr"] = c.tg_optimizer_learning_rate(self._native).reshape(1)
+        self.lr._hold(c.tg_optimizer_learning_rate(self._native).reshape(1))
         for attribute, name in self._STATE:
             if f"0.{name}" in state:
                 setattr(self, attribute, [state[f"{i}.{name}"] for i in range(len(self.params))])
@@ -97,23 +115,24 @@ class _Builtin(Optimizer):
             tensors |= {f"{i}.{name}": x for i, x in enumerate(getattr(self, attribute, ()))}
         return tensors
 
-    def _rebuild(self) -> None:
+    def _rebuild(self, settings: dict[str, object]) -> None:
         """Carries the state over to a new tg_optimizer."""
         tensors, frozen = self._own_tensors(), [p for p in self.params if not p.requires_grad]
-        self._build(0.0)
-        c.tg_load_state_dict(c.tg_optimizer_state(self._native), to_dict(tensors), None)
+        self._build(0.0, settings)
+        # Without momentum there is no tensor for it.
+        c.tg_load_state_dict(c.tg_optimizer_state(self._native), to_dict(tensors), "strict=off")
         for parameter in frozen:
             parameter.requires_grad = False
 
     def _current(self) -> c.Handle:
         # A parameter gets a new handle when it changes its dtype or its device.
         if self._serials != [parameter._serial for parameter in self.params]:
-            self._rebuild()
+            self._rebuild(self._settings)
         return self._native
 
     def zero_grad(self) -> None:
-        _gradients.unlink_all()
         c.tg_optimizer_zero_grad(self._current())
+        _gradients.cleared(self.params)
 
     def schedule_step(self) -> list[Tensor]:
         return [*from_dict(c.tg_optimizer_schedule_step(self._current())).values(), *self.buffers]
@@ -133,7 +152,7 @@ class _Builtin(Optimizer):
 
     def __setstate__(self, state: dict[str, Any]) -> None:
         vars(self).update(state)
-        self._rebuild()
+        self._rebuild(self._settings)
 
 
 class SGD(_Builtin):
@@ -305,11 +324,12 @@ class OptimizerGroup(Optimizer):
 
 def clip_grad_norm_(params: Iterable[Tensor], max_norm: float) -> Tensor:
     """Scales the gradients so that their joint 2-norm is at most this, and gives what it was."""
-    _gradients.unlink_all()
-    return c.tg_clip_grad_norm(dedup(params), max_norm)
+    norm = c.tg_clip_grad_norm(dedup(params), max_norm)
+    _gradients.changed()
+    return norm
 
 
 def clip_grad_value_(params: Iterable[Tensor], clip_value: float) -> None:
     """Clamps each element of the gradients to [-clip_value, clip_value]."""
-    _gradients.unlink_all()
     c.tg_clip_grad_value(dedup(params), clip_value)
+    _gradients.changed()
