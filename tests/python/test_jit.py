@@ -152,7 +152,7 @@ def test_changes_are_seen_between_calls_that_pass_only_tensors(slots, monkeypatc
             assert [x.item() for x in jit(number(i + 1))] == [
                 x.item() for x in plain(number(i + 1))
             ]
-        assert bool(jit._shortcut) != slots
+        assert bool(jit._captures.shortcut) != slots
 
 
 def test_a_replay_gives_way_to_a_plain_call_when_it_must():
@@ -202,7 +202,7 @@ def test_a_capture_keeps_no_instance_alive():
     gc.collect()
     before = GlobalCounters.mem_used
     scaler = Scaler(2)
-    for _ in range(3):
+    for _ in range(5):
         scaler(number(1)), scaler.own_jit(number(1))
     alive = weakref.ref(scaler)
     del scaler
@@ -270,11 +270,11 @@ def test_the_training_mode_selects_a_capture():
 @pytest.mark.parametrize("failing_call", [0, 1])
 @pytest.mark.parametrize("exception", [KeyboardInterrupt(), errors.ShapeError("mine")])
 def test_an_exception_comes_back_as_itself(failing_call, exception):
-    calls = iter(range(9))
+    count_call = iter(range(9)).__next__  # hidden, or the function would never be captured
 
     @TinyJit
     def f(x):
-        if next(calls) == failing_call:
+        if count_call() == failing_call:
             raise exception
         return x + 1
 

@@ -148,6 +148,8 @@ def test_lstm_cell_over_several_steps(bias):
         return run
 
     copy_state(theirs, ours)
+    for parameter in state_of(ours).values():
+        parameter.requires_grad = True
     x = torch.randn(4, 3)
     y, our_y = unrolled(theirs)(x), unrolled(ours)(to_ours(x))
     assert_same(our_y, y)

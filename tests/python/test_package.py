@@ -32,6 +32,8 @@ def run(program, **keywords):
         (lambda: Tensor.ones(2).sum(3), IndexError, "axis"),
         (lambda: Tensor.ones(2)[2], IndexError, "2"),
         (lambda: Tensor.ones(2)[1.0], IndexError, "float"),
+        (lambda: Tensor.ones(2)[Tensor([1.0])], IndexError, "float"),
+        (lambda: Tensor.ones(2).__delitem__(0), TypeError, "deleted"),
         (lambda: Tensor.ones(2) & 1, TypeError, "float32"),
         (lambda: Tensor.ones(2).cast("complex"), TypeError, "complex"),
         (lambda: Tensor.ones(2, device="TPU"), ValueError, "TPU"),
@@ -89,7 +91,7 @@ def test_training_mode_nests_and_is_restored():
 
 def test_debug_prints_only_when_asked(capfd):
     with Context(DEBUG=1):
-        assert DEBUG >= 1
+        assert DEBUG >= 1 and DEBUG == 1
         (Tensor([1.0]) + 1).realize()
     assert "E_" in capfd.readouterr().err
     (Tensor([1.0]) + 1).realize()

@@ -1,8 +1,8 @@
 """Keeps the tensor that `x.grad` gives equal to x's gradient, although tg_grad gives a copy.
 
 Assigning to it changes the gradient, and a backward pass changes it. The link lasts until the
-gradient is cleared or set anew. A replay may have done either unseen, so a JIT's call ends the links
-too, except those of accumulators: gradients that were set by hand outside a JIT.
+gradient is cleared or set anew. A replay may have done either unseen, so a JIT's call ends the
+links too, except those of accumulators: gradients that were set by hand outside a JIT.
 """
 
 from __future__ import annotations

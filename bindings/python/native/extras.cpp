@@ -84,10 +84,7 @@ bool still_holds(PyObject* watch) {
   PyObject* holder = PyTuple_GET_ITEM(watch, 0);
   PyObject* name = PyTuple_GET_ITEM(watch, 1);
   PyObject* expected = PyTuple_GET_ITEM(watch, 2);
-  if (name == Py_None) {
-    return PyTuple_Check(expected) ? yields(holder, expected)
-                                   : PyObject_Length(holder) == PyLong_AsSsize_t(expected);
-  }
+  if (name == Py_None) return PyTuple_Check(expected) && yields(holder, expected);
   if (!PyDict_Check(holder)) return Reference(PyObject_GetAttr(holder, name)).get() == expected;
   PyObject* entry = PyDict_GetItemWithError(holder, name);
   return (entry != nullptr ? entry : Py_None) == expected;

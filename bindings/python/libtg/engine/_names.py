@@ -17,13 +17,14 @@ _LETTERS = {
     "LOAD_ATTR": "g",
     "LOAD_METHOD": "g",
     "BINARY_SUBSCR": "g",
+    "BINARY_ADD": "+",
     "INPLACE_ADD": "+",
     "STORE_GLOBAL": "s",
     "STORE_DEREF": "s",
     "STORE_ATTR": "s",
     "STORE_SUBSCR": "s",
 }
-_LETTERS_BY_ARGUMENT = {"append": "a", "+=": "+", "[]": "g"}
+_LETTERS_BY_ARGUMENT = {"append": "a", "+": "+", "+=": "+", "[]": "g"}
 _SHUFFLES = ("COPY", "SWAP", "DUP_TOP", "DUP_TOP_TWO", "ROT_TWO", "ROT_THREE", "EXTENDED_ARG")
 # What follows the variable in `n += 1`, `counts["n"] += 1`, `stats.n += 1` and `log.append(...)`.
 _TALLY = re.compile(r"(k?g)*(k\+s|a)")

@@ -27,8 +27,8 @@ from libtg.engine._names import names_in
 from libtg.engine._nesting import Hole
 from libtg.sizes import Variable
 
-# Beyond the arguments themselves, what is larger is taken to be a data set, and is known only by
-# its identity and its length. Reading it all would cost more than a replay.
+# What is larger, and has a name that no function uses, is taken to be a data set and known only by
+# its identity. Reading it all would cost more than a replay.
 _MOST_ITEMS = 1 << 10
 _MOST_BYTES = 1 << 16
 
@@ -41,7 +41,7 @@ _GENERATORS = ("random", "numpy.random")
 
 
 # A place that a survey has read, and what it found there. With a name, the place is an attribute or
-# a dict's entry. Without one it is a container, with a tuple of its items or with only its length.
+# a dict's entry. Without one it is a container, with a tuple of its items.
 Watch: TypeAlias = tuple[object, str | None, object]
 
 
@@ -72,11 +72,20 @@ def _is_told_by_repr(kind: type) -> bool:
     return issubclass(kind, (numbers.Number, str, bytes, slice))
 
 
-def _is_stream(item: object) -> bool:
+def _is_stream(item: object, attributes_used: frozenset[str]) -> bool:
     """Whether each use of it gives another value."""
     if isinstance(item, Iterator):
         return not isinstance(item, io.IOBase)  # which is more likely a log
+    if isinstance(item, ModuleType):
+        name = item.__name__
+        return name in _GENERATORS or (name == "numpy" and "random" in attributes_used)
     return type(item).__module__.startswith(_GENERATORS)
+
+
+def _is_large(item: object) -> bool:
+    if isinstance(item, _CONTAINERS):
+        return len(item) > _MOST_ITEMS
+    return type(item).__module__ == "numpy" and getattr(item, "nbytes", 0) > _MOST_BYTES
 
 
 class Survey:
@@ -169,7 +178,7 @@ class Survey:
         for name, value in variables:
             if name not in names.read:
                 self._tallied.append(value)
-            elif _is_stream(value):
+            elif _is_stream(value, names.attributes):
                 self.watches = None
                 used.append(object())
             else:
@@ -183,24 +192,29 @@ class Survey:
         self._seen[id(item)] = (len(self._seen), item)
         return None
 
+    def _named(self, members: dict[Any, object]) -> Iterator[object]:
+        for name, value in members.items():
+            if isinstance(name, str) and _is_large(value):
+                self._unused.append((name, value))
+                yield id(value)
+            else:
+                yield value
+
     def _container(self, item: Any, waiting: list[Any], passed: bool) -> Hashable:
         if not isinstance(item, tuple) and (again := self._met_before(item)):
             return again
-        if len(item) > _MOST_ITEMS and not passed:
-            if self.watches is not None:
-                self.watches.append((item, None, len(item)))
-            return (id(item), len(item))
         self._watch_items(item)
         waiting += item
         if isinstance(item, dict):
-            waiting += item.values()
+            waiting += item.values() if passed else self._named(item)
         return len(item)
 
     def _object(self, item: Any, waiting: list[Any], passed: bool) -> Hashable:
         if again := self._met_before(item):
             return again
         if isinstance(item, FunctionType):
-            waiting += self._used_by(item)
+            self._watch_attributes(item)
+            waiting += (*self._used_by(item), *vars(item).values())
             return item.__code__
         if isinstance(item, MethodType):
             waiting += (item.__self__, item.__func__)
@@ -219,7 +233,7 @@ class Survey:
         elif _is_users(type(item).__module__) or type(item).__module__.startswith(_OPEN_MODULES):
             self._watch_attributes(item)
             found = attributes(item)
-            waiting += found.values()
+            waiting += self._named(found)
             waiting.append(type(item))
             return tuple(found)
         else:
@@ -227,7 +241,7 @@ class Survey:
         return None
 
     def _members(self, holder: type | ModuleType) -> list[object]:
-        """What calling an instance or an operator runs. The rest waits until a function names it."""
+        """A class's special methods. Other members wait until a function names them."""
         if isinstance(holder, type):
             spaces = [vars(base) for base in holder.__mro__ if _is_users(base.__module__)]
         else:
@@ -244,8 +258,8 @@ class Survey:
 
     def _opaque(self, item: Any, passed: bool) -> Hashable:
         with contextlib.suppress(TypeError, ValueError), memoryview(item) as view:
-            if "O" not in view.format and (passed or view.nbytes <= _MOST_BYTES):
+            if "O" not in view.format:
                 self.watches = None
-                return (view.format, view.shape, hashlib.blake2b(view.tobytes()).digest())
+                return (view.format, view.shape, hashlib.sha256(view.tobytes()).digest())
         # An argument that can't be looked into, such as an iterator, may have changed.
         return object() if passed and not callable(item) else _Identity(item)

@@ -95,6 +95,8 @@ class TinyJit:
     options are those of tg_jit_new, such as `prune=True` and `recapture=4`.
     """
 
+    _has_state = False  # for get_state_dict, which would find a model's tensors here once more
+
     def __init__(self, fxn: Callable[..., Any] | None = None, **options: Any) -> None:
         Capture(options)  # which checks them
         if fxn is not None:

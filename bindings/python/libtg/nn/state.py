@@ -26,7 +26,7 @@ def _members(holder: object) -> Iterator[tuple[object, object]]:
         yield from holder.items()
     elif isinstance(holder, (list, tuple)):
         yield from zip(getattr(holder, "_fields", range(len(holder))), holder, strict=True)
-    elif not isinstance(holder, types.ModuleType):
+    elif not isinstance(holder, types.ModuleType) and getattr(type(holder), "_has_state", True):
         yield from attributes(holder).items()
 
 
