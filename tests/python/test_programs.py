@@ -2,6 +2,7 @@
 
 import copy
 import pickle
+import threading
 
 import numpy as np
 import pytest
@@ -106,6 +107,16 @@ def test_gradients_that_were_cleared_keep_their_values(wrap):
 
     history = [(step(Tensor([float(i)])), w.grad)[1] for i in range(6)]
     assert [gradient.item() for gradient in history] == list(range(6))
+
+
+def test_another_threads_jit_leaves_a_held_gradient_alone():
+    w = Tensor([1.0])
+    w.sum().backward()
+    held = w.grad
+    other = threading.Thread(target=TinyJit(Tensor.neg), args=(Tensor([1.0]),))
+    other.start(), other.join()
+    held.assign(5)
+    assert w.grad.item() == 5
 
 
 def test_a_held_gradient_follows_clipping_but_not_a_copy():

@@ -7,60 +7,56 @@ links too, except those of accumulators: gradients that were set by hand outside
 
 from __future__ import annotations
 
+import threading
 from collections.abc import Iterable
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
-from weakref import ref
+from weakref import WeakValueDictionary, ref
 
 from libtg import _native as c
 from libtg._library import this_thread
+from libtg.errors import Error
 
 if TYPE_CHECKING:
     from libtg.tensor import Tensor
 
 
-@dataclass(frozen=True)
-class _Link:
-    owner: ref[c.Handle]
-    gradient: ref[Tensor]
+class _Links(threading.local):
+    """Each thread's own, so that its JITs neither end nor capture another's."""
+
+    def __init__(self) -> None:
+        # The tensors that hold gradients, and the copies given out, by the holders' serials.
+        self.pairs: dict[int, tuple[ref[c.Handle], ref[Tensor]]] = {}
+        self.accumulators: WeakValueDictionary[int, c.Handle] = WeakValueDictionary()
 
 
-_by_owner: dict[int, _Link] = {}
-_by_gradient: dict[int, _Link] = {}
-_accumulating: dict[int, ref[c.Handle]] = {}
-
-
-def _unlink(owner: int, gradient: int) -> None:
-    _by_owner.pop(owner, None)
-    _by_gradient.pop(gradient, None)
+_links = _Links()
 
 
 def _link(owner: c.Handle, gradient: Tensor) -> None:
-    keys, unlink = (id(owner), id(gradient)), _unlink
-    link = _Link(ref(owner, lambda _: unlink(*keys)), ref(gradient, lambda _: unlink(*keys)))
-    _by_owner[keys[0]] = _by_gradient[keys[1]] = link
+    key, pairs = owner._serial, _links.pairs
+    pairs[key] = (ref(owner), ref(gradient, lambda _: pairs.pop(key, None)))
+    gradient._gradient_of = key
 
 
-def _end(key: int) -> None:
-    if link := _by_owner.get(key):
-        _unlink(key, id(link.gradient()))
+def _owner_of(gradient: Tensor) -> c.Handle | None:
+    pair = _links.pairs.get(gradient._gradient_of)
+    return pair[0]() if pair is not None and pair[1]() is gradient else None
 
 
-def _updated(link: _Link | None) -> Tensor | None:
-    owner, gradient = (link.owner(), link.gradient()) if link else (None, None)
-    if owner is None or gradient is None:
-        return None
-    try:
-        c.tg_assign(gradient, c.tg_grad(owner))
-    except RuntimeError:  # for a gradient that is gone, or a tensor that can't be assigned to
-        _end(id(owner))
-        return None
-    return gradient
+def _updated(key: int) -> Tensor | None:
+    if pair := _links.pairs.get(key):
+        owner, gradient = pair[0](), pair[1]()
+        try:
+            c.tg_assign(gradient, c.tg_grad(owner))
+            return gradient
+        except Error:  # for a gradient that is gone, or a tensor that can't be assigned to
+            _links.pairs.pop(key, None)
+    return None
 
 
 def get(owner: c.Handle) -> Tensor:
     """The owner's gradient, which it must have."""
-    gradient = _updated(_by_owner.get(id(owner)))
+    gradient = _updated(owner._serial)
     if gradient is None:
         gradient = c.tg_grad(owner)
         _link(owner, gradient)
@@ -74,33 +70,32 @@ def put(owner: c.Handle, gradient: Tensor | None) -> None:
     if gradient is None:
         return
     if not this_thread.in_jit:
-        key, forget = id(owner), _accumulating.pop
-        _accumulating[key] = ref(owner, lambda _: forget(key, None))
-    if id(gradient) not in _by_gradient:
+        _links.accumulators[owner._serial] = owner
+    if _owner_of(gradient) is None:
         _link(owner, gradient)
 
 
 def cleared(owners: Iterable[c.Handle]) -> None:
     """To be called after the library has cleared these tensors' gradients."""
-    for key in map(id, owners) if _by_owner or _accumulating else ():
-        _end(key)
-        _accumulating.pop(key, None)
+    for owner in owners if _links.pairs or _links.accumulators else ():
+        _links.pairs.pop(owner._serial, None)
+        _links.accumulators.pop(owner._serial, None)
 
 
 def changed() -> None:
     """To be called after the library may have changed any gradient."""
-    for link in list(_by_owner.values()):
-        _updated(link)
+    for key in list(_links.pairs):
+        _updated(key)
 
 
 def before_jit() -> None:
     """To be called when a JIT is."""
-    for key in _by_owner.keys() - _accumulating.keys() if _by_owner else ():
-        _end(key)
+    for key in list(_links.pairs):
+        if key not in _links.accumulators:
+            _links.pairs.pop(key, None)
 
 
-def write_through(assigned: c.Handle) -> None:
+def write_through(assigned: Tensor) -> None:
     """To be called after an assignment."""
-    link = _by_gradient.get(id(assigned))
-    if link is not None and (owner := link.owner()) is not None:
+    if (owner := _owner_of(assigned)) is not None:
         c.tg_set_grad(owner, assigned)

@@ -79,7 +79,7 @@ class Indexing(Base):
     def __setitem__(self, indices: Any, v: Any) -> None:
         key = _Key(self, indices)
         c.tg_index_assign(self, key.text, key.tensors, self._element(v))
-        _gradients.write_through(self)
+        _gradients.write_through(self._tensor)
 
     def __delitem__(self, indices: Any) -> None:
         raise ArgumentError("a tensor's elements can't be deleted")

@@ -19,6 +19,8 @@ class State(Base):
     is_param = True
     """Whether an optimizer that is given this tensor trains it."""
 
+    _gradient_of = 0  # the serial of the tensor whose `grad` last gave this one
+
     rebindings = 0
     """How often any tensor has got a new handle, which older captures would not see."""
 
@@ -33,7 +35,7 @@ class State(Base):
             c.tg_assign(self, x)
         else:
             c.tg_assign(self, tensor_from(x, self.dtype, c.tg_device_of(self)))
-        _gradients.write_through(self)
+        _gradients.write_through(self._tensor)
         return self._tensor
 
     def replace(self, x: Tensor) -> Tensor:
@@ -53,8 +55,8 @@ class State(Base):
                 new.requires_grad = False
             if c.tg_has_grad(self):
                 c.tg_set_grad(new, c.tg_grad(self).cast(new.dtype).to(new.device))
-        self._hold(new)
         _gradients.cleared([self])
+        self._hold(new)
         State.rebindings += 1
         return self._tensor
 
