@@ -171,6 +171,19 @@ def test_a_function_without_a_test_is_found(tmp_path):
     assert untested(tmp_path / "tg.h", tmp_path / "calls", tmp_path) == ["tg_new"]
 
 
+def test_a_new_functions_arrays_need_no_hand_work(tmp_path):
+    known = "tg_tensor *tg_neg(tg_tensor *x);"
+    new = """
+/* Fills shares[0..count). */
+tg_error *tg_deal(tg_tensor *x, const int64_t *hands, size_t count, tg_tensor **shares);"""
+    header = tmp_path / "tg.h"
+    header.write_text((ROOT / "include/tg.h").read_text().replace(known, known + new))
+    generate = [sys.executable, ROOT / "bindings/generate", "python"]
+    subprocess.run([*generate, "--header", header, "--output", tmp_path], check=True)
+    typemaps = (tmp_path / "bindings/swig/python_lists.i").read_text()
+    assert "(int64_t const *hands, size_t count)" in typemaps and "**shares" in typemaps
+
+
 @pytest.mark.parametrize(
     ("wrong", "what"),
     [
