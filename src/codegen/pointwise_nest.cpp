@@ -32,9 +32,10 @@ double elements_per_point(const Kernel& kernel) {
 
 bool is_scan(const Nest& nest) { return nest.roots[0].source(0).op() == Op::Running; }
 
-// Row axes go outermost, and the vector axis innermost among its kind, with only `innermost` inside
-// it.
-void order_loops(Nest& nest, const Node& vector, uint64_t innermost) {
+// Row axes go outermost, and the vector axis innermost among its kind. Only a scan's axes and
+// `lines` go inside it.
+void order_loops(Nest& nest, const Node& vector, uint64_t lines) {
+  const uint64_t innermost = is_scan(nest) ? nest.serial_axes : lines;
   std::ranges::stable_sort(nest.axes, {}, [&](const Node& axis) {
     return std::tuple((innermost & bit_of(axis)) != 0, (nest.row_axes & bit_of(axis)) == 0,
                       axis == vector);
@@ -102,13 +103,11 @@ Tasks pointwise_nest(Emitter& emitter, Kernel kernel) {
                       static_cast<double>(instruction_count(topological_order(kernel.stores)));
   Nest nest = {std::move(kernel.axes), std::move(kernel.stores), kernel.row_axes,
                kernel.serial_axes};
-  uint64_t innermost = is_scan(nest) ? nest.serial_axes : 0;
-  order_loops(nest, {}, innermost);
+  order_loops(nest, {}, 0);
   tidy_axes(nest, 0);
   const Node vector = options.vectorize ? choose_vector(nest, options.target) : Node();
   const int lanes = vector ? choose_lanes(nest, vector, false, options) : 1;
-  innermost |= split_along_lines(nest, vector);
-  order_loops(nest, vector, innermost);
+  order_loops(nest, vector, split_along_lines(nest, vector));
   keep_row(emitter, nest, vector, lanes);
   const auto wanted = static_cast<double>(options.tuning.apply(Knob::TaskSize, task_elements));
   const Nodes tasks = take_task_axes(nest, vector, lanes, per_point, wanted);

@@ -42,6 +42,12 @@ def test_scans_of_views_special_values_and_other_floats(name):
         )
 
 
+@pytest.mark.parametrize("name", SCANS)
+def test_scans_along_an_axis_that_joins_two_in_memory(name):
+    compare([(4, 3, 16)], lambda x: getattr(x.permute(1, 0, 2).reshape(12, 16), name)(0))
+    compare([(5, 16)], lambda x: getattr(x.repeat(3, 1), name)(0))
+
+
 def in_float32(function, x):
     results = function(x.float())
     return (
