@@ -56,14 +56,12 @@ Nodes leading_axes(const Kernel& kernel, const Node& access, const BufferPlan& b
   return leading;
 }
 
-void keep_common_start(Nodes& axes, const Nodes& other) {
-  axes.erase(std::ranges::mismatch(axes, other).in1, axes.end());
+template <class List>
+List common_start(const std::vector<List>& lists) {
+  List start = lists.at(0);
+  for (const List& list : lists) start.erase(std::ranges::mismatch(start, list).in1, start.end());
+  return start;
 }
-
-struct Member {
-  Stage stage;
-  std::optional<Nodes> cut = {};  // its axes that lead every buffer that it shares with another
-};
 
 class Chain {
  public:
@@ -84,24 +82,24 @@ class Chain {
     return std::ranges::any_of(written_, [&](const auto& entry) { return is_large(entry.first); });
   }
 
-  void start(Stage stage) { add({std::move(stage)}); }
+  void add(Stage stage) {
+    for (const int buffer : writes_of(stage)) written_[buffer] = 0;
+    for (const int buffer : reads_of(stage)) {
+      if (writes(buffer)) ++written_[buffer];
+    }
+    members_.push_back(std::move(stage));
+  }
 
   bool try_join(const Stage& stage) {
-    const std::vector<int> reads = reads_of(stage);
-    if (!suits(stage) || members_.size() == most_phases ||
-        stage.device != members_[0].stage.device || std::ranges::none_of(reads, [&](int buffer) {
-          return writes(buffer) && is_large(buffer);
-        })) {
+    const auto is_large_result = [&](int buffer) { return writes(buffer) && is_large(buffer); };
+    if (!suits(stage) || members_.size() == most_phases || stage.device != members_[0].device ||
+        std::ranges::none_of(reads_of(stage), is_large_result)) {
       return false;
     }
     Chain longer = *this;
-    longer.add({stage});
-    for (const int buffer : reads) {
-      if (writes(buffer)) longer.share(buffer);
-    }
+    longer.add(stage);
     if (!longer.plan_blocks()) return false;
-    members_ = std::move(longer.members_);
-    written_ = std::move(longer.written_);
+    add(stage);
     return true;
   }
 
@@ -111,7 +109,7 @@ class Chain {
     if (blocks && !locals().empty()) {
       pipeline_.stages.push_back(joined(*blocks));
     } else {
-      for (Member& member : members_) pipeline_.stages.push_back(std::move(member.stage));
+      for (Stage& member : members_) pipeline_.stages.push_back(std::move(member));
     }
     members_.clear();
     written_.clear();
@@ -129,23 +127,21 @@ class Chain {
     return plan.role == Role::Temporary && bytes_of(plan) >= least_buffer_in_caches * cache_;
   }
 
-  void add(Member member) {
-    for (const int buffer : writes_of(member.stage)) written_[buffer] = 0;
-    for (const int buffer : reads_of(member.stage)) {
-      if (writes(buffer)) ++written_[buffer];
+  // The member's axes that lead every buffer that it shares with another.
+  Nodes cut_of(const Stage& member) const {
+    std::vector<Nodes> leading;
+    for (const Node& access : accesses_in(member.kernel)) {
+      const int buffer = buffer_of(access);
+      if (writes(buffer) && written_.at(buffer) > 0)
+        leading.push_back(leading_axes(member.kernel, access, pipeline_.buffers[buffer]));
     }
-    members_.push_back(std::move(member));
+    return common_start(leading);
   }
 
-  void share(int buffer) {
-    for (Member& member : members_) {
-      for (const Node& access : accesses_in(member.stage.kernel)) {
-        if (buffer_of(access) != buffer) continue;
-        const Nodes leading = leading_axes(member.stage.kernel, access, pipeline_.buffers[buffer]);
-        if (!member.cut) member.cut = leading;
-        keep_common_start(*member.cut, leading);
-      }
-    }
+  Nodes cut_of(const Stage& member, size_t depth) const {
+    Nodes cut = cut_of(member);
+    cut.resize(depth);
+    return cut;
   }
 
   // The buffers that nothing outside the chain reads.
@@ -159,27 +155,18 @@ class Chain {
   }
 
   Shape common_extents() const {
-    Shape extents;
-    for (size_t i = 0;; ++i) {
-      for (const Member& member : members_) {
-        if (!member.cut || i == member.cut->size()) return extents;
-        if (extent_of((*member.cut)[i]) != extent_of(members_[0].cut.value_or(Nodes())[i]))
-          return extents;
-      }
-      extents.push_back(extent_of(members_[0].cut.value_or(Nodes())[i]));
+    std::vector<Shape> extents;
+    for (const Stage& member : members_) {
+      extents.emplace_back();
+      for (const Node& axis : cut_of(member)) extents.back().push_back(extent_of(axis));
     }
-  }
-
-  static Nodes cut_of(const Member& member, size_t depth) {
-    Nodes cut = member.cut.value_or(Nodes());
-    cut.resize(depth);
-    return cut;
+    return common_start(extents);
   }
 
   // The steps that a block must be a multiple of for this member's sake, and the fewest; or nothing
   // if it would read too much again and again.
-  std::optional<std::pair<int64_t, double>> demands_of(const Member& member, size_t depth) const {
-    const Kernel& kernel = member.stage.kernel;
+  std::optional<std::pair<int64_t, double>> demands_of(const Stage& member, size_t depth) const {
+    const Kernel& kernel = member.kernel;
     if (!kernel.tile) return std::pair(1, 1.0);
     const Node dot = reductions_of(kernel).front();
     const Nodes cut = cut_of(member, depth);
@@ -210,7 +197,7 @@ class Chain {
       if (most < 1 && blocks.extents.size() < extents.size()) continue;
       int64_t multiple = 1;
       double fewest = 1;
-      for (const Member& member : members_) {
+      for (const Stage& member : members_) {
         const auto demands = demands_of(member, blocks.extents.size());
         if (!demands) return std::nullopt;
         multiple = std::max(multiple, demands->first);
@@ -249,10 +236,10 @@ class Chain {
         extent % blocks.steps == 0 ? blocks.steps : min(blocks.steps, extent - first.back());
 
     Stage stage = {.kernel = {.axes = {block}, .stores = {}, .tile = {}},
-                   .device = members_[0].stage.device};
+                   .device = members_[0].device};
     const std::map<int, int64_t> places = place_locals(blocks, stage.kernel.local_bytes);
-    for (const Member& member : members_) {
-      const Kernel& kernel = member.stage.kernel;
+    for (const Stage& member : members_) {
+      const Kernel& kernel = member.kernel;
       const Nodes cut = cut_of(member, first.size());
       const Node within = make_axis(std::countr_one(bits_of(kernel.axes)), steps);
       NodeMap<Node> global;
@@ -293,7 +280,7 @@ class Chain {
   Pipeline& pipeline_;
   double cache_;
   const std::vector<int>& readers_;  // of each buffer, in the whole pipeline
-  std::vector<Member> members_;
+  std::vector<Stage> members_;
   std::map<int, int> written_;  // each buffer that it writes, and how many members read that
 };
 
@@ -317,7 +304,7 @@ void join_in_blocks(Pipeline& pipeline, const Target& target) {
     if (chain.has_large_result() || !Chain::suits(stage)) {
       pipeline.stages.push_back(std::move(stage));
     } else {
-      chain.start(std::move(stage));
+      chain.add(std::move(stage));
     }
   }
   chain.finish();
