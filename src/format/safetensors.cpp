@@ -73,7 +73,7 @@ SafetensorsEntry entry_for(const std::string& name, const Tensor& tensor) {
 }
 
 void add_metadata(const Json& header, const SafetensorsMetadata& metadata) {
-  const Json object = header.add_object(std::string(safetensors_metadata_key).c_str());
+  const Json object = header.add_object(safetensors_metadata_key.data());
   for (const auto& [name, text] : metadata) {
     if (!is_utf8(name) || !is_utf8(text) || text.find('\0') != std::string::npos) {
       fail(Code::Argument, "the metadata ", quote_name(name), " must be UTF-8, with no zero byte");
