@@ -117,7 +117,8 @@ struct GuardedPage {
 };
 
 enum class Layout : uint8_t { Contiguous, Strided, Indexed };
-enum class Mask : uint8_t { None, Scalar, Vector };
+// With LowerHalf, the compiler knows that the other lanes are always masked.
+enum class Mask : uint8_t { None, Scalar, Vector, LowerHalf };
 
 // Loads from slot 0 into slot 1, then stores slot 2 in their place. Slots 3 to 5 hold the first
 // index, the stride, and the number of lanes that the mask lets through.
@@ -134,6 +135,10 @@ Tree exchange_tree(DType dtype, int32_t lanes, Layout layout, Mask masking) {
   int32_t mask = no_value;
   if (masking == Mask::Scalar) mask = t.less(zero, t.argument(5));
   if (masking == Mask::Vector) mask = t.less(numbers, t.splat(t.argument(5), lanes));
+  if (masking == Mask::LowerHalf) {
+    mask = t.compute(Op::And, DType::Bool, t.less(numbers, t.splat(t.index(lanes / 2), lanes)),
+                     t.splat(t.less(zero, t.argument(5)), lanes));
+  }
   t.add({.kind = Kind::Prefetch, .dtype = dtype, .a = t.index(int64_t{1} << 50)});
   t.store(1, t.load(0, dtype, lanes, at, stride, mask), zero);
   t.store(0, t.load(2, dtype, lanes, zero), at, stride, mask);
@@ -169,20 +174,21 @@ void check_accesses(const Target& target, DType dtype, int32_t lanes, Layout lay
   if (!runs_here(target)) return;
   for (const int64_t stride : {1, 3, 0, -2}) {
     if (layout == Layout::Contiguous && stride != 1) continue;
-    check_exchange(image, size_of(dtype), lanes, stride, lanes);
+    const int32_t most = mask == Mask::LowerHalf ? lanes / 2 : lanes;
+    check_exchange(image, size_of(dtype), lanes, stride, most);
     if (mask != Mask::None) check_exchange(image, size_of(dtype), lanes, stride, 0);
     if (mask == Mask::Vector) check_exchange(image, size_of(dtype), lanes, stride, lanes * 2 / 3);
   }
 }
 
 void loads_and_stores_touch_exactly_their_lanes(void**) {
-  const std::pair<DType, int32_t> types[] = {{DType::Float32, 1}, {DType::Float32, 2},
-                                             {DType::Float32, 8}, {DType::Int32, 32},
-                                             {DType::UInt8, 8},   {DType::Float64, 4}};
+  const std::pair<DType, int32_t> types[] = {
+      {DType::Float32, 1}, {DType::Float32, 2}, {DType::Float32, 8}, {DType::Float32, 16},
+      {DType::Int32, 32},  {DType::UInt8, 8},   {DType::Float64, 4}, {DType::Int64, 8}};
   for (const Target& target : all_targets()) {
     for (const auto& [dtype, lanes] : types) {
       for (const Layout layout : {Layout::Contiguous, Layout::Strided, Layout::Indexed}) {
-        for (const Mask mask : {Mask::None, Mask::Scalar, Mask::Vector}) {
+        for (const Mask mask : {Mask::None, Mask::Scalar, Mask::Vector, Mask::LowerHalf}) {
           check_accesses(target, dtype, lanes, layout, mask);
         }
       }

@@ -11,6 +11,7 @@
 #include <llvm/Transforms/Utils/Mem2Reg.h>
 
 #include "base/error.h"
+#include "device/llvm/masked_loads.h"
 
 namespace tg::plugin {
 namespace {
@@ -65,6 +66,7 @@ void optimize(llvm::Module& module, llvm::TargetMachine& machine) {
   llvm::ModulePassManager passes;
   passes.addPass(llvm::createModuleToFunctionPassAdaptor(passes_for(kernel)));
   passes.run(module, modules);
+  pin_masked_loads(kernel, machine);
 }
 
 std::string emit(llvm::Module& module, llvm::TargetMachine& machine, Output output) {
