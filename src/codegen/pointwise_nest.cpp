@@ -54,9 +54,10 @@ uint64_t split_along_lines(Nest& nest, const Node& vector) {
     if (rough_stride(address, vector) < line_elements || along == nest.axes.end() ||
         is_entangled(nest, *along))
       continue;
-    const Node axis = *along;
-    if (extent_of(axis).max() > 2 * line_elements) split_axis(nest, axis, line_elements, 0);
-    nest.serial_axes = bit_of(axis);
+    const uint64_t bit = bit_of(*along);
+    if (extent_of(*along).max() > 2 * line_elements)
+      split_axis(nest, Node(*along), line_elements, 0);
+    nest.serial_axes = bit;
     return nest.serial_axes;
   }
   return 0;

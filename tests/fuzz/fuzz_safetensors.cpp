@@ -13,7 +13,7 @@ namespace {
 std::string rewritten(const SharedBytes& file) {
   static const Device device = {std::make_shared<Context>("threads=1 compiler=off cache=off")};
   StringSink sink;
-  write_safetensors(read_safetensors(device, file), sink);
+  write_safetensors(read_safetensors(device, file), {}, sink);
   return sink.text;
 }
 
