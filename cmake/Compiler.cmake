@@ -26,8 +26,9 @@ add_compile_options(-Wall -Wextra -ffp-contract=off $<$<CONFIG:Release>:-O2>)
 
 add_library(tg_sanitizers INTERFACE)
 if(TG_SANITIZE)
+  # GCC takes twice as long over instrumented code at -O1.
   target_compile_options(tg_sanitizers INTERFACE
-    -fsanitize=${TG_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -O1 -g1)
+    -fsanitize=${TG_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -Og -g1)
   target_compile_definitions(tg_sanitizers INTERFACE _GLIBCXX_ASSERTIONS)
   target_link_options(tg_sanitizers INTERFACE -fsanitize=${TG_SANITIZE})
 endif()
