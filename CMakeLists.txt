@@ -18,11 +18,26 @@ file(GLOB_RECURSE plugin_sources CONFIGURE_DEPENDS src/device/llvm/*.cpp)
 file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
 list(REMOVE_ITEM core_sources ${plugin_sources} ${cli_sources})
 
+# What runs on every call is compiled for speed. The rest, which builds graphs, kernels and files, is
+# compiled for size, and takes a third less.
+set(hot_sources ${core_sources})
+list(FILTER hot_sources INCLUDE REGEX "/src/((base|ir|device|runtime|jit)/.*|api/(handle|jit)\\.cpp)$")
+set(cold_sources ${core_sources})
+list(REMOVE_ITEM cold_sources ${hot_sources})
+
 # Compiled once, for the library and for the tests that reach inside it.
-add_library(tg_objects OBJECT ${core_sources})
-target_include_directories(tg_objects PUBLIC src include)
-target_link_libraries(tg_objects PUBLIC tg_sanitizers tg_cjson Threads::Threads ${CMAKE_DL_LIBS})
-tg_precompile_standard_headers(tg_objects)
+add_library(tg_objects INTERFACE)
+foreach(part hot cold)
+  add_library(tg_${part} OBJECT ${${part}_sources})
+  target_include_directories(tg_${part} PUBLIC src include)
+  target_link_libraries(tg_${part} PUBLIC tg_sanitizers tg_cjson Threads::Threads ${CMAKE_DL_LIBS})
+  tg_precompile_standard_headers(tg_${part})
+  target_link_libraries(tg_objects INTERFACE tg_${part})
+  target_sources(tg_objects INTERFACE $<TARGET_OBJECTS:tg_${part}>)
+endforeach()
+if(NOT TG_SANITIZE)
+  target_compile_options(tg_cold PRIVATE $<$<CONFIG:Release>:-Os>)
+endif()
 set_source_files_properties(${api_sources} PROPERTIES
   COMPILE_DEFINITIONS "TG_VERSION=\"${PROJECT_VERSION}\""
   COMPILE_OPTIONS "-include;${PROJECT_SOURCE_DIR}/cmake/exports.h")

@@ -2,11 +2,12 @@
 # drop the composites, which register themselves.
 
 set(prelinked ${PROJECT_BINARY_DIR}/tg_prelinked.o)
+set(objects $<TARGET_OBJECTS:tg_hot> $<TARGET_OBJECTS:tg_cold>)
 add_custom_command(OUTPUT ${prelinked}
   COMMAND ${CMAKE_COMMAND} -DLINKER=${CMAKE_LINKER} -DNM=${CMAKE_NM} -DOBJCOPY=${CMAKE_OBJCOPY}
-          -DOUTPUT=${prelinked} "-DOBJECTS=$<TARGET_OBJECTS:tg_objects>"
+          -DOUTPUT=${prelinked} "-DOBJECTS=${objects}"
           -P ${CMAKE_CURRENT_LIST_DIR}/Prelink.cmake
-  DEPENDS tg_objects $<TARGET_OBJECTS:tg_objects> ${CMAKE_CURRENT_LIST_DIR}/Prelink.cmake
+  DEPENDS tg_hot tg_cold ${objects} ${CMAKE_CURRENT_LIST_DIR}/Prelink.cmake
   VERBATIM)
 
 add_library(tg_static STATIC ${prelinked})
