@@ -9,16 +9,17 @@ namespace {
 
 // An entry's place is its code. Add at the end, and never reorder or remove.
 constexpr Op ops_by_code[] = {
-    Op::Param,  Op::Const,     Op::Var,    Op::Iota,     Op::Linear,  Op::Neg,        Op::Sqrt,
-    Op::Floor,  Op::Exp,       Op::Log,    Op::Cast,     Op::Bitcast, Op::Weak,       Op::Add,
-    Op::Sub,    Op::Mul,       Op::Div,    Op::FloorDiv, Op::Mod,     Op::Max,        Op::Min,
-    Op::And,    Op::Or,        Op::Xor,    Op::Shl,      Op::Shr,     Op::Lt,         Op::Le,
-    Op::Eq,     Op::Ne,        Op::Where,  Op::MulAdd,   Op::Checked, Op::Reshape,    Op::Permute,
-    Op::Expand, Op::Slice,     Op::Pad,    Op::Strided,  Op::Window,  Op::Fold,       Op::Cat,
-    Op::Reduce, Op::Contract,  Op::Gather, Op::Scatter,  Op::Update,  Op::Contiguous, Op::Copy,
-    Op::Detach, Op::Composite, Op::Round,  Op::Exp2,     Op::Expm1,   Op::Log2,       Op::Log1p,
-    Op::Sin,    Op::Cos,       Op::Atan,   Op::Tanh,     Op::Erf,     Op::Pow,        Op::Fmod,
-    Op::Scan,   Op::Sort};
+    Op::Param,  Op::Const,    Op::Var,       Op::Iota,    Op::Linear,  Op::Neg,
+    Op::Sqrt,   Op::Floor,    Op::Exp,       Op::Log,     Op::Cast,    Op::Bitcast,
+    Op::Weak,   Op::Add,      Op::Sub,       Op::Mul,     Op::Div,     Op::FloorDiv,
+    Op::Mod,    Op::Max,      Op::Min,       Op::And,     Op::Or,      Op::Xor,
+    Op::Shl,    Op::Shr,      Op::Lt,        Op::Le,      Op::Eq,      Op::Ne,
+    Op::Where,  Op::MulAdd,   Op::Checked,   Op::Reshape, Op::Permute, Op::Expand,
+    Op::Slice,  Op::Pad,      Op::Strided,   Op::Window,  Op::Fold,    Op::Cat,
+    Op::Reduce, Op::Contract, Op::Gather,    Op::Scatter, Op::Update,  Op::Contiguous,
+    Op::Copy,   Op::Detach,   Op::Composite, Op::Round,   Op::Exp2,    Op::Expm1,
+    Op::Log2,   Op::Log1p,    Op::Sin,       Op::Cos,     Op::Atan,    Op::Tanh,
+    Op::Erf,    Op::Pow,      Op::Fmod,      Op::Scan,    Op::Sort,    Op::Collective};
 static_assert(std::size(ops_by_code) == static_cast<size_t>(Op::Linear) + 1,
               "every operation of a tensor graph needs a code");
 

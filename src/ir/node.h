@@ -112,7 +112,7 @@ struct NodeFields {
   Nodes sources = {};
   Ints args = {};
   std::string name = {};
-  // Given for Param and Copy. Any other node takes it from its sources.
+  // Given for Param, Copy and Collective. Any other node takes it from its sources.
   int device = no_device;
   friend bool operator==(const NodeFields&, const NodeFields&) = default;
 };

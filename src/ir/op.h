@@ -90,6 +90,9 @@ enum class Op : uint8_t {
   // x, values, offset, strides... x, with the elements that Strided would read from x flattened
   // replaced by the values. No two of them coincide.
   Update,
+  // x, and perhaps the Collective that must come before it. An exchange with other processes, which
+  // is never dropped. args: see collective.h.
+  Collective,
 
   // Each has its first source's value.
   Contiguous,  // stored row-major by a kernel of its own
@@ -135,16 +138,17 @@ constexpr int arity(Op op) {
 
 inline std::string to_string(Op op) {
   constexpr const char* names[] = {
-      "param",   "const",   "var",     "iota",    "neg",        "sqrt",    "floor",    "round",
-      "exp",     "exp2",    "expm1",   "log",     "log2",       "log1p",   "sin",      "cos",
-      "atan",    "tanh",    "erf",     "cast",    "bitcast",    "weak",    "add",      "sub",
-      "mul",     "div",     "pow",     "fmod",    "floor_div",  "mod",     "max",      "min",
-      "and",     "or",      "xor",     "shl",     "shr",        "lt",      "le",       "eq",
-      "ne",      "where",   "mul_add", "checked", "reshape",    "permute", "expand",   "slice",
-      "pad",     "strided", "window",  "fold",    "cat",        "reduce",  "contract", "gather",
-      "scatter", "scan",    "sort",    "update",  "contiguous", "copy",    "detach",   "composite",
-      "linear",  "axis",    "load",    "loop",    "dot",        "running", "ranked",   "store",
-      "group"};
+      "param",     "const",     "var",     "iota",    "neg",        "sqrt",       "floor",
+      "round",     "exp",       "exp2",    "expm1",   "log",        "log2",       "log1p",
+      "sin",       "cos",       "atan",    "tanh",    "erf",        "cast",       "bitcast",
+      "weak",      "add",       "sub",     "mul",     "div",        "pow",        "fmod",
+      "floor_div", "mod",       "max",     "min",     "and",        "or",         "xor",
+      "shl",       "shr",       "lt",      "le",      "eq",         "ne",         "where",
+      "mul_add",   "checked",   "reshape", "permute", "expand",     "slice",      "pad",
+      "strided",   "window",    "fold",    "cat",     "reduce",     "contract",   "gather",
+      "scatter",   "scan",      "sort",    "update",  "collective", "contiguous", "copy",
+      "detach",    "composite", "linear",  "axis",    "load",       "loop",       "dot",
+      "running",   "ranked",    "store",   "group"};
   static_assert(std::size(names) == static_cast<size_t>(Op::Group) + 1);
   return names[static_cast<int>(op)];
 }

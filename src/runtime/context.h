@@ -16,6 +16,7 @@
 
 namespace tg {
 
+class Communicator;
 class Executable;
 struct Program;
 struct Slot;
@@ -83,6 +84,8 @@ class Context {
   std::recursive_mutex graph_mutex;
   // Guarded by graph_mutex.
   std::deque<std::vector<std::weak_ptr<Slot>>> unasked_gradients;  // of the last backward passes
+  // Null until the context joins a group of processes. Guarded by run_mutex.
+  std::shared_ptr<Communicator> communicator;
 
   std::atomic<int64_t> kernels_run = 0;
   std::atomic<int64_t> kernels_compiled = 0;

@@ -68,6 +68,7 @@ struct Value {
   bool traced = false;             // it depends on a placeholder, or on a capture's variable
   bool view = false;               // its body only moves elements
   bool random = false;             // it is a random draw
+  bool collective = false;         // its body has a Collective, so it is computed exactly once
   bool keep = false;               // store it whenever it is computed, if anything still holds it
   bool assigned = false;           // it is the result of an assignment
   bool computed = false;           // it has been computed once, on the way to something else
