@@ -19,9 +19,17 @@ struct LoopTree {
   int64_t scratch_bytes = 0;
   // A rough count of scalar operations, which says whether threads are worth waking.
   double work_per_task = 0;
+
+  // On a GPU a task is a group of this many threads, which all run the instructions and share
+  // `shared_bytes` of scratch memory. The caller provides none.
+  int threads = 1;
+  int64_t shared_bytes = 0;
+  // Also for a GPU: the bounds of each scalar argument, by its slot.
+  std::vector<Range> ranges = {};
 };
 
 // The sizes that code generation chooses. None of them depends on the number of threads.
+// On a GPU, Lanes is the size of a group and TaskSize is the work of a thread.
 enum class Knob : uint8_t { Lanes, TaskSize, Unroll, DepthBlock, ColumnBlock, RowBlock };
 
 // How many times to double, or halve, each size that the heuristics chose.

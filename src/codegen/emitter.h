@@ -78,6 +78,11 @@ class Emitter {
 
   // Runs `body` with the axis at one position.
   void at(const Node& axis, const Sym& position, const Body& body);
+  void bind(const Node& axis, Reg position, const Body& body);
+  // Gives a node its value, until the innermost axis or branch ends.
+  void define(const Node& node, Reg reg) {
+    if (known_.emplace(node, reg).second) learnt_.push_back(node);
+  }
   // Runs `body` with vectors along `lane`, of which only those under `mask`, if given, are real.
   void with_lanes(const Node& lane, Reg mask, const Body& body);
   void branch(const Node& condition, const Body& then, const Body& otherwise = nullptr);
@@ -91,7 +96,6 @@ class Emitter {
 
   void hoist(std::span<const Node> uses);
   void scoped(const Body& body);
-  void bind(const Node& axis, Reg position, const Body& body);
   bool is_vector(const Node& node) const;
   Reg emit(const Node& node);
   Reg emit_linear(const Node& node);

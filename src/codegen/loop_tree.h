@@ -32,6 +32,7 @@ enum class Kind : uint8_t {
   // that can't trap.
   Compute,
   Combine,  // a's lanes reduced to a scalar by op (Add, Mul, Max or Min), in a fixed order
+  Shuffle,  // lanes picked from a followed by b, in the pattern imm
   // imm: the buffer's slot. Lane i is the element at a + i * b if a is a scalar (b is an Int64, or
   // no_value for 1), or at a[i] if a is an Int64 vector. c, if given, is a Bool mask, with these
   // lanes or one: where it is false the lane is 0 and memory is untouched. Elements are aligned to
@@ -47,6 +48,15 @@ enum class Kind : uint8_t {
   Else,      // ends an If's block and opens the other
   End,
   Fault,  // a: a Bool of any lanes. If any is true, the kernel will return 1.
+
+  // For GPUs only, where every value is a scalar and TaskBegin is the number of the group.
+  Thread,    // Int64: the number of the thread within its group
+  Barrier,   // waits for the whole group, whose stores to scratch memory can then be read
+  Exchange,  // a, as the thread of this warp has it whose number differs in the bits imm
+  // A warp adds the product of a 16 by 16 and a 16 by 8 matrix of the half type `dtype` to its
+  // sums. a: the first of 4 Float32 Variables in a row. b, c: of 4 and of 2 UInt32, two elements in
+  // each.
+  MatrixProduct,
 };
 
 struct Instruction {

@@ -43,6 +43,11 @@ class Printer {
       case Kind::Lanes: return "lanes";
       case Kind::Splat: return "splat " + name(line.a);
       case Kind::Combine: return concat(line.op, " of the lanes of ", name(line.a));
+      case Kind::Shuffle:
+        return concat("shuffle ", line.imm, " of ", name(line.a),
+                      line.b == no_value ? "" : " and " + name(line.b));
+      case Kind::Thread: return "thread";
+      case Kind::Exchange: return concat(name(line.a), " of thread ^ ", line.imm);
       case Kind::Load: return place(line);
       case Kind::Variable: return "variable " + name(line.a);
       case Kind::Read: return name(line.a);
@@ -68,6 +73,9 @@ class Printer {
       case Kind::Else: return "} else {";
       case Kind::End: return "}";
       case Kind::Fault: return "fault if " + name(line.a);
+      case Kind::Barrier: return "barrier";
+      case Kind::MatrixProduct:
+        return concat(name(line.a), "... += ", name(line.b), "... @ ", name(line.c), "...");
       default:
         return concat(name(index), ": ", line.dtype, line.lanes > 1 ? concat("x", line.lanes) : "",
                       " = ", expression(line));

@@ -33,6 +33,13 @@ struct Stage {
 struct Pipeline {
   std::vector<BufferPlan> buffers;
   std::vector<Stage> stages;  // each after those that it reads
+  Gpus gpus = {};
+
+  // Null for a stage that runs on the CPU.
+  const Gpu* gpu_of(const Stage& stage) const {
+    const auto found = gpus.find(stage.device);
+    return found != gpus.end() ? &found->second : nullptr;
+  }
 
   int add(BufferPlan buffer) {
     buffers.push_back(std::move(buffer));

@@ -89,7 +89,9 @@ struct Schedule {
   std::vector<OutputPlan> outputs;
 };
 
-Schedule make_schedule(const Function& function, const Target& target, Optimisations enabled);
+// What runs on one of the `gpus` is scheduled for it, and all else for `target`.
+Schedule make_schedule(const Function& function, const Target& target, Optimisations enabled,
+                       const Gpus& gpus = {});
 
 }  // namespace tg
 

@@ -176,8 +176,8 @@ class Checker {
         return {};
       case Kind::End: close_block(); return {};
       case Kind::Fault: expect_mask(in.a, value(in.a).lanes); return {};
+      default: refuse("its kind is unknown");
     }
-    refuse("its kind is unknown");
   }
 
   std::span<const Instruction> kernel_;

@@ -205,6 +205,7 @@ class Translator {
       case Kind::Else: open_else(); break;
       case Kind::End: close_block(); break;
       case Kind::Fault: fault_if(operand(in.a)); break;
+      default: break;  // check() refuses the rest
     }
     return nullptr;
   }
