@@ -1,56 +1,16 @@
-"""Times libtg beside PyTorch, on the same data and threads, and prints a Markdown table."""
+"""Times libtg beside its peers, and writes the tables and the chart of docs/performance.md."""
 
 import argparse
 import gc
-import os
-import platform
-import re
-import statistics
 import sys
-import time
-from collections.abc import Callable
-from pathlib import Path
+from collections.abc import Callable, Iterable
 
-import torch
+import report
+from results import kept_section
+from settings import PEERS, Settings, prepare_environment
 
-import libtg
-import mixed
-from sides import Pair
-from workloads import WORKLOADS, Workload
-
-# Longer than the 0.2 s for which OpenMP's workers may spin, which would slow the other side.
-PAUSE_SECONDS = 0.3
-ROUND_SECONDS = 0.4
-MIN_CALLS = 3
-
-
-def best_of_round(side: Callable[[], object]) -> float:
-    time.sleep(PAUSE_SECONDS)
-    times: list[float] = []
-    end = time.perf_counter() + ROUND_SECONDS
-    while len(times) < MIN_CALLS or time.perf_counter() < end:
-        start = time.perf_counter()
-        side()
-        times.append(time.perf_counter() - start)
-    return min(times)
-
-
-def measure(pair: Pair, rounds: int) -> tuple[list[str], float]:
-    """The sides take turns, so that a busy spell of the machine falls on both."""
-    ours, theirs = [], []
-    for _ in range(rounds):
-        ours.append(best_of_round(pair.libtg))
-        theirs.append(best_of_round(pair.pytorch))
-    cells = []
-    for times in (ours, theirs):
-        cells += [f"{min(times) * 1e3:.3f}", f"{max(times) / min(times) - 1:.0%}"]
-    return cells, min(theirs) / min(ours)
-
-
-def hardware() -> str:
-    model = re.search(r"^model name\s*: (.*)", Path("/proc/cpuinfo").read_text(), re.MULTILINE)
-    name = model[1] if model else platform.machine()
-    return f"{name} ({torch.backends.cpu.get_cpu_capability()})"
+ON_THE_CPU = ["table", "onnx", "mixed", "startup", "decoding", "scaling"]
+MEASURED = [*ON_THE_CPU, "device"]
 
 
 def positive(text: str) -> int:
@@ -59,59 +19,97 @@ def positive(text: str) -> int:
     return int(text)
 
 
-def parse_arguments() -> tuple[argparse.Namespace, dict[str, Workload]]:
+def some_of(choices: Iterable[str]) -> Callable[[str], list[str]]:
+    def parse(text: str) -> list[str]:
+        if unknown := [word for word in text.split(",") if word not in choices]:
+            raise argparse.ArgumentTypeError(f"'{unknown[0]}' is none of {', '.join(choices)}")
+        return text.split(",")
+
+    return parse
+
+
+def parse_arguments() -> tuple[Settings, list[str]]:
     parser = argparse.ArgumentParser(prog="scripts/bench", description=__doc__)
-    parser.add_argument("filter", nargs="*", help="run only the rows whose names hold one of these")
-    parser.add_argument("--rounds", type=positive, default=5, help="turns per side (%(default)s)")
-    parser.add_argument("--mixed", type=positive, help="run this many random cases instead")
-    parser.add_argument("--seed", type=int, default=0, help="of those cases (%(default)s)")
+    add = parser.add_argument
+    add("word", nargs="*", help="run only the rows whose names hold one of these")
+    add(
+        "--sections",
+        type=some_of([*MEASURED, "page"]),
+        help=f"some of {','.join(MEASURED)}; and page, which writes the kept results to the docs",
+    )
+    add("--peers", type=some_of(PEERS), default=list(PEERS), help=f"some of {','.join(PEERS)}")
+    add("--rounds", type=positive, help="turns for each side")
+    add("--beam", type=positive, default=0, help="add a column for libtg tuned with this width")
+    add("--device", default="CPU", help="such as CUDA, for the section device")
+    add("--mixed", type=positive, metavar="N", help=f"run N random cases, not {Settings.cases}")
+    add("--seed", type=int, default=0, help="of those cases (%(default)s)")
     options = parser.parse_intermixed_args()
-    rows = mixed.cases(options.seed, options.mixed) if options.mixed else WORKLOADS
-    chosen = set()
-    for word in options.filter or [""]:
-        matches = {name for name in rows if word.lower() in name.lower()}
-        if not matches:
-            parser.error("\n  ".join([f"no row matches '{word}'. The rows are:", *rows]))
-        chosen |= matches
-    return options, {name: rows[name] for name in rows if name in chosen}
+    settings = Settings(
+        words=tuple(options.word),
+        peers=tuple(PEERS[name] for name in options.peers),
+        rounds=options.rounds,
+        beam=options.beam,
+        device=options.device,
+        cases=options.mixed or Settings.cases,
+        seed=options.seed,
+    )
+    if settings.device != "CPU":
+        if set(options.sections or ()) & set(ON_THE_CPU):
+            parser.error("with --device, the sections are device and page")
+        usual = ["device"]
+    elif options.mixed:
+        usual = ["mixed"]
+    else:
+        usual = [*ON_THE_CPU, "page"] if is_whole(settings) else ["table"]
+    return settings, options.sections or usual
 
 
-def print_row(*cells: str) -> None:
-    print("|", " | ".join(cells), "|", flush=True)
+def is_whole(settings: Settings) -> bool:
+    """Only the results of a section with all its rows and peers are kept for the page."""
+    usual_cases = (settings.cases, settings.seed) == (Settings.cases, Settings.seed)
+    return not settings.words and len(set(settings.peers)) == len(PEERS) and usual_cases
+
+
+def run_sections(names: list[str], settings: Settings) -> bool:
+    """Whether all of libtg's results were right."""
+    from sections import SECTIONS
+    from sides import prepare_pytorch
+
+    prepare_pytorch()
+    gc.disable()
+    sections = []
+    for name in names:
+        section = SECTIONS[name](settings)
+        if section.rows or (section.text and not settings.words):
+            print(f"## {name}\n\n{report.markdown(section)}\n", flush=True)
+            sections.append(section)
+        if is_whole(settings):
+            section.save()
+    if not sections:
+        sys.exit(f"error: no row of the sections {', '.join(names)} matches")
+    return not any(row.is_wrong() for section in sections for row in section.rows)
+
+
+def write_page() -> None:
+    import chart
+
+    sections = [section for name in MEASURED if (section := kept_section(name))]
+    if not sections:
+        sys.exit("error: no results are kept yet: run a whole section first")
+    report.write_page(sections)
+    chart.draw(sections, report.CHART)
+    print(f"Wrote {report.PAGE} and {report.CHART.name}", file=sys.stderr)
 
 
 def main() -> int:
-    options, rows = parse_arguments()
-    threads = int(os.environ.get("TG_THREADS") or len(os.sched_getaffinity(0)))
-    torch.set_num_threads(threads)
-    gc.disable()
-
-    print(f"{hardware()}, threads: {threads}, float32.")
-    print(f"libtg {libtg.__version__} under its JIT and PyTorch {torch.__version__} eager.")
-    print(f"Times are the best call of {options.rounds} rounds; spread is how much slower the")
-    print("worst round's best call was. Ratio is PyTorch's time over libtg's.\n")
-    print_row("workload", "libtg ms", "spread", "PyTorch ms", "spread", "ratio")
-    print_row("---", *["---:"] * 5)
-    status, ratios = 0, []
-    for name, workload in rows.items():
-        torch.manual_seed(0)
-        pair = workload()
-        if fault := pair.disagreement():
-            print_row(name, f"wrong result: {fault}", *[""] * 4)
-            status = 1
-        else:
-            cells, ratio = measure(pair, options.rounds)
-            print_row(name, *cells, f"{ratio:.2f}")
-            ratios.append(ratio)
-        del pair
-        gc.collect()
-    if options.mixed and ratios:
-        print(f"\nGeometric mean {statistics.geometric_mean(ratios):.2f}, least {min(ratios):.2f}.")
-    return status
+    settings, names = parse_arguments()
+    prepare_environment()
+    measured = [name for name in names if name != "page"]
+    right = not measured or run_sections(measured, settings)
+    if "page" in names:
+        write_page()
+    return 0 if right else 1
 
 
 if __name__ == "__main__":
-    try:
-        sys.exit(main())
-    except libtg.Error as error:
-        sys.exit(f"error: {error}")
+    sys.exit(main())

@@ -8,7 +8,7 @@ from functools import partial
 import torch
 from torch.nn import functional
 
-from sides import Function, Pair, gradients, inference
+from tasks import Function, Gradients, Inference, Task
 
 PRIMES = [3, 7, 13, 31, 61, 127, 251, 509, 1021, 2039, 4093]
 
@@ -57,6 +57,25 @@ def batched_matmul(draw: random.Random) -> Case:
     rows, depth, columns = (size(draw, 3, 64) for _ in range(3))
     shapes = [(count, rows, depth), (count, depth, columns)]
     return Case(f"batched matmul {shapes[0]} by {shapes[1]}", [*shapes], lambda a, b: a @ b)
+
+
+def batched_transposed_matmul(draw: random.Random) -> Case:
+    count = size(draw, 4, 256)
+    rows, depth, columns = (size(draw, 3, 128) for _ in range(3))
+    shapes = [(count, rows, depth), (count, columns, depth)]
+    name = f"batched matmul {shapes[0]} by {shapes[1]}T"
+    return Case(name, [*shapes], lambda a, b: a @ b.transpose(1, 2))
+
+
+def dense_block(draw: random.Random) -> Case:
+    rows, width, hidden = size(draw, 1, 512), size(draw, 32, 768), size(draw, 32, 2048)
+    name = draw.choice(["relu", "sigmoid", "tanh"])
+    return Case(
+        f"residual {name} block of {rows}x{width} through {hidden}",
+        [(rows, width), (width, hidden), (hidden,), (hidden, width)],
+        lambda x, up, bias, down: x + getattr(x @ up * width**-0.5 + bias, name)() @ down,
+        weights=3,
+    )
 
 
 def convolution(draw: random.Random) -> Case:
@@ -108,6 +127,30 @@ def reduction(draw: random.Random) -> Case:
     )
 
 
+def wide_reduction(draw: random.Random) -> Case:
+    name, shape = draw.choice(["sum", "mean", "min"]), tensor_shape(draw)
+    axes = tuple(sorted(draw.sample(range(len(shape)), draw.randint(2, len(shape)))))
+    # Of squares, since a sum near 0 has no scale to judge its error by.
+    return Case(
+        f"{name} of squares over axes {axes} of {shape}",
+        [shape],
+        lambda x: getattr(x * x, "amin" if name == "min" else name)(axes),
+        lambda x: getattr(x * x, name)(axes),
+    )
+
+
+def layer_norm(draw: random.Random) -> Case:
+    width = size(draw, 16, 4096)
+    rows = size(draw, 1 << 16, 1 << 22) // width
+    return Case(
+        f"layer norm {rows}x{width}",
+        [(rows, width), (width,), (width,)],
+        lambda x, w, b: functional.layer_norm(x, [width], w, b),
+        lambda x, w, b: x.layernorm() * w + b,
+        weights=2,
+    )
+
+
 def transpose(draw: random.Random) -> Case:
     shape = tensor_shape(draw)
     order = list(range(len(shape)))
@@ -138,25 +181,28 @@ KINDS = [
     attention,
     reduction,
     matmul,
+    batched_transposed_matmul,
+    wide_reduction,
+    dense_block,
+    layer_norm,
 ]
 
 
-def pair_for(case: Case, with_gradients: bool) -> Pair:
+def task_for(case: Case, with_gradients: bool) -> Task:
     operands = [torch.randn(shape) for shape in case.shapes]
     ours = case.ours or case.theirs
     if with_gradients:
-        return gradients(ours, case.theirs, operands)
+        return Gradients(ours, case.theirs, operands)
     inputs = len(operands) - case.weights
-    return inference(ours, case.theirs, operands[:inputs], operands[inputs:])
+    return Inference(ours, case.theirs, operands[:inputs], operands[inputs:])
 
 
-def cases(seed: int, count: int) -> dict[str, Callable[[], Pair]]:
+def cases(seed: int, count: int) -> dict[str, Callable[[], Task]]:
     """The same seed gives the same cases, and a larger count only adds to them."""
     draw, found = random.Random(seed), {}
     for number in range(count):
         case = KINDS[number % len(KINDS)](draw)
-        # PyTorch's gradient of a transpose is a view, and so no work to compare with.
-        with_gradients = draw.random() < 0.4 and not case.name.startswith("permute")
+        with_gradients = draw.random() < 0.4
         name = f"#{number} {case.name}{', with gradients' * with_gradients}"
-        found[name] = partial(pair_for, case, with_gradients)
+        found[name] = partial(task_for, case, with_gradients)
     return dict(found)

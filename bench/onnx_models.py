@@ -18,7 +18,7 @@ TOKENS, WORDS = 128, 30522
 MINILM_REPOSITORY, MINILM_FILE = "Xenova/all-MiniLM-L6-v2", "onnx/model.onnx"
 
 
-class FirstOutput(torch.nn.Module):
+class FirstOutput(torch.nn.Module):  # type: ignore[misc]
     """Gives a model of `transformers` the positional arguments and one result of an ONNX graph."""
 
     def __init__(self, model: torch.nn.Module, names: list[str]) -> None:
@@ -42,7 +42,6 @@ def typed_sentence() -> Inputs:
     return {**sentence(), "token_type_ids": torch.zeros(1, TOKENS, dtype=torch.int64)}
 
 
-@torch.no_grad()
 def make_lifelike(model: torch.nn.Module, inputs: Inputs) -> None:
     """Fresh norms and biases change nothing, so a reader that dropped them would not be caught."""
     for parameter in model.parameters():
@@ -63,7 +62,8 @@ def export(path: Path, inputs: Inputs, *, architecture: str, **settings: Any) ->
     kind = getattr(transformers, architecture)
     inner = kind(kind.config_class(attn_implementation="eager", **settings))
     model = FirstOutput(inner, list(inputs)).eval()
-    make_lifelike(model, inputs)
+    with torch.no_grad():
+        make_lifelike(model, inputs)
     axes = {name: {0: "batch", 1: "length"} for name, x in inputs.items() if x.ndim == 2}
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")
