@@ -25,6 +25,7 @@ std::optional<Entries> members_of(const Object& object) {
     case HandleKind::Layer: return dict_of(static_cast<const Layer*>(value)->state())->entries();
     case HandleKind::Optimizer:
       return dict_of(static_cast<const Optimizer*>(value)->state())->entries();
+    case HandleKind::Graph: return dict_of(static_cast<const Graph*>(value)->state)->entries();
     default: return std::nullopt;
   }
 }
@@ -37,7 +38,7 @@ void check_distinct(const Names& names) {
 }
 
 NamedTensors state_of(void* model) {
-  constexpr const char* wanted = "a layer, an optimizer or a dict";
+  constexpr const char* wanted = "a layer, an optimizer, a graph or a dict";
   struct Level {
     Entries entries;
     size_t prefix_size = 0;

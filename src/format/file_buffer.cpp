@@ -1,6 +1,27 @@
 #include "format/file_buffer.h"
 
+#include <algorithm>
+#include <cstring>
+
+#include "runtime/create.h"
+
 namespace tg {
+namespace {
+
+// What a copy out of a mapped file holds twice at any moment.
+constexpr size_t copied_at_once = size_t{8} << 20;
+
+BufferPtr copy_of_part(Context& context, const SharedBytes& file, std::span<const std::byte> part) {
+  BufferPtr buffer = context.allocate(std::ssize(part));
+  for (size_t done = 0; done < part.size(); done += copied_at_once) {
+    const auto piece = part.subspan(done, std::min(copied_at_once, part.size() - done));
+    std::memcpy(buffer->data() + done, piece.data(), piece.size());
+    if (file.mapped) drop_mapped_pages(piece);
+  }
+  return buffer;
+}
+
+}  // namespace
 
 BufferPtr buffer_in_file(Context& context, const SharedBytes& file,
                          std::span<const std::byte> part) {
@@ -10,6 +31,21 @@ BufferPtr buffer_in_file(Context& context, const SharedBytes& file,
     owner = {nullptr, [mapping = file.owner, part](void*) { drop_mapped_pages(part); }};
   }
   return Buffer::frozen(context.allocator(), part.data(), std::ssize(part), std::move(owner));
+}
+
+TensorPtr tensor_in_file(const Device& device, DType dtype, Shape shape, const SharedBytes& file,
+                         std::span<const std::byte> part) {
+  // A copy turns any other byte into a proper bool.
+  if (dtype == DType::Bool &&
+      std::ranges::any_of(part, [](std::byte byte) { return byte > std::byte{1}; })) {
+    return from_data(device, dtype, std::move(shape), part.data(), part.size());
+  }
+  const bool aligned = reinterpret_cast<uintptr_t>(part.data()) % size_of(dtype) == 0;
+  BufferPtr buffer = file.owner && aligned && !part.empty()
+                         ? buffer_in_file(*device.context, file, part)
+                         : copy_of_part(*device.context, file, part);
+  return Tensor::make(device.context,
+                      data_value({dtype, std::move(shape), device.index}, std::move(buffer)));
 }
 
 }  // namespace tg

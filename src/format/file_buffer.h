@@ -2,12 +2,17 @@
 #pragma once
 
 #include "base/file.h"
-#include "runtime/context.h"
+#include "runtime/tensor.h"
 
 namespace tg {
 
 // Over a part of a file that has an owner. Nothing writes to it: an assignment takes new memory.
 BufferPtr buffer_in_file(Context& context, const SharedBytes& file,
+                         std::span<const std::byte> part);
+
+// A tensor whose elements are a part of a file. It lies there if the file has an owner and the part
+// is aligned, and is otherwise a copy.
+TensorPtr tensor_in_file(const Device& device, DType dtype, Shape shape, const SharedBytes& file,
                          std::span<const std::byte> part);
 
 }  // namespace tg

@@ -70,6 +70,9 @@ void write_graph(Writer& out, const std::shared_ptr<const Graph>& graph) {
     out.node(graph->outputs[i]);
     out.device(graph->output_devices[i]);
   }
+  if (graph->state.names.empty()) return;
+  out.names(graph->state.names);
+  for (const TensorPtr& weight : graph->state.tensors) out.tensor(weight);
 }
 
 std::shared_ptr<Graph> read_graph(Reader& in) {
@@ -101,6 +104,13 @@ std::shared_ptr<Graph> read_graph(Reader& in) {
     require(needed == no_device || needed == device, "a graph's output is on two devices");
     ops::check_shape(graph->outputs.back().shape());
   }
+  if (!in.at_end()) graph->state.names = in.names();
+  for (size_t i = 0; i < graph->state.names.size(); ++i) {
+    const TensorPtr& weight = graph->state.tensors.emplace_back(in.tensor());
+    const Type& type = params.emplace_back(weight->type());
+    require(!weight->is_view() && type.weak == DType::Void && variables_of(type.shape).empty(),
+            "a graph's weight is not a plain tensor");
+  }
   in.check_params(graph->outputs, params);
   check_variables(*graph, inputs);
   return graph;
@@ -125,6 +135,10 @@ void inspect_graph(Reader& in, const Json& entry) {
   const Json constants = entry.add_array("constants");
   for (const ValuePtr& constant : graph->constants) {
     describe_type(constants.add_object(), constant->type);
+  }
+  const Json state = entry.add_array("state");
+  for (size_t i = 0; i < graph->state.names.size(); ++i) {
+    add(state, graph->state.names[i], graph->state.tensors[i]->type());
   }
   entry.add_integer("nodes", std::ssize(topological_order(graph->outputs)));
 }

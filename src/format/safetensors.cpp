@@ -11,13 +11,9 @@
 #include "format/json.h"
 #include "ir/variable.h"
 #include "runtime/access.h"
-#include "runtime/create.h"
 
 namespace tg {
 namespace {
-
-// What a copy out of a mapped file holds twice at any moment.
-constexpr size_t copied_at_once = size_t{8} << 20;
 
 void require_implemented(const SafetensorsEntry& entry) {
   if (entry.dtype == DType::Void) {
@@ -26,31 +22,10 @@ void require_implemented(const SafetensorsEntry& entry) {
   }
 }
 
-BufferPtr copy_of_part(Context& context, const SharedBytes& file, std::span<const std::byte> part) {
-  BufferPtr buffer = context.allocate(std::ssize(part));
-  for (size_t done = 0; done < part.size(); done += copied_at_once) {
-    const auto piece = part.subspan(done, std::min(copied_at_once, part.size() - done));
-    std::memcpy(buffer->data() + done, piece.data(), piece.size());
-    if (file.mapped) drop_mapped_pages(piece);
-  }
-  return buffer;
-}
-
 TensorPtr tensor_from(const Device& device, const SharedBytes& file,
                       const SafetensorsEntry& entry) {
-  const std::span<const std::byte> part = file.bytes.subspan(entry.offset, entry.bytes);
-  Shape shape(entry.shape.begin(), entry.shape.end());
-  // A copy turns any other byte into a proper bool.
-  if (entry.dtype == DType::Bool &&
-      std::ranges::any_of(part, [](std::byte byte) { return byte > std::byte{1}; })) {
-    return from_data(device, entry.dtype, std::move(shape), part.data(), part.size());
-  }
-  const bool aligned = reinterpret_cast<uintptr_t>(part.data()) % size_of(entry.dtype) == 0;
-  BufferPtr buffer = file.owner && aligned && !part.empty()
-                         ? buffer_in_file(*device.context, file, part)
-                         : copy_of_part(*device.context, file, part);
-  return Tensor::make(device.context,
-                      data_value({entry.dtype, std::move(shape), device.index}, std::move(buffer)));
+  return tensor_in_file(device, entry.dtype, {entry.shape.begin(), entry.shape.end()}, file,
+                        file.bytes.subspan(entry.offset, entry.bytes));
 }
 
 SafetensorsEntry entry_for(const std::string& name, const Tensor& tensor) {

@@ -111,6 +111,7 @@ Jit::Jit(std::shared_ptr<const Graph> graph, const char* options)
           true, options) {
   graph_ = std::move(graph);
   input_names_ = graph_->input_names;
+  state_names_.give(graph_->state);
   warmup_ = 0;
   if (context_->jit_enabled()) record({{}, std::nullopt, nullptr}, signature_of(*graph_));
 }

@@ -35,13 +35,14 @@ Node similarities(const Attention& a) { return matmul(a.query, transposed(a.key)
 
 Node weights_of(const Attention& a) {
   Node scores = similarities(a) * a.scale;
-  if (a.mask && is_float(a.mask.dtype())) return safe_softmax(scores + a.mask);
+  const auto shares = [&](const Node& x) { return a.safe ? safe_softmax(x) : softmax(x, -1); };
+  if (a.mask && is_float(a.mask.dtype())) return shares(scores + a.mask);
   Node seen = a.mask;
   if (a.causal) {
     const Shape pairs = {height(a.query), height(a.key)};
     seen = le(prim::iota(pairs, 1), prim::iota(pairs, 0));
   }
-  return safe_softmax(seen ? where(seen, scores, number(-INFINITY)) : scores);
+  return shares(seen ? where(seen, scores, number(-INFINITY)) : scores);
 }
 
 Attention operands_of(const Node& y) {

@@ -13,6 +13,8 @@ struct Attention {
   Node scale;  // a scalar, or null for the default
   bool causal = false;
   bool grouped = false;
+  // Whether a query that sees no key gives zeros, or NaN as a plain softmax does.
+  bool safe = true;
 };
 
 Node attention(const Attention& operands);

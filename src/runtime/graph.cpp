@@ -109,7 +109,9 @@ Node gather_constants(const Node& node) {
 // A number inside the graph is a constant to the rules, unless a gradient must reach it.
 Node number_or_param(const Graph& graph, const Node& param) {
   const auto index = static_cast<size_t>(param.arg(0));
-  if (index < graph.inputs.size()) return param;
+  if (index < graph.inputs.size() || index >= graph.inputs.size() + graph.constants.size()) {
+    return param;
+  }
   const Lock lock(graph.context->graph_mutex);
   const Value& value = *graph.constants[index - graph.inputs.size()];
   return value.scalar && !is_marked(value) ? constant(*value.scalar) : param;
@@ -213,6 +215,7 @@ Tensors apply_graph(const Graph& graph, const Tensors& arguments) {
   Values available;
   for (const TensorPtr& argument : arguments) available.push_back(argument->value());
   available.insert(available.end(), graph.constants.begin(), graph.constants.end());
+  for (const TensorPtr& weight : graph.state.tensors) available.push_back(weight->value());
   Tensors results;
   for (size_t i = 0; i < graph.outputs.size(); ++i) {
     Values used;

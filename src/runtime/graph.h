@@ -36,6 +36,9 @@ struct Graph {
   Nodes variables;
   // The tensors inside. In the outputs, their Params are numbered after the inputs'.
   Values constants;
+  // An imported model's weights, whose Params come after the constants'. Unlike those they are read
+  // each time that the graph is applied.
+  NamedTensors state;
   Names output_names;
   Nodes outputs;
   std::vector<int> output_devices;
