@@ -1143,6 +1143,24 @@ tg_jit *tg_graph_compile(tg_graph *graph, const char *options);
 /* A new graph, with the first rule that matches applied once at each node, sources first. */
 tg_graph *tg_graph_rewrite(tg_graph *graph, tg_rules *rules);
 
+/* ---- Quantisation: weights in fewer bytes ----
+ * A product converts a weight as it reads it, if that is tg_cast of stored values, or tg_dequantize
+ * of them with scales that are the same along the summed axes. */
+
+/* x as int8 values in [-127, 127], rounded to the nearest, and float32 scales: one for each
+ * position along `axis`, with size 1 on the other axes. A scale is its channel's largest magnitude
+ * over 127; it is 1 for a channel of zeros, and NaN for one with NaN or infinity. Needs floats. */
+tg_error *tg_quantize(tg_tensor *x, int axis, tg_tensor **values, tg_tensor **scales);
+/* Integer values times their scales, in the scales' float dtype. Refuses scales that are neither a
+ * scalar nor of the values' rank, or that do not broadcast to them. */
+tg_tensor *tg_dequantize(tg_tensor *values, tg_tensor *scales);
+/* A new graph that stores the weights of its matrix products, convolutions and embeddings in a
+ * narrower dtype, and computes in the same dtypes as before. A weight stays as it is if it would
+ * become no smaller, or would hold NaN or infinity. Options:
+ *   weights=int8|float16|bfloat16  the dtype; int8 has a scale for each output or embedding
+ *   min_elements=4096              smaller weights stay as they are */
+tg_graph *tg_graph_quantize(tg_graph *graph, const char *options);
+
 /* ---- Rewrite rules ---- */
 
 /* An empty list of rules. */

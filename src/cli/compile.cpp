@@ -24,13 +24,19 @@ void compile(const Arguments& arguments) {
   const std::string native = "native=1 " + (cpus ? option_text("cpus", "--cpus", *cpus) : "");
   const std::optional<std::string> beam = arguments.value("--beam");
   const std::string tuning = beam ? option_text("beam", "--beam", *beam) : "";
+  const std::optional<std::string> weights = arguments.value("--weights");
+  const std::string storage = weights ? option_text("weights", "--weights", *weights) : "";
 
   tg_device* device = tg_device_get(context_for(arguments), nullptr);
   const Loaded model = load_model(device, path, arguments.value(entry_option.name), nullptr);
-  if (beam && model.kind != "graph") fail(Exit::Usage, "--beam is for a graph, and this is a JIT");
-  void* jit = model.kind == "jit"
-                  ? model.handle
-                  : tg_graph_compile(static_cast<tg_graph*>(model.handle), tuning.c_str());
+  void* jit = model.handle;
+  if (model.kind == "graph") {
+    auto* graph = static_cast<tg_graph*>(model.handle);
+    if (weights) graph = tg_graph_quantize(graph, storage.c_str());
+    jit = tg_graph_compile(graph, tuning.c_str());
+  } else if (beam || weights) {
+    fail(Exit::Usage, beam ? "--beam" : "--weights", " is for a graph, and this is a JIT");
+  }
   check(tg_save(jit, output->c_str(), native.c_str()), Exit::Usage);
 }
 
@@ -46,6 +52,7 @@ Command compile_command() {
       {{"--output", "FILE", "the file to write", "-o"},
        {"--cpus", "LIST", "the processors, as x86-64-v3,x86-64-v4; this one by default"},
        {"--beam", "N", "tune a graph's kernels by timing them here"},
+       {"--weights", "DTYPE", "store a graph's large weights as int8, float16 or bfloat16"},
        entry_option,
        context_option},
       compile};

@@ -2,6 +2,7 @@
 #define _GNU_SOURCE
 #include <libgen.h>
 #include <limits.h>
+#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -143,6 +144,25 @@ TEST(a_compiled_file_runs_without_the_compiler_once_trusted) {
   assert_prints(unsupported, "run shipped.tg x.npy scale=2 --context compiler=off", "trust");
   assert_prints(usage, "compile graph.tg -o shipped.tg --cpus z80", "x86-64-v3");
   assert_prints(0, "run shipped.tg x.npy scale=2", "[12, 24]");
+}
+
+static double size_of_file(const char* path) {
+  struct stat file;
+  assert_int_equal(stat(path, &file), 0);
+  return (double)file.st_size;
+}
+
+TEST(compile_stores_large_weights_in_the_dtype_that_is_asked_for) {
+  prepare_graph();
+  tg_tensor* x = tg_input(cpu, TG_FLOAT32, SHAPE(256));
+  tg_tensor* y = sum_all(tg_matmul(x, filled(SHAPE(256, 256), 1)));
+  assert_ok(tg_save(tg_graph_new(DICT({"x", x}), DICT({"y", y})), "wide.tg", NULL));
+  command(0, "compile wide.tg -o narrow.tg --weights int8");
+  assert_between(size_of_file("narrow.tg"), 256 * 256, 2 * 256 * 256);
+  command(0, "compile wide.tg -o narrow.tg --weights bfloat16");
+  assert_between(size_of_file("narrow.tg"), 2 * 256 * 256, 3 * 256 * 256);
+  assert_prints(usage, "compile wide.tg -o narrow.tg --weights int4", "float16");
+  assert_prints(usage, "compile narrow.tg -o again.tg --weights int8", "is for a graph");
 }
 
 static tg_error* accumulate(void* total, tg_tensor* const* in, UNUSED size_t n_in, tg_tensor** out,

@@ -461,6 +461,17 @@ type JITOption interface {
 
 func (option) isJITOption() {}
 
+// GraphQuantizeOption is an option of [Graph.Quantize] and its like.
+//
+//   - [WithWeights]: the dtype; int8 has a scale for each output or embedding (default int8)
+//   - [WithMinElements]: smaller weights stay as they are (default 4096)
+type GraphQuantizeOption interface {
+	anyOption
+	isGraphQuantizeOption()
+}
+
+func (option) isGraphQuantizeOption() {}
+
 // RulesAddOption is an option of [Rules.Add] and its like.
 //
 //   - [WithWhen]: the dtypes that it applies to (default any)

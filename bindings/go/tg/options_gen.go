@@ -333,6 +333,11 @@ func WithMemoryLimit(value int) interface {
 	return newOption("memory_limit", value)
 }
 
+// WithMinElements sets the option "min_elements". See [GraphQuantizeOption].
+func WithMinElements(value int) GraphQuantizeOption {
+	return newOption("min_elements", value)
+}
+
 // Mode is a value for [WithMode].
 type Mode string
 
@@ -578,6 +583,21 @@ func WithWeightDecay(value float64) interface {
 	MuonOption
 } {
 	return newOption("weight_decay", value)
+}
+
+// Weights is a value for [WithWeights].
+type Weights string
+
+// The values of [Weights].
+const (
+	WeightsInt8     Weights = "int8"
+	WeightsFloat16  Weights = "float16"
+	WeightsBFloat16 Weights = "bfloat16"
+)
+
+// WithWeights sets the option "weights". See [GraphQuantizeOption].
+func WithWeights(value Weights) GraphQuantizeOption {
+	return newOption("weights", value)
 }
 
 // When is a value for [WithWhen].

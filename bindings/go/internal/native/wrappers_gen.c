@@ -5669,6 +5669,56 @@ tg_graph *_wrap_tg_graph_rewrite_libtg(tg_graph *_swig_go_0, tg_rules *_swig_go_
 }
 
 
+tg_error *_wrap_tg_quantize_libtg(tg_tensor *_swig_go_0, intgo _swig_go_1, tg_tensor **_swig_go_2, tg_tensor **_swig_go_3) {
+  tg_tensor *arg1 = (tg_tensor *) 0 ;
+  int arg2 ;
+  tg_tensor **arg3 = (tg_tensor **) 0 ;
+  tg_tensor **arg4 = (tg_tensor **) 0 ;
+  tg_error *result = 0 ;
+  tg_error *_swig_go_result;
+
+  arg1 = *(tg_tensor **)&_swig_go_0;
+  arg2 = (int)_swig_go_1;
+  arg3 = *(tg_tensor ***)&_swig_go_2;
+  arg4 = *(tg_tensor ***)&_swig_go_3;
+
+  result = (tg_error *)tg_quantize(arg1,arg2,arg3,arg4);
+  *(tg_error **)&_swig_go_result = (tg_error *)result;
+  return _swig_go_result;
+}
+
+
+tg_tensor *_wrap_tg_dequantize_libtg(tg_tensor *_swig_go_0, tg_tensor *_swig_go_1) {
+  tg_tensor *arg1 = (tg_tensor *) 0 ;
+  tg_tensor *arg2 = (tg_tensor *) 0 ;
+  tg_tensor *result = 0 ;
+  tg_tensor *_swig_go_result;
+
+  arg1 = *(tg_tensor **)&_swig_go_0;
+  arg2 = *(tg_tensor **)&_swig_go_1;
+
+  result = (tg_tensor *)tg_dequantize(arg1,arg2);
+  *(tg_tensor **)&_swig_go_result = (tg_tensor *)result;
+  return _swig_go_result;
+}
+
+
+tg_graph *_wrap_tg_graph_quantize_libtg(tg_graph *_swig_go_0, char *_swig_go_1) {
+  tg_graph *arg1 = (tg_graph *) 0 ;
+  char *arg2 = (char *) 0 ;
+  tg_graph *result = 0 ;
+  tg_graph *_swig_go_result;
+
+  arg1 = *(tg_graph **)&_swig_go_0;
+  arg2 = (char *)_swig_go_1;
+
+  result = (tg_graph *)tg_graph_quantize(arg1,(char const *)arg2);
+  *(tg_graph **)&_swig_go_result = (tg_graph *)result;
+
+  return _swig_go_result;
+}
+
+
 tg_rules *_wrap_tg_rules_new_libtg() {
   tg_rules *result = 0 ;
   tg_rules *_swig_go_result;

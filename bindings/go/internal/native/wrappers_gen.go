@@ -360,6 +360,9 @@ extern uintptr_t _wrap_tg_graph_new_libtg(uintptr_t arg1, uintptr_t arg2);
 extern uintptr_t _wrap_tg_graph_apply_libtg(uintptr_t arg1, uintptr_t arg2);
 extern uintptr_t _wrap_tg_graph_compile_libtg(uintptr_t arg1, swig_voidp arg2);
 extern uintptr_t _wrap_tg_graph_rewrite_libtg(uintptr_t arg1, uintptr_t arg2);
+extern uintptr_t _wrap_tg_quantize_libtg(uintptr_t arg1, swig_intgo arg2, swig_voidp arg3, swig_voidp arg4);
+extern uintptr_t _wrap_tg_dequantize_libtg(uintptr_t arg1, uintptr_t arg2);
+extern uintptr_t _wrap_tg_graph_quantize_libtg(uintptr_t arg1, swig_voidp arg2);
 extern uintptr_t _wrap_tg_rules_new_libtg(void);
 extern uintptr_t _wrap_tg_rules_builtin_libtg(void);
 extern uintptr_t _wrap_tg_rules_add_libtg(uintptr_t arg1, swig_voidp arg2, swig_voidp arg3, swig_voidp arg4);
@@ -3288,6 +3291,32 @@ func Tg_graph_rewrite(arg1 uintptr, arg2 uintptr) (_swig_ret uintptr) {
 	_swig_i_0 := arg1
 	_swig_i_1 := arg2
 	swig_r = (uintptr)(C._wrap_tg_graph_rewrite_libtg(C.uintptr_t(_swig_i_0), C.uintptr_t(_swig_i_1)))
+	return swig_r
+}
+
+func Tg_quantize(arg1 uintptr, arg2 int, arg3 *uintptr, arg4 *uintptr) (_swig_ret uintptr) {
+	var swig_r uintptr
+	_swig_i_0 := arg1
+	_swig_i_1 := arg2
+	_swig_i_2 := arg3
+	_swig_i_3 := arg4
+	swig_r = (uintptr)(C._wrap_tg_quantize_libtg(C.uintptr_t(_swig_i_0), C.swig_intgo(_swig_i_1), C.swig_voidp(_swig_i_2), C.swig_voidp(_swig_i_3)))
+	return swig_r
+}
+
+func Tg_dequantize(arg1 uintptr, arg2 uintptr) (_swig_ret uintptr) {
+	var swig_r uintptr
+	_swig_i_0 := arg1
+	_swig_i_1 := arg2
+	swig_r = (uintptr)(C._wrap_tg_dequantize_libtg(C.uintptr_t(_swig_i_0), C.uintptr_t(_swig_i_1)))
+	return swig_r
+}
+
+func Tg_graph_quantize(arg1 uintptr, arg2 *byte) (_swig_ret uintptr) {
+	var swig_r uintptr
+	_swig_i_0 := arg1
+	_swig_i_1 := arg2
+	swig_r = (uintptr)(C._wrap_tg_graph_quantize_libtg(C.uintptr_t(_swig_i_0), C.swig_voidp(_swig_i_1)))
 	return swig_r
 }
 

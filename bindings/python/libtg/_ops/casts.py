@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import builtins
 from typing import TYPE_CHECKING
 
 from libtg import _native as c
@@ -20,6 +21,14 @@ class Casts(Base):
     def bitcast(self, dtype: DTypeLike) -> Tensor:
         """The bytes read as another dtype. If its size differs, so does the last axis."""
         return c.tg_bitcast(self, to_dtype(dtype).code)
+
+    def quantize(self, axis: builtins.int = 0) -> tuple[Tensor, Tensor]:
+        """Symmetric int8 values, and a float32 scale for each position along the axis."""
+        return c.tg_quantize(self, axis)
+
+    def dequantize(self, scales: Tensor) -> Tensor:
+        """These integers times their scales. A product converts them as it reads them."""
+        return c.tg_dequantize(self, scales)
 
     def float(self) -> Tensor:
         """The values as float32."""

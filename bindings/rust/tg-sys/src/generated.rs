@@ -1203,6 +1203,17 @@ extern "C" {
         options: *const ::core::ffi::c_char,
     ) -> *mut tg_jit;
     pub fn tg_graph_rewrite(graph: *mut tg_graph, rules: *mut tg_rules) -> *mut tg_graph;
+    pub fn tg_quantize(
+        x: *mut tg_tensor,
+        axis: ::core::ffi::c_int,
+        values: *mut *mut tg_tensor,
+        scales: *mut *mut tg_tensor,
+    ) -> *mut tg_error;
+    pub fn tg_dequantize(values: *mut tg_tensor, scales: *mut tg_tensor) -> *mut tg_tensor;
+    pub fn tg_graph_quantize(
+        graph: *mut tg_graph,
+        options: *const ::core::ffi::c_char,
+    ) -> *mut tg_graph;
     pub fn tg_rules_new() -> *mut tg_rules;
     pub fn tg_rules_builtin() -> *mut tg_rules;
     pub fn tg_rules_add(

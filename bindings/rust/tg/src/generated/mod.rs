@@ -34,6 +34,7 @@ mod making_tensors;
 mod models;
 mod networks;
 mod optimizers;
+mod quantisation;
 mod random_tensors;
 mod reductions;
 mod rewrite_rules;

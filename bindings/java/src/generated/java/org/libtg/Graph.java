@@ -59,6 +59,29 @@ public final class Graph extends Handle {
     }
   }
 
+  /**
+   * A new graph that stores the weights of its matrix products, convolutions and embeddings
+   * in a narrower dtype, and computes in the same dtypes as before. A weight stays as it is
+   * if it would become no smaller, or would hold NaN or infinity.
+   */
+  public Graph quantize(GraphQuantizeOptions options) {
+    try (Call call = new Call()) {
+      return new Graph(call, Native.tg_graph_quantize(call.use(this, "this graph"),
+          Options.encode(options)));
+    }
+  }
+
+  /**
+   * A new graph that stores the weights of its matrix products, convolutions and embeddings
+   * in a narrower dtype, and computes in the same dtypes as before. A weight stays as it is
+   * if it would become no smaller, or would hold NaN or infinity.
+   *
+   * <p>Here <code>options</code> is null.
+   */
+  public Graph quantize() {
+    return quantize((GraphQuantizeOptions) null);
+  }
+
   /** As <code>Libtg.load</code>, and refuses any other kind. */
   public static Graph load(Device device, String path, LoadOptions options) {
     return Libtg.load(device, path, options).expect(Graph.class, "the file");

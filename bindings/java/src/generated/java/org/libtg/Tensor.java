@@ -3766,6 +3766,35 @@ public final class Tensor extends Handle {
     }
   }
 
+  /**
+   * x as int8 values in [-127, 127], rounded to the nearest, and float32 scales: one for each
+   * position along <code>axis</code>, with size 1 on the other axes. A scale is its channel's
+   * largest magnitude over 127; it is 1 for a channel of zeros, and NaN for one with NaN or
+   * infinity. Needs floats. This tensor is <code>x</code>.
+   */
+  public QuantizeResult quantize(int axis) {
+    try (Call call = new Call()) {
+      long[] valuesPointers = new long[1];
+      long[] scalesPointers = new long[1];
+      Call.check(Native.tg_quantize(call.use(this, "this tensor"), axis, valuesPointers,
+          scalesPointers));
+      return new QuantizeResult(new Tensor(call, valuesPointers[0]), new Tensor(call,
+          scalesPointers[0]));
+    }
+  }
+
+  /**
+   * Integer values times their scales, in the scales' float dtype. Refuses scales that are
+   * neither a scalar nor of the values' rank, or that do not broadcast to them. This tensor
+   * is <code>values</code>.
+   */
+  public Tensor dequantize(Tensor scales) {
+    try (Call call = new Call()) {
+      return new Tensor(call, Native.tg_dequantize(call.use(this, "this tensor"), call.use(scales,
+          "scales")));
+    }
+  }
+
   /** As <code>Libtg.load</code>, and refuses any other kind. */
   public static Tensor load(Device device, String path, LoadOptions options) {
     return Libtg.load(device, path, options).expect(Tensor.class, "the file");
