@@ -18,6 +18,12 @@ endfunction()
 
 tg_import_library(cjson cjson/cJSON.h libcjson-dev)
 
+# It is only headers, so libtg.so does not need it.
+find_path(TG_PROTOZERO_INCLUDE_DIR protozero/pbf_reader.hpp)
+if(NOT TG_PROTOZERO_INCLUDE_DIR)
+  message(FATAL_ERROR "Cannot find protozero/pbf_reader.hpp. On Debian, install libprotozero-dev.")
+endif()
+
 # Through llvm-config, since LLVM's CMake package can't be asked for "this version or later".
 set(llvm_advice "On Debian, install llvm-19-dev; elsewhere set TG_LLVM_CONFIG to its llvm-config.")
 find_program(TG_LLVM_CONFIG

@@ -37,6 +37,7 @@ typedef struct tg_error tg_error;         /* a code and a message */
 typedef struct tg_graph tg_graph;         /* a pure function of named tensors */
 typedef struct tg_jit tg_jit;             /* a function that is captured once and replayed */
 typedef struct tg_layer tg_layer;         /* an operation with its weights */
+typedef struct tg_onnx tg_onnx;           /* an ONNX model with its weights */
 typedef struct tg_optimizer tg_optimizer; /* parameters, and the state of their updates */
 typedef struct tg_program tg_program;     /* one kernel */
 typedef struct tg_rules tg_rules;         /* a list of rewrite rules */
@@ -911,7 +912,8 @@ tg_error *tg_layer_step(tg_layer *layer, tg_tensor *x, tg_tensor *h, tg_tensor *
                         tg_tensor **next_h, tg_tensor **next_c);
 
 /* ---- Models ----
- * A model is a layer, an optimizer, or a dict of those, of tensors and of further models. */
+ * A model is a layer, an optimizer, an ONNX model, a graph, or a dict of those, of tensors and of
+ * further models. Only a graph that came from ONNX has tensors with names. */
 
 /* The model's own tensors, not copies, under dotted names such as "encoder.weight". Refuses two of
  * one name, and more than 2^20. */
@@ -1223,6 +1225,10 @@ tg_blob *tg_target_code(tg_target *target, tg_program *program, const char *opti
  *     used last. Each tensor is {"name", "dtype", "shape", "device"}, with "weak": 1 for a weak
  *     scalar, "size" for an input that is a variable, and "written" (0 or 1) for state.
  *     "machine_code" is the processor that its code was saved for, or "" if it was compiled here.
+ *   ONNX model: {"inputs": [...], "outputs": [...], "nodes": [{"op", "inputs", "outputs"}]}. Each
+ *     input and output has its "name", and the "dtype" and "shape" that the model declares. An
+ *     input has "decides_shape": 1 if it must be fixed at load, and "has_default": 1 if it need not
+ *     be given.
  *   rules: {"rules": [{"pattern", "replacement", "when", "file", "line"}]} */
 tg_blob *tg_describe(void *handle, const char *options);
 
@@ -1260,13 +1266,15 @@ tg_error *tg_save_stream(void *handle,
                                                    size_t nbytes),
                          void *user, const char *options);
 
-/* Loads a libtg file, or a safetensors file as a dict, whatever its name. What was saved on one
- * device lands on `device`; several devices keep their names, in its context. Tensors lie in a
- * mapping of the file until they are assigned to, so the file may be replaced or removed, but not
- * rewritten in place. Options:
+/* Loads a libtg file, a safetensors file as a dict, or an ONNX model as a graph, whatever its name.
+ * What was saved on one device lands on `device`; several devices keep their names, in its context.
+ * Tensors lie in a mapping of the file until they are assigned to, so the file may be replaced or
+ * removed, but not rewritten in place. Options:
  *   trust=off|on      use the file's machine code, which can do anything that a program can
  *   map=on|off        off: copy the data instead
- *   checksums=on|off  off: don't look for damage, so that mapped data is read only when used */
+ *   checksums=on|off  off: don't look for damage, so that mapped data is read only when used
+ *   dims=TEXT,...     for an ONNX model, as in tg_onnx_graph
+ *   outputs=TEXT,...  for an ONNX model, as in tg_onnx_open */
 void *tg_load(tg_device *device, const char *path, const char *options);
 /* The same from bytes, which are copied. Options as for tg_load. */
 void *tg_load_bytes(tg_device *device, const void *data, size_t nbytes, const char *options);
@@ -1283,13 +1291,37 @@ void *tg_load_stream(tg_device *device, tg_error *(*read)(void *user, void *out,
                      void *user, const char *options);
 
 /* JSON text about a file, which is checked but for its data. Loads no data and runs nothing:
- *   {"format": "libtg" or "safetensors", "version", "bytes", "objects": [{"kind", ...}], "root"}
+ *   {"format", "version", "bytes", "objects": [{"kind", ...}], "root"}
+ * "format" is "libtg", "safetensors" or "onnx".
  * "root" is the index of what tg_load gives. A "dict" has "entries": [{"name", "object"}], and a
  * "tensor" has "dtype" and "shape". docs/files.md lists the rest. Options:
  *   checksums=on|off  off: don't look for damage */
 tg_blob *tg_inspect(const char *path, const char *options);
 /* The same for a file's bytes. Options as for tg_inspect. */
 tg_blob *tg_inspect_bytes(const void *data, size_t nbytes, const char *options);
+
+/* ---- ONNX ----
+ * tg_load gives a model's graph in one step. Open a model instead to fix inputs, or to make graphs
+ * for several shapes that share its weights. tg_state_dict lists those by their ONNX names, with
+ * the ones to train marked. A graph, and a JIT compiled from it, sees what is assigned to them. In
+ * an option's names, %XX stands for the byte of that hexadecimal code, as %20 for a blank. */
+
+/* Opens an ONNX model, and loads its weights. External data must lie in the model's own folder. One
+ * TG_ERR_UNSUPPORTED lists all the operators that libtg lacks. Options:
+ *   outputs=TEXT,...  the values to give instead of the model's outputs, inner ones too; whatever
+ *                     they don't need is dropped, inputs included
+ *   map=on|off        off: copy the weights, so that the file may be rewritten in place */
+tg_onnx *tg_onnx_open(tg_device *device, const char *path, const char *options);
+/* The same from bytes, which are copied. Refuses external data. Options as for tg_onnx_open. */
+tg_onnx *tg_onnx_open_bytes(tg_device *device, const void *data, size_t nbytes,
+                            const char *options);
+/* The model as a graph. Compiles and runs nothing. `inputs`, which may be NULL, has tensors for
+ * some of its inputs: a placeholder gives an input's shape, and any other tensor fixes its value,
+ * so that the graph no longer takes it. An input with a default is left out too, unless it has a
+ * placeholder. Open dimensions become variables, narrowed to what the model allows. Refuses an
+ * input that decides a shape and is not fixed. Options:
+ *   dims=TEXT,...  fixes or bounds dimensions, as in batch:1,length:1..512 */
+tg_graph *tg_onnx_graph(tg_onnx *model, tg_dict *inputs, const char *options);
 
 #ifdef __cplusplus
 }

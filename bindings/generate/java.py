@@ -37,8 +37,8 @@ IMPORTS = ("java.nio.file.Path", "java.util.Arrays", "java.util.List", "java.uti
 IMPORT = re.compile(r"^import (.*);\n", re.MULTILINE)
 
 # As the sections "Models" and "Files" of tg.h have it.
-MODELS = ("Dict", "Layer", "Optimizer")
-NEVER_LOADED = ("Device", "Layer", "Optimizer", "Token")
+MODELS = ("Dict", "Graph", "Layer", "Onnx", "Optimizer")
+NEVER_LOADED = ("Device", "Layer", "Onnx", "Optimizer", "Token")
 
 
 def typed_loader(method: Method, owner: str) -> Method:

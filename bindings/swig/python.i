@@ -44,8 +44,8 @@ using namespace tg::python;
 %typemap(out) void *HANDLE { if (($result = object_for($1)) == nullptr) SWIG_fail; }
 %apply void *HANDLE {
   void *handle, void *model, void *tg_dict_get, void *tg_load, void *tg_load_bytes, tg_blob *,
-  tg_context *, tg_device *, tg_dict *, tg_graph *, tg_jit *, tg_layer *, tg_optimizer *,
-  tg_program *, tg_rules *, tg_schedule *, tg_target *, tg_tensor *, tg_token *
+  tg_context *, tg_device *, tg_dict *, tg_graph *, tg_jit *, tg_layer *, tg_onnx *,
+  tg_optimizer *, tg_program *, tg_rules *, tg_schedule *, tg_target *, tg_tensor *, tg_token *
 };
 %typemap(out) tg_tensor * { if (($result = tensor_for($1)) == nullptr) SWIG_fail; }
 %typemap(out) tg_error * {
@@ -152,6 +152,9 @@ BLOCKING(tg_load_bytes)
 BLOCKING(tg_load_state_dict)
 BLOCKING(tg_masked_select)
 BLOCKING(tg_nonzero)
+BLOCKING(tg_onnx_graph)
+BLOCKING(tg_onnx_open)
+BLOCKING(tg_onnx_open_bytes)
 BLOCKING(tg_optimizer_schedule_step)
 BLOCKING(tg_optimizer_step)
 BLOCKING(tg_program_code)

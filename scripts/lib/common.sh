@@ -44,7 +44,8 @@ need_packages() {
 
 # The same, with all that the library and the example need to build.
 need_build_packages() {
-  need_packages g++ cmake ninja-build pkg-config libcjson-dev llvm-19-dev zlib1g-dev "$@"
+  need_packages g++ cmake ninja-build pkg-config libcjson-dev libprotozero-dev llvm-19-dev \
+    zlib1g-dev "$@"
 }
 
 # Usage: configure PRESET [CMAKE_OPTION...]

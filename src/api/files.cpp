@@ -1,6 +1,7 @@
 // Saving, loading and inspecting files.
 #include "format/files.h"
 #include "api/boundary.h"
+#include "api/files.h"
 #include "api/saved.h"
 #include "base/utf8.h"
 #include "format/safetensors.h"
@@ -67,22 +68,6 @@ void* make_any(const char* operation, const Body& body) noexcept {
   }
 }
 
-std::span<const std::byte> bytes_at(const void* data, size_t nbytes) {
-  if (nbytes > 0) not_null(data, "data");
-  return {static_cast<const std::byte*>(data), nbytes};
-}
-
-// Only the errors of the format lack the path.
-template <class Body>
-auto with_file(const char* path, const Body& body) {
-  const SharedBytes file = map_file(not_null(path, "path"));
-  try {
-    return body(file);
-  } catch (const Error& error) {
-    fail(error.code(), quote_name(path), ": ", error.what());
-  }
-}
-
 }  // namespace
 
 tg_error* tg_save(void* handle, const char* path, const char* options) {
@@ -145,7 +130,7 @@ void* tg_load(tg_device* device, const char* path, const char* options) {
     const Device onto = get(device)->device;
     const Options parsed = format::load_options(options);
     return with_file(path, [&](const SharedBytes& file) {
-      return from_table(format::load_file(file, onto, parsed));
+      return from_table(format::load_file(file, onto, parsed, path));
     });
   });
 }

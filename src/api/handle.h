@@ -18,6 +18,7 @@ enum class HandleKind : uint8_t {
   Graph,
   Jit,
   Layer,
+  Onnx,
   Optimizer,
   Program,
   Rules,

@@ -2,6 +2,7 @@
 #include "api/boundary.h"
 #include "base/options.h"
 #include "format/describe.h"
+#include "format/onnx/source.h"
 #include "ir/variable.h"
 #include "runtime/access.h"
 
@@ -16,12 +17,14 @@ std::string description_of(void* handle) {
     case HandleKind::Context: return describe(*get(static_cast<tg_context*>(handle)));
     case HandleKind::Target: return describe(*get(static_cast<tg_target*>(handle)));
     case HandleKind::Graph: return describe(*get(static_cast<tg_graph*>(handle)));
+    case HandleKind::Onnx: return onnx::describe(*get(static_cast<tg_onnx*>(handle)));
     case HandleKind::Schedule: return describe(*get(static_cast<tg_schedule*>(handle)));
     case HandleKind::Jit: return describe(*get(static_cast<tg_jit*>(handle)));
     case HandleKind::Rules: return describe(get(static_cast<tg_rules*>(handle))->copy());
     default:
       fail(Code::Argument,
-           "expected a tensor, a graph, a JIT, a schedule, rules, a context or a target, but got ",
+           "expected a tensor, a graph, an ONNX model, a JIT, a schedule, rules, a context or a "
+           "target, but got ",
            kind);
   }
 }

@@ -3,6 +3,7 @@
 
 #include "api/boundary.h"
 #include "base/options.h"
+#include "format/onnx/source.h"
 #include "train/checkpoint.h"
 
 using namespace tg;
@@ -26,6 +27,8 @@ std::optional<Entries> members_of(const Object& object) {
     case HandleKind::Optimizer:
       return dict_of(static_cast<const Optimizer*>(value)->state())->entries();
     case HandleKind::Graph: return dict_of(static_cast<const Graph*>(value)->state)->entries();
+    case HandleKind::Onnx:
+      return dict_of(static_cast<const onnx::Source*>(value)->state)->entries();
     default: return std::nullopt;
   }
 }
@@ -38,7 +41,7 @@ void check_distinct(const Names& names) {
 }
 
 NamedTensors state_of(void* model) {
-  constexpr const char* wanted = "a layer, an optimizer, a graph or a dict";
+  constexpr const char* wanted = "a layer, an optimizer, a graph, an ONNX model or a dict";
   struct Level {
     Entries entries;
     size_t prefix_size = 0;

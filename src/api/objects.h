@@ -12,6 +12,10 @@
 #include "train/layer.h"
 #include "train/optimizer.h"
 
+namespace tg::onnx {
+struct Source;
+}
+
 namespace tg::api {
 
 class Dict {
@@ -72,6 +76,7 @@ template <> struct Behind<tg_dict> : BehindIs<Dict, HandleKind::Dict> {};
 template <> struct Behind<tg_graph> : BehindIs<Graph, HandleKind::Graph> {};
 template <> struct Behind<tg_jit> : BehindIs<Jit, HandleKind::Jit> {};
 template <> struct Behind<tg_layer> : BehindIs<Layer, HandleKind::Layer> {};
+template <> struct Behind<tg_onnx> : BehindIs<onnx::Source, HandleKind::Onnx> {};
 template <> struct Behind<tg_optimizer> : BehindIs<Optimizer, HandleKind::Optimizer> {};
 template <> struct Behind<tg_program> : BehindIs<ProgramView, HandleKind::Program> {};
 template <> struct Behind<tg_rules> : BehindIs<RuleList, HandleKind::Rules> {};

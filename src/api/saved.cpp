@@ -39,6 +39,8 @@ class Flattener {
         fail(Code::Argument, "a device can't be saved: save its tg_device_target");
       case HandleKind::Layer:
         fail(Code::Argument, "a layer can't be saved: save its tg_state_dict");
+      case HandleKind::Onnx:
+        fail(Code::Argument, "an ONNX model can't be saved: save its tg_onnx_graph");
       case HandleKind::Optimizer:
         fail(Code::Argument, "an optimizer can't be saved: save its tg_optimizer_state");
       default: fail(Code::Argument, object.kind, " can't be saved");

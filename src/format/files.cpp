@@ -3,6 +3,8 @@
 #include <cstring>
 
 #include "format/json.h"
+#include "format/onnx/reader.h"
+#include "format/onnx/source.h"
 #include "format/safetensors.h"
 
 namespace tg::format {
@@ -11,11 +13,15 @@ namespace {
 // What a copy out of a mapped file holds twice at any moment.
 constexpr size_t copied_at_once = size_t{8} << 20;
 
-bool is_safetensors(std::span<const std::byte> file) {
-  if (has_magic(file)) return false;
+enum class Format : uint8_t { Libtg, Safetensors, Onnx };
+
+Format format_of(std::span<const std::byte> file) {
+  if (has_magic(file)) return Format::Libtg;
   require(!file.empty(), "the file is empty");
-  require(looks_like_safetensors(file), "it is neither a libtg file nor a safetensors file");
-  return true;
+  if (looks_like_safetensors(file)) return Format::Safetensors;
+  require(onnx::looks_like_onnx(file),
+          "it is neither a libtg file, a safetensors file nor an ONNX model");
+  return Format::Onnx;
 }
 
 Objects dict_of(const NamedTensors& named) {
@@ -76,16 +82,29 @@ std::string inspect_safetensors(std::span<const std::byte> file) {
 
 }  // namespace
 
-Objects load_file(const SharedBytes& file, const Device& device, const Options& options) {
+Objects load_file(const SharedBytes& file, const Device& device, const Options& options,
+                  const std::string& path) {
+  const Format format = format_of(file.bytes);
+  if (format == Format::Onnx) {
+    const onnx::Source model = onnx::open_model(file, path, device, options);
+    return {{Kind::Graph, std::make_shared<Graph>(onnx::import_graph(model, {}, options))}};
+  }
+  for (const char* key : {"dims", "outputs"}) {
+    if (options.has(key)) fail(Code::Argument, "option ", key, " is for ONNX models");
+  }
   SharedBytes used = file;
   if (!options.flag("map", true)) used.owner = nullptr;
-  if (is_safetensors(used.bytes)) return dict_of(read_safetensors(device, used));
+  if (format == Format::Safetensors) return dict_of(read_safetensors(device, used));
   const bool copies_mapping = used.mapped && !used.owner;
   return load(copies_mapping ? copying_from_mapping(used.bytes) : Source{used}, device, options);
 }
 
 std::string inspect_file(std::span<const std::byte> file, const Options& options) {
-  return is_safetensors(file) ? inspect_safetensors(file) : inspect({.file = {file}}, options);
+  switch (format_of(file)) {
+    case Format::Safetensors: return inspect_safetensors(file);
+    case Format::Onnx: return onnx::inspect(file);
+    default: return inspect({.file = {file}}, options);
+  }
 }
 
 }  // namespace tg::format

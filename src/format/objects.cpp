@@ -151,7 +151,7 @@ Contents contents_of(const Objects& objects, const Options& options) {
 Options save_options(const char* text) { return Options(text, {"native", "cpus", "out_of_band"}); }
 // Each is checked now, since not every file has a use for it.
 Options load_options(const char* text) {
-  Options options(text, {"trust", "map", "checksums"});
+  Options options(text, {"trust", "map", "checksums", "dims", "outputs"});
   for (const char* key : {"trust", "map", "checksums"}) options.flag(key, false);
   return options;
 }

@@ -48,10 +48,10 @@ func SaveBytes(handle Object, options ...SaveOption) ([]byte, error) {
 	return call.bytes(result), call.failure()
 }
 
-// Load: Loads a libtg file, or a safetensors file as a dict, whatever its name. What was saved on
-// one device lands on device; several devices keep their names, in its context. Tensors lie in a
-// mapping of the file until they are assigned to, so the file may be replaced or removed, but not
-// rewritten in place.
+// Load: Loads a libtg file, a safetensors file as a dict, or an ONNX model as a graph, whatever its
+// name. What was saved on one device lands on device; several devices keep their names, in its
+// context. Tensors lie in a mapping of the file until they are assigned to, so the file may be
+// replaced or removed, but not rewritten in place.
 func Load[T Object](device *Device, path string, options ...LoadOption) (T, error) {
 	call := begin("load")
 	defer call.end()
@@ -76,10 +76,11 @@ func LoadBytes[T Object](device *Device, data []byte, options ...LoadOption) (T,
 // Inspect: JSON text about a file, which is checked but for its data. Loads no data and runs
 // nothing:
 //
-//	{"format": "libtg" or "safetensors", "version", "bytes", "objects": [{"kind", ...}], "root"}
+//	{"format", "version", "bytes", "objects": [{"kind", ...}], "root"}
 //
-// "root" is the index of what [Load] gives. A "dict" has "entries": [{"name", "object"}], and a
-// "tensor" has "dtype" and "shape". docs/files.md lists the rest.
+// "format" is "libtg", "safetensors" or "onnx". "root" is the index of what [Load] gives. A "dict"
+// has "entries": [{"name", "object"}], and a "tensor" has "dtype" and "shape". docs/files.md lists
+// the rest.
 func Inspect(path string, options ...InspectOption) ([]byte, error) {
 	call := begin("inspect")
 	defer call.end()

@@ -86,6 +86,18 @@ func (o *Layer) Keep() *Layer { return (*Layer)(o.core().keep()) }
 
 func (o *Layer) core() *handle { return (*handle)(o) }
 
+// Onnx: an ONNX model with its weights.
+type Onnx handle
+
+// Close frees it now, or once the calls that are using it have returned. It may be repeated, and
+// the error is always nil.
+func (o *Onnx) Close() error { return o.core().close() }
+
+// Keep takes it out of its scope, so that it lives until it is closed or collected, and returns it.
+func (o *Onnx) Keep() *Onnx { return (*Onnx)(o.core().keep()) }
+
+func (o *Onnx) core() *handle { return (*handle)(o) }
+
 // Optimizer: parameters, and the state of their updates.
 type Optimizer handle
 
@@ -174,6 +186,8 @@ func (h *handle) as(kind string) Object {
 		return (*JIT)(h)
 	case "layer":
 		return (*Layer)(h)
+	case "onnx":
+		return (*Onnx)(h)
 	case "optimizer":
 		return (*Optimizer)(h)
 	case "program":

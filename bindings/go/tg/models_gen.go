@@ -6,7 +6,8 @@ import (
 	"libtg.example/libtg.git/bindings/go/internal/native"
 )
 
-// Models. A model is a layer, an optimizer, or a dict of those, of tensors and of further models.
+// Models. A model is a layer, an optimizer, an ONNX model, a graph, or a dict of those, of tensors
+// and of further models. Only a graph that came from ONNX has tensors with names.
 
 // StateDict: The model's own tensors, not copies, under dotted names such as "encoder.weight".
 // Refuses two of one name, and more than 2^20.

@@ -519,6 +519,8 @@ func (option) isSaveOption() {}
 //   - [WithTrust]: use the file's machine code, which can do anything that a program can (default false)
 //   - [WithMap]: off: copy the data instead (default true)
 //   - [WithChecksums]: off: don't look for damage, so that mapped data is read only when used (default true)
+//   - [WithDims]: for an ONNX model, as in [Onnx.Graph]
+//   - [WithOutputs]: for an ONNX model, as in [Device.OnnxOpen]
 type LoadOption interface {
 	anyOption
 	isLoadOption()
@@ -535,3 +537,24 @@ type InspectOption interface {
 }
 
 func (option) isInspectOption() {}
+
+// OnnxOpenOption is an option of [Device.OnnxOpen] and its like.
+//
+//   - [WithOutputs]: the values to give instead of the model's outputs, inner ones too; whatever they don't need is dropped, inputs included
+//   - [WithMap]: off: copy the weights, so that the file may be rewritten in place (default true)
+type OnnxOpenOption interface {
+	anyOption
+	isOnnxOpenOption()
+}
+
+func (option) isOnnxOpenOption() {}
+
+// OnnxGraphOption is an option of [Onnx.Graph] and its like.
+//
+//   - [WithDims]: fixes or bounds dimensions, as in batch:1,length:1..512
+type OnnxGraphOption interface {
+	anyOption
+	isOnnxGraphOption()
+}
+
+func (option) isOnnxGraphOption() {}

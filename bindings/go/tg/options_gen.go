@@ -174,6 +174,14 @@ func WithDilation(values ...int) interface {
 	return listOption("dilation", values)
 }
 
+// WithDims sets the option "dims". See [LoadOption], [OnnxGraphOption].
+func WithDims(values ...string) interface {
+	LoadOption
+	OnnxGraphOption
+} {
+	return listOption("dims", values)
+}
+
 // WithDropout sets the option "dropout". See [ScaledDotProductAttentionOption].
 func WithDropout(value float64) ScaledDotProductAttentionOption {
 	return newOption("dropout", value)
@@ -320,8 +328,11 @@ func WithLine(value int) RulesAddOption {
 	return newOption("line", value)
 }
 
-// WithMap sets the option "map". See [LoadOption].
-func WithMap(value bool) LoadOption {
+// WithMap sets the option "map". See [LoadOption], [OnnxOpenOption].
+func WithMap(value bool) interface {
+	LoadOption
+	OnnxOpenOption
+} {
 	return newOption("map", value)
 }
 
@@ -408,6 +419,14 @@ func WithOutputPadding(values ...int) interface {
 // WithOutputSize sets the option "output_size". See [MaxUnpool2DOption].
 func WithOutputSize(values ...int) MaxUnpool2DOption {
 	return listOption("output_size", values)
+}
+
+// WithOutputs sets the option "outputs". See [LoadOption], [OnnxOpenOption].
+func WithOutputs(values ...string) interface {
+	LoadOption
+	OnnxOpenOption
+} {
+	return listOption("outputs", values)
 }
 
 // WithPadding sets the option "padding". See [Conv2DOption], [ConvTranspose2DOption],

@@ -871,3 +871,21 @@ def tg_load(
 def tg_load_bytes(device: Handle | None, data: object, options: str | bytes | None, /) -> Any: ...
 def tg_inspect(path: str | bytes | None, options: str | bytes | None, /) -> Handle: ...
 def tg_inspect_bytes(data: object, options: str | bytes | None, /) -> Handle: ...
+def tg_onnx_open(
+    device: Handle | None,
+    path: str | bytes | None,
+    options: str | bytes | None,
+    /,
+) -> Handle: ...
+def tg_onnx_open_bytes(
+    device: Handle | None,
+    data: object,
+    options: str | bytes | None,
+    /,
+) -> Handle: ...
+def tg_onnx_graph(
+    model: Handle | None,
+    inputs: Handle | None,
+    options: str | bytes | None,
+    /,
+) -> Handle: ...

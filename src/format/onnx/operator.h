@@ -19,15 +19,15 @@ namespace tg::onnx {
 constexpr int newest_opset = 26;
 
 class Scope;
-struct Operator;
 
 // One use of an operator in a model.
 class Call {
  public:
-  Call(Scope& scope, const Operator& definition, const NodeProto& node, int opset, Nodes inputs);
+  Call(Scope& scope, const NodeProto& node, const Nodes& inputs)
+      : scope_(scope), node_(node), inputs_(inputs) {}
 
   // The version that the model imports of the operator's domain.
-  int opset() const { return opset_; }
+  int opset() const { return static_cast<int>(node_.opset); }
 
   // An operand that is left out or named "" is absent. None is weak, and sizes may be symbolic.
   size_t input_count() const { return inputs_.size(); }
@@ -38,8 +38,10 @@ class Call {
   Node optional_input(size_t index) const;
   // All of them, for an operator that takes one or more.
   Nodes inputs() const;
-  // An operand that training must leave alone, such as a running mean. Null for an absent one.
-  Node untrained_input(size_t index) const;
+  // The tensors of an operand that is a sequence.
+  const Nodes& sequence(size_t index) const;
+  // A tensor, or a sequence as an Op::Group of its tensors.
+  const Node& operand(size_t index) const;
 
   size_t output_count() const { return node_.outputs.size(); }
   bool wants_output(size_t index) const;
@@ -53,6 +55,10 @@ class Call {
   int64_t known_int(size_t index) const;
   double known_float(size_t index) const;
   Sym known_size(size_t index) const;
+  // Of any dtype. Nothing unless it is always a whole number.
+  std::optional<Sym> known_whole_number(size_t index) const;
+  // The value of one bool, which must be known.
+  bool is_true(const Node& condition) const;
   // For a list that later opsets take as an operand, such as the axes: whichever of the two is
   // there.
   std::optional<Ints> ints_from(size_t index, Name attribute) const;
@@ -77,7 +83,11 @@ class Call {
   // A constant from elements that were worked out on the host, converted to `dtype`.
   Node table(DType dtype, const Shape& shape, std::span<const double> elements) const;
   Node table(DType dtype, const Shape& shape, std::span<const int64_t> elements) const;
+  // A vector of int64.
+  Node sizes(const Shape& values) const;
 
+  // Call it before building a number of nodes that the model chooses. Refuses too many.
+  void spend(int64_t nodes) const;
   // The outputs of a graph that is an attribute. It sees the names around it.
   Nodes run(const GraphProto& body, const Nodes& arguments) const;
 
@@ -88,11 +98,12 @@ class Call {
   Nodes known_elements(size_t index) const;
 
   Scope& scope_;
-  const Operator& definition_;
   const NodeProto& node_;
-  int opset_;
-  Nodes inputs_;
+  const Nodes& inputs_;
 };
+
+// Refuses a sequence.
+const Node& as_tensor(const Node& value);
 
 // An operator's outputs, each in the dtype that ONNX specifies. Those that the model does not want
 // may be null or left off the end.
@@ -109,12 +120,19 @@ constexpr uint32_t known(Positions... positions) {
   return (0U | ... | (1U << positions));
 }
 
+// The operands that training must leave alone, such as a running mean.
+template <class... Positions>
+constexpr uint32_t untrained(Positions... positions) {
+  return known(positions...);
+}
+
 struct Operator {
   Name name;  // outside the standard domain, as "com.microsoft.Gelu"
   int first_opset;
   Results (*build)(const Call&);
   uint32_t known_inputs = 0;
   int last_opset = newest_opset;
+  uint32_t untrained_inputs = 0;
 };
 
 // Define one at namespace scope beside a file's table, to register the operators in it.
@@ -124,8 +142,8 @@ class OperatorTable {
   OperatorTable(const OperatorTable&) = delete;
   OperatorTable& operator=(const OperatorTable&) = delete;
 
-  // Null if no row has this name and opset.
-  static const Operator* find(Name name, int64_t opset);
+  // Null if no row has this name, and the opset if one is given.
+  static const Operator* find(Name name, std::optional<int64_t> opset);
 
  private:
   std::span<const Operator> rows_;

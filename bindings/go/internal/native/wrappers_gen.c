@@ -6126,6 +6126,63 @@ tg_blob *_wrap_tg_inspect_bytes_libtg(char *_swig_go_0, intgo _swig_go_1, char *
 }
 
 
+tg_onnx *_wrap_tg_onnx_open_libtg(tg_device *_swig_go_0, char *_swig_go_1, char *_swig_go_2) {
+  tg_device *arg1 = (tg_device *) 0 ;
+  char *arg2 = (char *) 0 ;
+  char *arg3 = (char *) 0 ;
+  tg_onnx *result = 0 ;
+  tg_onnx *_swig_go_result;
+
+  arg1 = *(tg_device **)&_swig_go_0;
+  arg2 = (char *)_swig_go_1;
+  arg3 = (char *)_swig_go_2;
+
+  result = (tg_onnx *)tg_onnx_open(arg1,(char const *)arg2,(char const *)arg3);
+  *(tg_onnx **)&_swig_go_result = (tg_onnx *)result;
+
+
+  return _swig_go_result;
+}
+
+
+tg_onnx *_wrap_tg_onnx_open_bytes_libtg(tg_device *_swig_go_0, char *_swig_go_1, intgo _swig_go_2, char *_swig_go_3) {
+  tg_device *arg1 = (tg_device *) 0 ;
+  void *arg2 = (void *) 0 ;
+  size_t arg3 ;
+  char *arg4 = (char *) 0 ;
+  tg_onnx *result = 0 ;
+  tg_onnx *_swig_go_result;
+
+  arg1 = *(tg_device **)&_swig_go_0;
+  arg2 = *(void **)&_swig_go_1;
+  arg3 = (size_t)_swig_go_2;
+  arg4 = (char *)_swig_go_3;
+
+  result = (tg_onnx *)tg_onnx_open_bytes(arg1,(void const *)arg2,arg3,(char const *)arg4);
+  *(tg_onnx **)&_swig_go_result = (tg_onnx *)result;
+
+  return _swig_go_result;
+}
+
+
+tg_graph *_wrap_tg_onnx_graph_libtg(tg_onnx *_swig_go_0, tg_dict *_swig_go_1, char *_swig_go_2) {
+  tg_onnx *arg1 = (tg_onnx *) 0 ;
+  tg_dict *arg2 = (tg_dict *) 0 ;
+  char *arg3 = (char *) 0 ;
+  tg_graph *result = 0 ;
+  tg_graph *_swig_go_result;
+
+  arg1 = *(tg_onnx **)&_swig_go_0;
+  arg2 = *(tg_dict **)&_swig_go_1;
+  arg3 = (char *)_swig_go_2;
+
+  result = (tg_graph *)tg_onnx_graph(arg1,arg2,(char const *)arg3);
+  *(tg_graph **)&_swig_go_result = (tg_graph *)result;
+
+  return _swig_go_result;
+}
+
+
 #ifdef __cplusplus
 }
 #endif

@@ -387,6 +387,9 @@ extern uintptr_t _wrap_tg_load_borrowed_libtg(uintptr_t arg1, swig_voidp arg2, s
 extern uintptr_t _wrap_tg_load_stream_libtg(uintptr_t arg1, uintptr_t arg2, uintptr_t arg3, uintptr_t arg4, swig_voidp arg5);
 extern uintptr_t _wrap_tg_inspect_libtg(swig_voidp arg1, swig_voidp arg2);
 extern uintptr_t _wrap_tg_inspect_bytes_libtg(swig_voidp arg1, swig_intgo arg2, swig_voidp arg3);
+extern uintptr_t _wrap_tg_onnx_open_libtg(uintptr_t arg1, swig_voidp arg2, swig_voidp arg3);
+extern uintptr_t _wrap_tg_onnx_open_bytes_libtg(uintptr_t arg1, swig_voidp arg2, swig_intgo arg3, swig_voidp arg4);
+extern uintptr_t _wrap_tg_onnx_graph_libtg(uintptr_t arg1, uintptr_t arg2, swig_voidp arg3);
 #undef intgo
 */
 import "C"
@@ -3523,5 +3526,33 @@ func Tg_inspect_bytes(arg1 *byte, arg2 int, arg3 *byte) (_swig_ret uintptr) {
 	_swig_i_1 := arg2
 	_swig_i_2 := arg3
 	swig_r = (uintptr)(C._wrap_tg_inspect_bytes_libtg(C.swig_voidp(_swig_i_0), C.swig_intgo(_swig_i_1), C.swig_voidp(_swig_i_2)))
+	return swig_r
+}
+
+func Tg_onnx_open(arg1 uintptr, arg2 *byte, arg3 *byte) (_swig_ret uintptr) {
+	var swig_r uintptr
+	_swig_i_0 := arg1
+	_swig_i_1 := arg2
+	_swig_i_2 := arg3
+	swig_r = (uintptr)(C._wrap_tg_onnx_open_libtg(C.uintptr_t(_swig_i_0), C.swig_voidp(_swig_i_1), C.swig_voidp(_swig_i_2)))
+	return swig_r
+}
+
+func Tg_onnx_open_bytes(arg1 uintptr, arg2 *byte, arg3 int, arg4 *byte) (_swig_ret uintptr) {
+	var swig_r uintptr
+	_swig_i_0 := arg1
+	_swig_i_1 := arg2
+	_swig_i_2 := arg3
+	_swig_i_3 := arg4
+	swig_r = (uintptr)(C._wrap_tg_onnx_open_bytes_libtg(C.uintptr_t(_swig_i_0), C.swig_voidp(_swig_i_1), C.swig_intgo(_swig_i_2), C.swig_voidp(_swig_i_3)))
+	return swig_r
+}
+
+func Tg_onnx_graph(arg1 uintptr, arg2 uintptr, arg3 *byte) (_swig_ret uintptr) {
+	var swig_r uintptr
+	_swig_i_0 := arg1
+	_swig_i_1 := arg2
+	_swig_i_2 := arg3
+	swig_r = (uintptr)(C._wrap_tg_onnx_graph_libtg(C.uintptr_t(_swig_i_0), C.uintptr_t(_swig_i_1), C.swig_voidp(_swig_i_2)))
 	return swig_r
 }

@@ -1,6 +1,6 @@
 """Layers. Each holds its tensors as attributes, which may be assigned to, replaced or shared."""
 
-from libtg.nn import optim, state
+from libtg.nn import onnx, optim, state
 from libtg.nn._layers import (
     Conv1d,
     Conv2d,
@@ -37,6 +37,7 @@ __all__ = [
     "LayerNorm2d",
     "Linear",
     "RMSNorm",
+    "onnx",
     "optim",
     "state",
 ]

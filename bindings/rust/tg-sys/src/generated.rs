@@ -42,6 +42,11 @@ pub struct tg_layer {
 }
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
+pub struct tg_onnx {
+    _unused: [u8; 0],
+}
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
 pub struct tg_optimizer {
     _unused: [u8; 0],
 }
@@ -1331,4 +1336,20 @@ extern "C" {
         nbytes: usize,
         options: *const ::core::ffi::c_char,
     ) -> *mut tg_blob;
+    pub fn tg_onnx_open(
+        device: *mut tg_device,
+        path: *const ::core::ffi::c_char,
+        options: *const ::core::ffi::c_char,
+    ) -> *mut tg_onnx;
+    pub fn tg_onnx_open_bytes(
+        device: *mut tg_device,
+        data: *const ::core::ffi::c_void,
+        nbytes: usize,
+        options: *const ::core::ffi::c_char,
+    ) -> *mut tg_onnx;
+    pub fn tg_onnx_graph(
+        model: *mut tg_onnx,
+        inputs: *mut tg_dict,
+        options: *const ::core::ffi::c_char,
+    ) -> *mut tg_graph;
 }

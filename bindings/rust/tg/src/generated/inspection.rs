@@ -134,6 +134,10 @@ impl Target {
 ///   used last. Each tensor is {"name", "dtype", "shape", "device"}, with "weak": 1 for a weak
 ///   scalar, "size" for an input that is a variable, and "written" (0 or 1) for state.
 ///   "machine_code" is the processor that its code was saved for, or "" if it was compiled here.
+/// ONNX model: {"inputs": [...], "outputs": [...], "nodes": [{"op", "inputs", "outputs"}]}. Each
+///   input and output has its "name", and the "dtype" and "shape" that the model declares. An
+///   input has "decides_shape": 1 if it must be fixed at load, and "has_default": 1 if it need not
+///   be given.
 /// rules: {"rules": [{"pattern", "replacement", "when", "file", "line"}]}
 /// ```
 #[doc(alias = "tg_describe")]

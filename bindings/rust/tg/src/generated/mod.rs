@@ -33,6 +33,7 @@ mod losses;
 mod making_tensors;
 mod models;
 mod networks;
+mod onnx;
 mod optimizers;
 mod quantisation;
 mod random_tensors;
@@ -93,6 +94,12 @@ object! {
     /// An operation with its weights.
     #[derive(Debug)]
     Layer(sys::tg_layer), Some("layer")
+}
+
+object! {
+    /// An ONNX model with its weights.
+    #[derive(Debug)]
+    Onnx(sys::tg_onnx), Some("onnx")
 }
 
 object! {

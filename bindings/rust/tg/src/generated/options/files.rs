@@ -20,6 +20,10 @@ options! {
         /// `checksums`: with `false`, don't look for damage, so that mapped data is read only when
         /// used. The default is `true`.
         checksums(bool) = "checksums",
+        /// `dims`: for an ONNX model, as in [`Onnx::graph`](crate::Onnx::graph).
+        dims(&[&str]) = "dims",
+        /// `outputs`: for an ONNX model, as in [`Onnx::open`](crate::Onnx::open).
+        outputs(&[&str]) = "outputs",
     }
 }
 

@@ -5,7 +5,7 @@ package org.libtg;
 import java.nio.file.Path;
 
 /** A pure function of named tensors. */
-public final class Graph extends Handle {
+public final class Graph extends Model {
   Graph(Call call, long pointer) {
     super(call, pointer);
   }

@@ -81,6 +81,10 @@ public abstract class Handle extends Resource implements AutoCloseable {
    *   used last. Each tensor is {"name", "dtype", "shape", "device"}, with "weak": 1 for a weak
    *   scalar, "size" for an input that is a variable, and "written" (0 or 1) for state.
    *   "machine_code" is the processor that its code was saved for, or "" if it was compiled here.
+   * ONNX model: {"inputs": [...], "outputs": [...], "nodes": [{"op", "inputs", "outputs"}]}. Each
+   *   input and output has its "name", and the "dtype" and "shape" that the model declares. An
+   *   input has "decides_shape": 1 if it must be fixed at load, and "has_default": 1 if it need not
+   *   be given.
    * rules: {"rules": [{"pattern", "replacement", "when", "file", "line"}]}
    * </pre>
    */
@@ -169,6 +173,8 @@ public abstract class Handle extends Resource implements AutoCloseable {
         return new Jit(call, pointer);
       case "layer":
         return new Layer(call, pointer);
+      case "onnx":
+        return new Onnx(call, pointer);
       case "optimizer":
         return new Optimizer(call, pointer);
       case "program":

@@ -59,10 +59,10 @@ public final class Libtg {
   }
 
   /**
-   * Loads a libtg file, or a safetensors file as a dict, whatever its name. What was saved on
-   * one device lands on <code>device</code>; several devices keep their names, in its
-   * context. Tensors lie in a mapping of the file until they are assigned to, so the file may
-   * be replaced or removed, but not rewritten in place.
+   * Loads a libtg file, a safetensors file as a dict, or an ONNX model as a graph, whatever
+   * its name. What was saved on one device lands on <code>device</code>; several devices keep
+   * their names, in its context. Tensors lie in a mapping of the file until they are assigned
+   * to, so the file may be replaced or removed, but not rewritten in place.
    */
   public static Handle load(Device device, String path, LoadOptions options) {
     try (Call call = new Call()) {
@@ -72,10 +72,10 @@ public final class Libtg {
   }
 
   /**
-   * Loads a libtg file, or a safetensors file as a dict, whatever its name. What was saved on
-   * one device lands on <code>device</code>; several devices keep their names, in its
-   * context. Tensors lie in a mapping of the file until they are assigned to, so the file may
-   * be replaced or removed, but not rewritten in place.
+   * Loads a libtg file, a safetensors file as a dict, or an ONNX model as a graph, whatever
+   * its name. What was saved on one device lands on <code>device</code>; several devices keep
+   * their names, in its context. Tensors lie in a mapping of the file until they are assigned
+   * to, so the file may be replaced or removed, but not rewritten in place.
    *
    * <p>Here <code>options</code> is null.
    */
@@ -84,10 +84,10 @@ public final class Libtg {
   }
 
   /**
-   * Loads a libtg file, or a safetensors file as a dict, whatever its name. What was saved on
-   * one device lands on <code>device</code>; several devices keep their names, in its
-   * context. Tensors lie in a mapping of the file until they are assigned to, so the file may
-   * be replaced or removed, but not rewritten in place.
+   * Loads a libtg file, a safetensors file as a dict, or an ONNX model as a graph, whatever
+   * its name. What was saved on one device lands on <code>device</code>; several devices keep
+   * their names, in its context. Tensors lie in a mapping of the file until they are assigned
+   * to, so the file may be replaced or removed, but not rewritten in place.
    */
   public static Handle load(Device device, Path path, LoadOptions options) {
     try (Call call = new Call()) {
@@ -97,10 +97,10 @@ public final class Libtg {
   }
 
   /**
-   * Loads a libtg file, or a safetensors file as a dict, whatever its name. What was saved on
-   * one device lands on <code>device</code>; several devices keep their names, in its
-   * context. Tensors lie in a mapping of the file until they are assigned to, so the file may
-   * be replaced or removed, but not rewritten in place.
+   * Loads a libtg file, a safetensors file as a dict, or an ONNX model as a graph, whatever
+   * its name. What was saved on one device lands on <code>device</code>; several devices keep
+   * their names, in its context. Tensors lie in a mapping of the file until they are assigned
+   * to, so the file may be replaced or removed, but not rewritten in place.
    *
    * <p>Here <code>options</code> is null.
    */
@@ -130,12 +130,12 @@ public final class Libtg {
    * nothing:
    *
    * <pre>
-   * {"format": "libtg" or "safetensors", "version", "bytes", "objects": [{"kind", ...}], "root"}
+   * {"format", "version", "bytes", "objects": [{"kind", ...}], "root"}
    * </pre>
    *
-   * <p>"root" is the index of what <code>Libtg.load</code> gives. A "dict" has "entries":
-   * [{"name", "object"}], and a "tensor" has "dtype" and "shape". docs/files.md lists the
-   * rest.
+   * <p>"format" is "libtg", "safetensors" or "onnx". "root" is the index of what
+   * <code>Libtg.load</code> gives. A "dict" has "entries": [{"name", "object"}], and a
+   * "tensor" has "dtype" and "shape". docs/files.md lists the rest.
    */
   public static String inspect(String path, InspectOptions options) {
     try (Call call = new Call()) {
@@ -149,12 +149,12 @@ public final class Libtg {
    * nothing:
    *
    * <pre>
-   * {"format": "libtg" or "safetensors", "version", "bytes", "objects": [{"kind", ...}], "root"}
+   * {"format", "version", "bytes", "objects": [{"kind", ...}], "root"}
    * </pre>
    *
-   * <p>"root" is the index of what <code>Libtg.load</code> gives. A "dict" has "entries":
-   * [{"name", "object"}], and a "tensor" has "dtype" and "shape". docs/files.md lists the
-   * rest.
+   * <p>"format" is "libtg", "safetensors" or "onnx". "root" is the index of what
+   * <code>Libtg.load</code> gives. A "dict" has "entries": [{"name", "object"}], and a
+   * "tensor" has "dtype" and "shape". docs/files.md lists the rest.
    *
    * <p>Here <code>options</code> is null.
    */
@@ -167,12 +167,12 @@ public final class Libtg {
    * nothing:
    *
    * <pre>
-   * {"format": "libtg" or "safetensors", "version", "bytes", "objects": [{"kind", ...}], "root"}
+   * {"format", "version", "bytes", "objects": [{"kind", ...}], "root"}
    * </pre>
    *
-   * <p>"root" is the index of what <code>Libtg.load</code> gives. A "dict" has "entries":
-   * [{"name", "object"}], and a "tensor" has "dtype" and "shape". docs/files.md lists the
-   * rest.
+   * <p>"format" is "libtg", "safetensors" or "onnx". "root" is the index of what
+   * <code>Libtg.load</code> gives. A "dict" has "entries": [{"name", "object"}], and a
+   * "tensor" has "dtype" and "shape". docs/files.md lists the rest.
    */
   public static String inspect(Path path, InspectOptions options) {
     try (Call call = new Call()) {
@@ -186,12 +186,12 @@ public final class Libtg {
    * nothing:
    *
    * <pre>
-   * {"format": "libtg" or "safetensors", "version", "bytes", "objects": [{"kind", ...}], "root"}
+   * {"format", "version", "bytes", "objects": [{"kind", ...}], "root"}
    * </pre>
    *
-   * <p>"root" is the index of what <code>Libtg.load</code> gives. A "dict" has "entries":
-   * [{"name", "object"}], and a "tensor" has "dtype" and "shape". docs/files.md lists the
-   * rest.
+   * <p>"format" is "libtg", "safetensors" or "onnx". "root" is the index of what
+   * <code>Libtg.load</code> gives. A "dict" has "entries": [{"name", "object"}], and a
+   * "tensor" has "dtype" and "shape". docs/files.md lists the rest.
    *
    * <p>Here <code>options</code> is null.
    */

@@ -30,4 +30,16 @@ public final class LoadOptions extends Options {
     put("checksums", value);
     return this;
   }
+
+  /** Sets <code>dims</code>: for an ONNX model, as in <code>Onnx.graph</code>. */
+  public LoadOptions dims(String... value) {
+    putAll("dims", value);
+    return this;
+  }
+
+  /** Sets <code>outputs</code>: for an ONNX model, as in <code>Onnx.open</code>. */
+  public LoadOptions outputs(String... value) {
+    putAll("outputs", value);
+    return this;
+  }
 }

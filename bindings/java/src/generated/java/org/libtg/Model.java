@@ -2,7 +2,10 @@
 
 package org.libtg;
 
-/** A model is a layer, an optimizer, or a dict of those, of tensors and of further models. */
+/**
+ * A model is a layer, an optimizer, an ONNX model, a graph, or a dict of those, of tensors
+ * and of further models. Only a graph that came from ONNX has tensors with names.
+ */
 public abstract class Model extends Handle {
   Model(Call call, long pointer) {
     super(call, pointer);
