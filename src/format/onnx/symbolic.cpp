@@ -7,6 +7,7 @@
 #include <cmath>
 #include <numeric>
 
+#include "base/error.h"
 #include "base/utf8.h"
 #include "ir/interpreter.h"
 #include "ir/rules.h"
