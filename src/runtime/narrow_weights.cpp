@@ -164,6 +164,9 @@ Tensors store(const TensorPtr& weight, const Sharing& sharing, DType storage) {
 }  // namespace
 
 Graph narrow_weights(Graph graph, DType storage, int64_t min_elements) {
+  // Named weights are frozen. Their Params follow the constants', so they keep their numbers.
+  for (const TensorPtr& weight : graph.state.tensors) graph.constants.push_back(weight->value());
+  graph.state = {};
   open_views(graph);
   const NodeMap<Sharing> weights = find_weights(graph);
   Constants constants(graph);
