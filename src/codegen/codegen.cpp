@@ -12,8 +12,13 @@ namespace {
 
 static_assert(local_buffer == scratch_buffer);
 
+// x86-64 can from level 3 on, and Arm always.
+bool widens_float16(const Target& target) {
+  return target.vector_bytes >= 32 || target.triple.starts_with("aarch64");
+}
+
 Tasks emit_nest(Emitter& emitter, Kernel kernel) {
-  kernel.stores = expand_halves(kernel.stores);
+  kernel.stores = expand_halves(kernel.stores, widens_float16(emitter.options().target));
   if (kernel.stores[0].source(0).op() == Op::Ranked) return sorting_nest(emitter, kernel);
   return kernel.tile ? tiled_nest(emitter, kernel) : pointwise_nest(emitter, std::move(kernel));
 }

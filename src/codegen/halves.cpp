@@ -32,7 +32,10 @@ Node rounded_shift(const Node& bits, int32_t shift) {
               shift);
 }
 
-Node decode(DType dtype, const Node& half) {
+Node decode(DType dtype, const Node& half, bool native) {
+  if (native && dtype == DType::Float16) {
+    return convert(Op::Cast, convert(Op::Bitcast, half, dtype), DType::Float32);
+  }
   const Node bits = convert(Op::Cast, half, DType::Int32);
   if (dtype == DType::BFloat16) return as_float(with(Op::Shl, bits, 16));
   const Node moved = with(Op::Shl, with(Op::And, bits, sign_bit - 1), fraction_shift);
@@ -74,7 +77,7 @@ Node cast_to(DType dtype, const Node& x) {
 }
 
 // `sources` are the node's, already expanded.
-Node expand(const Node& node, Nodes sources) {
+Node expand(const Node& node, Nodes sources, bool native) {
   const DType dtype = node.dtype();
   const DType held = is_half(dtype) ? DType::UInt16 : dtype;
   if (node.op() == Op::Const && is_half(dtype)) {
@@ -88,7 +91,7 @@ Node expand(const Node& node, Nodes sources) {
     return Node({node.op(), held, {}, std::move(sources), node.args()});
   }
   for (size_t i = 0; i < sources.size(); ++i) {
-    if (half(node.source(i))) sources[i] = decode(node.source(i).dtype(), sources[i]);
+    if (half(node.source(i))) sources[i] = decode(node.source(i).dtype(), sources[i], native);
   }
   const Node result = node.op() == Op::Cast
                           ? cast_to(half(node) ? DType::Float32 : dtype, sources[0])
@@ -98,7 +101,7 @@ Node expand(const Node& node, Nodes sources) {
 
 }  // namespace
 
-Nodes expand_halves(const Nodes& roots) {
+Nodes expand_halves(const Nodes& roots, bool native) {
   const Nodes order = topological_order(roots);
   if (std::ranges::none_of(order, is_half, &Node::dtype)) return roots;
   NodeMap<Node> expanded;
@@ -107,7 +110,7 @@ Nodes expand_halves(const Nodes& roots) {
     for (const Node& node : nodes) results.push_back(expanded.at(node));
     return results;
   };
-  for (const Node& node : order) expanded[node] = expand(node, all_of(node.sources()));
+  for (const Node& node : order) expanded[node] = expand(node, all_of(node.sources()), native);
   return all_of(roots);
 }
 

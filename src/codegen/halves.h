@@ -6,7 +6,8 @@
 namespace tg {
 
 // Replaces each float16 or bfloat16 value with its bits, as a uint16. An operation on them computes
-// in float32 and rounds, as ir/half.h does.
-Nodes expand_halves(const Nodes& roots);
+// in float32 and rounds, as ir/half.h does. If the target has a `native` way to widen a float16,
+// that is left as a Cast of a Bitcast.
+Nodes expand_halves(const Nodes& roots, bool native = false);
 
 }  // namespace tg

@@ -88,6 +88,9 @@ class TiledNest {
     return axes;
   }
 
+  // The vector operand may convert it.
+  Node vector_load() const { return loads_in({&depth_.roots[1], 1})[0]; }
+
   double task_products() const {
     return static_cast<double>(std::min(block_rows_, rows_.max())) *
            static_cast<double>(std::min(block_columns_, columns_.max())) * points_of(axes_of(dot_));
@@ -96,9 +99,11 @@ class TiledNest {
   void choose_blocks() {
     const Target& target = options_.target;
     const Tuning& tuning = options_.tuning;
-    const Sym address = address_of(depth_.roots[1]);
+    const Node load = vector_load();
+    const Sym address = address_of(load);
+    const int stored_bytes = size_of(load.dtype());
     const bool streams = std::ranges::all_of(depth_.axes, [&](const Node& axis) {
-      return rough_stride(address, axis) * bytes_ > far_apart_bytes;
+      return rough_stride(address, axis) * stored_bytes > far_apart_bytes;
     });
     // Half of each cache, since other data passes through it too.
     const int64_t fits = streams ? streamed_rows * std::min(tile_.rows, 4)
@@ -110,7 +115,7 @@ class TiledNest {
     });
     const int64_t deepest = crosses_lines ? target.l1_bytes / 4 / line_bytes : 1024;
     const int64_t depth = split_depth(tuning.apply(Knob::DepthBlock, std::min(fits, deepest)));
-    const int64_t columns = (streams ? streamed_bytes : target.l2_bytes / 2 / depth) / bytes_;
+    const int64_t columns = (streams ? streamed_bytes : target.l2_bytes / 2 / depth) / stored_bytes;
     const int64_t most_columns = streamed_bytes / bytes_ / (rows_.max() > tile_.rows ? 4 : 1);
 
     const auto tiles = [](int64_t size, int64_t tile) { return ceil_div(size, tile); };
@@ -222,13 +227,14 @@ class TiledNest {
                      const Sym& corner, bool accumulate) {
     Builder& code = emitter_.code();
     const Node lane = make_axis(lane_id, lanes_);
-    const Node& operand = depth_.roots[1];
+    const Node operand = vector_load();
     Nodes vectors;
     for (int64_t offset = 0; offset < count.max(); offset += lanes_) {
       const Sym position = Sym(lane) + offset;
       const Sym address = substitute(address_of(operand), {{column_, (column + position).node()}});
-      vectors.push_back(
-          make_load(buffer_of(operand), dot_.dtype(), {address}, inside(position, count)));
+      const Node load =
+          make_load(buffer_of(operand), operand.dtype(), {address}, inside(position, count));
+      vectors.push_back(substitute(depth_.roots[1], {{operand, load}}));
     }
     Nodes uses = broadcasts;
     uses.insert(uses.end(), vectors.begin(), vectors.end());

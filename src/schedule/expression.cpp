@@ -116,8 +116,18 @@ Node make_loop(Op reduction, const Node& value, std::span<const Node> axes) {
 Node make_dot(const Node& a, const Node& b, std::span<const Node> axes) {
   if (axes.empty()) return compute(Op::Mul, {a, b});
   Nodes sources = {a, b};
+  Nodes factors;
+  for (Node& operand : sources) {
+    if (operand.op() != Op::Mul) continue;
+    const size_t factor = (operand.source(0).axes() & bits_of(axes)) == 0 ? 0 : 1;
+    if ((operand.source(factor).axes() & bits_of(axes)) != 0) continue;
+    factors.push_back(operand.source(factor));
+    operand = Node(operand.source(1 - factor));
+  }
   sources.insert(sources.end(), axes.begin(), axes.end());
-  return Node({.op = Op::Dot, .dtype = a.dtype(), .sources = std::move(sources)});
+  Node result({.op = Op::Dot, .dtype = a.dtype(), .sources = std::move(sources)});
+  for (const Node& factor : factors) result = compute(Op::Mul, {result, factor});
+  return result;
 }
 
 Sym flatten_index(const Shape& index, const Shape& shape) {

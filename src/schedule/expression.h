@@ -50,9 +50,14 @@ inline Op combination_of(const Node& store) {
 Nodes loads_in(std::span<const Node> roots);
 Nodes renumber_buffers(std::span<const Node> roots, const std::function<int(int)>& number);
 
-// `value` itself if there are no axes, as is the product for make_dot.
+// `value` itself if there are no axes, as is the product for make_dot. That multiplies the Dot by
+// any factor of an operand that does not depend on the axes.
 Node make_loop(Op reduction, const Node& value, std::span<const Node> axes);
 Node make_dot(const Node& a, const Node& b, std::span<const Node> axes);
+// Under a Dot's operand, which may convert it from a narrower dtype.
+inline const Node& load_of(const Node& operand) {
+  return operand.op() == Op::Cast ? operand.source(0) : operand;
+}
 inline bool is_reduction(const Node& node) { return node.op() == Op::Loop || node.op() == Op::Dot; }
 inline Op operation_of(const Node& reduction) {
   return reduction.op() == Op::Dot ? Op::Add : static_cast<Op>(reduction.arg(0));

@@ -9,6 +9,7 @@
 #include "schedule/expression.h"
 #include "schedule/fusion_cost.h"
 #include "schedule/indexing.h"
+#include "schedule/narrow_operand.h"
 #include "schedule/passes.h"
 
 namespace tg {
@@ -30,6 +31,7 @@ struct Request {
   double repeats = 1;  // the terms, in all, of the reduction around it
   bool in_loop = false;
   bool direct = false;  // for a Dot's operand, which must be a plain affine load
+  bool slides = false;  // through a Window, so that elements are read several times
   int divisions = 0;    // reshapes on the way that left a division in the index
   Formula formula = {};
   std::vector<size_t> operands = {};  // their places among the sources' requests
@@ -145,6 +147,7 @@ class Fuser {
       if (known.stage != request.stage || known.element != request.element) continue;
       known.in_loop |= request.in_loop;
       known.direct |= request.direct;
+      known.slides |= request.slides;
       return i;
     }
     requests.push_back(std::move(request));
@@ -202,7 +205,11 @@ class Fuser {
         return !is_plain(read) && (request.direct || request.divisions >= most_divisions);
       });
     }
-    if (any([](const Request& request) { return request.direct; })) return true;
+    if (any([](const Request& request) { return request.direct; })) {
+      return !enabled_ || requests.size() > most_requests || any([&](const Request& request) {
+        return request.direct && (request.slides || !is_narrow_operand(node, request.element));
+      });
+    }
     if (node.sources().empty()) return false;
     if (!enabled_ || requests.size() > most_requests) return true;
     if (any([&](const Request& r) { return drafts_[r.stage].operations >= most_operations; })) {
@@ -312,6 +319,7 @@ class Fuser {
                                             .repeats = repeats,
                                             .in_loop = request.in_loop || reduces,
                                             .direct = request.direct || dot,
+                                            .slides = request.slides || node.op() == Op::Window,
                                             .divisions = request.divisions + (divides ? 1 : 0)}));
     }
   }

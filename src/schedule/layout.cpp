@@ -27,7 +27,7 @@ class LayoutChooser {
   BufferPlan& plan_of(const Node& access) const { return pipeline_.buffers[buffer_of(access)]; }
 
   bool is_steady(const Node& operand) const {
-    return operand.op() == Op::Load && plan_of(operand).steady;
+    return load_of(operand).op() == Op::Load && plan_of(load_of(operand)).steady;
   }
 
   Sym address(const Node& access) const {
@@ -85,7 +85,7 @@ class LayoutChooser {
       if (is_settled(plan_of(store))) fixed.push_back(address(store));
     }
     for (const Node& load : loads_in(kernel.stores)) {
-      if (load != dot.source(0) && load != dot.source(1)) fixed.push_back(address_of(load));
+      if (load != load_of(dot.source(0)) && load != load_of(dot.source(1))) fixed.push_back(address_of(load));
     }
     const std::optional<Tiling> tiling =
         vectorize_ ? choose_tiling(dot, kernel.axes, fixed,
@@ -97,24 +97,43 @@ class LayoutChooser {
       kernel.stores = substitute(kernel.stores, {{dot, make_loop(Op::Add, product, summed)}});
       return;
     }
-    const Node& broadcast = dot.source(1 - tiling->vector_operand);
+    Node broadcast = dot.source(1 - tiling->vector_operand);
     Node vectors = dot.source(tiling->vector_operand);
     std::erase(kernel.axes, tiling->vector_axis);
-    sort_by_stride(kernel.axes, address_of(broadcast));
-    sort_by_stride(summed, address_of(broadcast));
-    if (tiling->packs) {
-      vectors = pack(stage, *tiling, summed, vectors, logical.source(tiling->vector_operand));
+    sort_by_stride(kernel.axes, address_of(load_of(broadcast)));
+    sort_by_stride(summed, address_of(load_of(broadcast)));
+    if (broadcast.op() == Op::Cast) broadcast = widen(stage, summed, broadcast);
+    if (tiling->panel_width > 0) {
+      const Node packed = pack(stage, *tiling, summed, load_of(vectors),
+                               load_of(logical.source(tiling->vector_operand)));
+      vectors = substitute(vectors, {{load_of(vectors), packed}});
     }
     kernel.axes.push_back(tiling->vector_axis);
     kernel.tile = tiling->tile;
     kernel.stores = substitute(kernel.stores, {{dot, make_dot(broadcast, vectors, summed)}});
   }
 
+  // Adds a stage that converts the operand, and returns the load that reads the result.
+  Node widen(const Stage& user, const Nodes& summed, const Node& operand) {
+    Nodes read = select_axes(user.kernel.axes, operand.axes());
+    std::ranges::copy(select_axes(summed, operand.axes()), std::back_inserter(read));
+    Nodes axes;
+    Shape shape;
+    NodeMap<Node> renamed;
+    for (const Node& axis : read) {
+      shape.push_back(extent_of(axis));
+      axes.push_back(make_axis(static_cast<int>(axes.size()), shape.back()));
+      renamed[axis] = axes.back();
+    }
+    const Sym written = flatten_index({axes.begin(), axes.end()}, shape);
+    const int buffer = prepare(user, std::move(axes), substitute(operand, renamed), written, shape);
+    return make_load(buffer, operand.dtype(), {flatten_index({read.begin(), read.end()}, shape)});
+  }
+
   // Adds a stage that copies the operand into panels, and returns the load that reads them.
   Node pack(const Stage& user, const Tiling& tiling, const Nodes& summed, const Node& load,
             const Node& logical) {
-    const int64_t width =
-        int64_t{tiling.tile.vectors} * target_.vector_bytes / size_of(load.dtype());
+    const int64_t width = tiling.panel_width;
     const Sym columns = extent_of(tiling.vector_axis);
     const Sym column(tiling.vector_axis);
     Nodes axes;
@@ -141,19 +160,25 @@ class LayoutChooser {
     const Sym lane = add(width, min(width, columns - first), column % width);
     renamed[tiling.vector_axis] = (first + lane).node();
 
-    const int buffer = pipeline_.add(
-        {.dtype = load.dtype(), .device = user.device, .shape = {numel(shape)}, .strides = {1}});
     const double points = points_of(user.kernel.axes, load.axes()) *
                           points_of(summed, load.axes()) * static_cast<double>(columns.max());
     const Node unstored = producers_.expression_for(logical, points);
     const Node value = substitute(unstored ? unstored : load, renamed);
-    pipeline_.stages.push_back(
-        {.kernel = {.axes = std::move(axes),
-                    .stores = {make_store(buffer, value, {flatten_index(written, shape)})},
-                    .tile = {}},
-         .device = user.device,
-         .prepares = true});
+    const int buffer = prepare(user, std::move(axes), value, flatten_index(written, shape), shape);
     return make_load(buffer, load.dtype(), {flatten_index(read, shape)});
+  }
+
+  // Adds a stage that stores an operand in another form, and gives its buffer.
+  int prepare(const Stage& user, Nodes axes, const Node& value, const Sym& address,
+              const Shape& shape) {
+    const int buffer = pipeline_.add(
+        {.dtype = value.dtype(), .device = user.device, .shape = {numel(shape)}, .strides = {1}});
+    pipeline_.stages.push_back({.kernel = {.axes = std::move(axes),
+                                           .stores = {make_store(buffer, value, {address})},
+                                           .tile = {}},
+                                .device = user.device,
+                                .prepares = true});
+    return buffer;
   }
 
   Pipeline& pipeline_;

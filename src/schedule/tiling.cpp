@@ -24,6 +24,8 @@ constexpr double scattered_cycles = 2.5;
 // broadcast mostly lies in the L1.
 constexpr double broadcast_stall = 0.03;
 constexpr double vector_stall = 0.2;
+// In its place, for a vector that is stored in a narrower dtype.
+constexpr double convert_cycles = 0.5;
 // Finding a row's addresses, for each tile.
 constexpr double row_cycles = 6;
 // Rows this close together fill the cache's sets evenly, and prefetch as one stream.
@@ -45,11 +47,11 @@ struct Sizes {
   double batches;
 };
 
-double multiply_cycles(Tile tile, const Sizes& sizes, int lanes) {
+double multiply_cycles(Tile tile, const Sizes& sizes, int lanes, bool converts) {
   const auto tile_cycles = [&](double vectors) {
     const double step =
         std::max({tile.rows * vectors / 2, (tile.rows + vectors) / 2 + 0.5, multiply_add_latency});
-    const double stalls = tile.rows * broadcast_stall + vectors * vector_stall;
+    const double stalls = tile.rows * broadcast_stall + vectors * (converts ? convert_cycles : vector_stall);
     return sizes.depth * (step + stalls) + tile.rows * row_cycles;
   };
   const double width = tile.vectors * lanes;
@@ -70,10 +72,11 @@ double epilogue_cycles(std::span<const Sym> addresses, const Node& axis) {
 
 Candidate best_along(const Node& dot, size_t operand, const Node& axis, std::span<const Node> axes,
                      bool steady, const Target& target) {
-  const Node& vectors = dot.source(operand);
+  const Node& vectors = load_of(dot.source(operand));
   const Sym address = address_of(vectors);
-  const int element_bytes = size_of(dot.dtype());
-  const int lanes = target.vector_bytes / element_bytes;
+  const int element_bytes = size_of(vectors.dtype());
+  const int lanes = target.vector_bytes / size_of(dot.dtype());
+  const bool converts = vectors.dtype() != dot.dtype();
   const Sizes sizes = {points_of(axes, ~vectors.axes()), points_of(axes, bit_of(axis)),
                        points_of(axes_of(dot)), points_of(axes, vectors.axes() & ~bit_of(axis))};
   const double elements = sizes.batches * sizes.columns * sizes.depth;
@@ -94,12 +97,18 @@ Candidate best_along(const Node& dot, size_t operand, const Node& axis, std::spa
       const Tile tile = {rows, count};
       const bool packs = !contiguous || ((steady || !dense) && sizes.rows > few_readers * fit);
       const double cycles =
-          multiply_cycles(tile, sizes, lanes) +
+          multiply_cycles(tile, sizes, lanes, converts) +
           (packs && !hoisted ? elements * (contiguous ? contiguous_cycles : strided_cycles) : 0);
-      if (cycles < best.cycles) best = {{operand, axis, tile, packs}, cycles};
+      if (cycles < best.cycles) best = {{operand, axis, tile, packs ? count * lanes : 0}, cycles};
     }
   }
   return best;
+}
+
+// What is broadcast must be converted beforehand, into a copy that is several times as large.
+double widening_cycles(const Node& broadcast, const Node& dot, std::span<const Node> axes) {
+  if (broadcast.op() != Op::Cast) return 0;
+  return points_of(axes, broadcast.axes()) * points_of(axes_of(dot)) * strided_cycles;
 }
 
 // The best that vectors along any one axis can do without a tile.
@@ -112,7 +121,7 @@ double plain_cycles(const Node& dot, std::span<const Node> axes, const Target& t
   double best = products * step_cycles;
   for (const Node& axis : axes_of(dot)) {
     const auto unit = [&](size_t source) {
-      return stride_along(address_of(dot.source(source)), axis) == Sym(1);
+      return stride_along(address_of(load_of(dot.source(source))), axis) == Sym(1);
     };
     if (!unit(0) || !unit(1)) continue;
     const double extent = points_of(std::span(&axis, 1));
@@ -128,7 +137,7 @@ std::optional<Tiling> choose_tiling(const Node& dot, std::span<const Node> axes,
                                     std::span<const Sym> fixed_addresses,
                                     std::array<bool, 2> steady, const Target& target) {
   for (size_t operand = 0; operand < 2; ++operand) {
-    const Node& load = dot.source(operand);
+    const Node& load = load_of(dot.source(operand));
     if (load.op() != Op::Load || !is_affine(address_of(load))) return std::nullopt;
   }
   Candidate best;
@@ -137,6 +146,7 @@ std::optional<Tiling> choose_tiling(const Node& dot, std::span<const Node> axes,
          select_axes(axes, dot.source(operand).axes() & ~dot.source(1 - operand).axes())) {
       Candidate candidate = best_along(dot, operand, axis, axes, steady[operand], target);
       candidate.cycles += points_of(axes) * epilogue_cycles(fixed_addresses, axis);
+      candidate.cycles += widening_cycles(dot.source(1 - operand), dot, axes);
       if (candidate.cycles < best.cycles) best = candidate;
     }
   }

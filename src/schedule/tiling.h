@@ -14,7 +14,7 @@ struct Tiling {
   size_t vector_operand = 1;  // the Dot's source that is read in vectors
   Node vector_axis;
   Tile tile;
-  bool packs = false;  // that operand is first copied into panels of the tile's width
+  int panel_width = 0;  // if that operand is first copied into panels, as wide as the tile
 };
 
 // `dot` has addresses for indices. `fixed_addresses` are those of the epilogue's loads and stores

@@ -63,7 +63,7 @@ bool slides(const Node& image, const Node& position, const Node& tap) {
 
 std::optional<Convolution> match(const Kernel& kernel, const Node& dot, size_t image) {
   Convolution found = {dot, dot.source(image), dot.source(1 - image)};
-  for (const Node& load : {found.image, found.weight}) {
+  for (const Node& load : {found.image, load_of(found.weight)}) {
     if (load.op() != Op::Load || load.source(0) != always() ||
         !std::ranges::all_of(index_of(load), is_affine)) {
       return std::nullopt;

@@ -20,6 +20,7 @@ namespace Intrinsic = llvm::Intrinsic;
 llvm::Type* llvm_type(llvm::LLVMContext& context, ValueType type) {
   llvm::Type* element =
       llvm::Type::getIntNTy(context, type.dtype == DType::Bool ? 1 : 8 * size_of(type.dtype));
+  if (type.dtype == DType::Float16) element = llvm::Type::getHalfTy(context);
   if (type.dtype == DType::Float32) element = llvm::Type::getFloatTy(context);
   if (type.dtype == DType::Float64) element = llvm::Type::getDoubleTy(context);
   return type.lanes == 1 ? element : llvm::FixedVectorType::get(element, type.lanes);

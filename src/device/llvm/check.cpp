@@ -93,7 +93,8 @@ class Checker {
 
   ValueType declared(const Instruction& in) const {
     require(in.dtype > DType::Void && in.dtype <= DType::Float64, "it has no dtype");
-    require(in.dtype != DType::Float16 && in.dtype != DType::BFloat16,
+    require(!is_half(in.dtype) ||
+                (in.dtype == DType::Float16 && in.kind == Kind::Compute && in.op == Op::Bitcast),
             "half-precision dtypes are not supported");
     if (in.lanes > most_lanes || !std::has_single_bit(static_cast<uint32_t>(in.lanes)) ||
         in.lanes < 1) {
