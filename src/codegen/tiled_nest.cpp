@@ -9,6 +9,7 @@
 //           for each step of the depth   rows x vectors multiply-adds, in registers
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include "base/checked.h"
 #include "codegen/axes.h"
@@ -29,6 +30,7 @@ constexpr int64_t streamed_bytes = 8192;
 constexpr double far_apart_bytes = 1024;
 constexpr int64_t depth_unroll = 4;
 constexpr int64_t line_bytes = 64;
+constexpr int64_t page_bytes = 4096;
 // Multiply-adds are the cheapest work that a kernel can do.
 constexpr double work_per_product = 0.5;
 
@@ -114,15 +116,19 @@ class TiledNest {
       return rough_stride(address_of(depth_.roots[0]), axis) * bytes_ >= line_bytes;
     });
     const int64_t deepest = crosses_lines ? target.l1_bytes / 4 / line_bytes : 1024;
-    const int64_t depth = split_depth(tuning.apply(Knob::DepthBlock, std::min(fits, deepest)));
+    const bool whole_fits = points_of(depth_.axes) <= static_cast<double>(fits);
+    const int64_t depth = split_depth(
+        tuning.apply(Knob::DepthBlock, std::min(streams || whole_fits ? fits : fits / 2, deepest)));
     const int64_t columns = (streams ? streamed_bytes : target.l2_bytes / 2 / depth) / stored_bytes;
     const int64_t most_columns = streamed_bytes / bytes_ / (rows_.max() > tile_.rows ? 4 : 1);
 
     const auto tiles = [](int64_t size, int64_t tile) { return ceil_div(size, tile); };
     const int64_t row_tiles = tiles(rows_.max(), tile_.rows);
     const int64_t column_tiles = tiles(columns_.max(), width_);
-    int64_t row_blocks =
-        tiles(row_tiles, tiles(tuning.apply(Knob::RowBlock, block_rows), tile_.rows));
+    int64_t row_blocks = tiles(
+        row_tiles, tiles(tuning.apply(Knob::RowBlock,
+                                      rows_.max() <= 2 * block_rows ? 2 * block_rows : block_rows),
+                         tile_.rows));
     int64_t column_blocks =
         tiles(column_tiles,
               tiles(tuning.apply(Knob::ColumnBlock, std::clamp<int64_t>(columns, 1, most_columns)),
@@ -178,6 +184,7 @@ class TiledNest {
   void for_row_tiles(const std::function<void(const Sym&)>& body) {
     const Node tile = make_axis(RowTileId, ceil_div(rows_, Sym(tile_.rows)));
     const Sym first = first_row_ / tile_.rows;
+    tile_in_block_ = Sym(tile) - first;
     emitter_.for_range(tile, first, min(first + block_rows_ / tile_.rows, extent_of(tile)), {},
                        [&] { body(Sym(tile) * tile_.rows); });
   }
@@ -223,6 +230,34 @@ class TiledNest {
     });
   }
 
+  // Weights mostly come from memory, and the first tile of rows would wait for them all. So each
+  // tile fetches its share of the next block of a packed operand, a little at each step.
+  Shape to_prefetch(const Sym& column) const {
+    const Node load = vector_load();
+    const Sym address = substitute(address_of(load), {{column_, column.node()}});
+    NodeMap<Node> start;
+    Sym step = 0;
+    int64_t steps = 1;
+    for (const Node& axis : std::views::reverse(depth_.axes)) {
+      if (stride_along(address, axis) != Sym(steps * width_)) return {};
+      start[axis] = Sym(0).node();
+      step = step + Sym(axis) * steps;
+      steps *= extent_of(axis).max();
+    }
+    const int64_t readers = block_rows_ / tile_.rows;
+    const int64_t share = ceil_div(width_, readers);
+    const int64_t bytes = size_of(load.dtype());
+    // The hardware follows a lone reader well enough, unless that is busy converting.
+    if (emitter_.in_task() || (readers == 1 && bytes > 1)) return {};
+    const int64_t block = steps * (block_axes_.empty() ? block_columns_ : width_);
+    const int64_t next = readers == 1 ? page_bytes : block;
+    const Sym first = substitute(address, start) + next + (tile_in_block_ * steps + step) * share;
+    Shape addresses;
+    for (int64_t offset = 0; offset < share; offset += line_bytes / bytes)
+      addresses.push_back(first + offset);
+    return addresses;
+  }
+
   void multiply_tile(const Nodes& broadcasts, const Sym& column, const Sym& count,
                      const Sym& corner, bool accumulate) {
     Builder& code = emitter_.code();
@@ -236,6 +271,7 @@ class TiledNest {
           make_load(buffer_of(operand), operand.dtype(), {address}, inside(position, count));
       vectors.push_back(substitute(depth_.roots[1], {{operand, load}}));
     }
+    const Shape ahead = to_prefetch(column);
     Nodes uses = broadcasts;
     uses.insert(uses.end(), vectors.begin(), vectors.end());
 
@@ -244,6 +280,12 @@ class TiledNest {
       for (Reg& sum : sums) sum = code.variable(code.constant({dot_.dtype(), 0}, lanes_));
       const auto step = [&] {
         for (const Node& vector : vectors) emitter_.value(vector);
+        for (const Sym& address : ahead) {
+          code.add({.kind = Kind::Prefetch,
+                    .dtype = operand.dtype(),
+                    .a = emitter_.value(address),
+                    .imm = buffer_of(operand)});
+        }
         auto sum = sums.begin();
         for (const Node& broadcast : broadcasts) {
           const Reg left = code.widen(emitter_.value(broadcast), lanes_);
@@ -273,13 +315,21 @@ class TiledNest {
     });
   }
 
+  // A function's long chain of dependent steps needs others beside it.
+  int epilogue_registers() const {
+    const Nodes nodes = topological_order(stores_, std::not_fn(is_reduction));
+    return std::ranges::any_of(nodes, is_math_function, &Node::op) ? 4 : 1;
+  }
+
   // For the rows [begin, end), whose sums start at the scratch memory's first row.
   void epilogue(const Sym& begin, const Sym& end) {
     const Node row = make_axis(RowId, rows_);
     const Node column = make_axis(ColumnId, columns_ % block_columns_ == 0
                                                 ? block_columns_
                                                 : min(block_columns_, columns_ - first_column_));
-    const VectorLoop vectors(column, lanes_, lane_id, columns_ % lanes_ == 0);
+    int lanes = lanes_ * epilogue_registers();
+    while (lanes > lanes_ && (block_columns_ % lanes != 0 || columns_ % lanes != 0)) lanes /= 2;
+    const VectorLoop vectors(column, lanes, lane_id, columns_ % lanes == 0);
     NodeMap<Node> position = row_position(Sym(row));
     position[column_] = (first_column_ + vectors.position()).node();
     position[dot_] = make_load(scratch_buffer, dot_.dtype(),
@@ -311,6 +361,7 @@ class TiledNest {
   int64_t sums_ = 0;  // their place in scratch memory
   Sym first_row_;     // of the task's block
   Sym first_column_;
+  Sym tile_in_block_;  // of the rows
 };
 
 }  // namespace

@@ -38,7 +38,7 @@ Node softmax(const Node& x, int axis) {
   if (numel(x.shape()) == 0) return x;
   const Node wide = widened(x);
   const Node powers = exp(shifted(wide, axes));
-  const Node shares = powers / prim::reduce(Op::Add, powers, axes);
+  const Node shares = powers * (number(1) / prim::reduce(Op::Add, powers, axes));
   return prim::cast(softmax_composite(shares, {wide}, axes), x.dtype());
 }
 
@@ -48,7 +48,7 @@ Node safe_softmax(const Node& x) {
   const Node powers = exp(x - where(isneginf(largest), number(0), largest));
   // The largest element adds 1, so only a total of 0 is raised.
   const Node total = maximum(prim::reduce(Op::Add, powers, axes), number(1));
-  return safe_softmax_composite(powers / total, {x}, axes);
+  return safe_softmax_composite(powers * (number(1) / total), {x}, axes);
 }
 
 Node log_softmax(const Node& x, int axis) {

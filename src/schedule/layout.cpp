@@ -85,7 +85,8 @@ class LayoutChooser {
       if (is_settled(plan_of(store))) fixed.push_back(address(store));
     }
     for (const Node& load : loads_in(kernel.stores)) {
-      if (load != load_of(dot.source(0)) && load != load_of(dot.source(1))) fixed.push_back(address_of(load));
+      if (load != load_of(dot.source(0)) && load != load_of(dot.source(1)))
+        fixed.push_back(address_of(load));
     }
     const std::optional<Tiling> tiling =
         vectorize_ ? choose_tiling(dot, kernel.axes, fixed,

@@ -51,7 +51,8 @@ double multiply_cycles(Tile tile, const Sizes& sizes, int lanes, bool converts) 
   const auto tile_cycles = [&](double vectors) {
     const double step =
         std::max({tile.rows * vectors / 2, (tile.rows + vectors) / 2 + 0.5, multiply_add_latency});
-    const double stalls = tile.rows * broadcast_stall + vectors * (converts ? convert_cycles : vector_stall);
+    const double stalls =
+        tile.rows * broadcast_stall + vectors * (converts ? convert_cycles : vector_stall);
     return sizes.depth * (step + stalls) + tile.rows * row_cycles;
   };
   const double width = tile.vectors * lanes;
@@ -85,7 +86,9 @@ Candidate best_along(const Node& dot, size_t operand, const Node& axis, std::spa
     return rough_stride(address, summed) * element_bytes <= dense_stride_bytes;
   });
 
-  const bool hoisted = steady && sizes.rows > few_rows;
+  // Bytes are worth a copy even for one row, since converting them leaves no time for other work.
+  const bool always_packs = steady && element_bytes == 1;
+  const bool hoisted = always_packs || (steady && sizes.rows > few_rows);
 
   Candidate best;
   const int most =
@@ -95,7 +98,8 @@ Candidate best_along(const Node& dot, size_t operand, const Node& axis, std::spa
     const int fit = std::clamp((target.vector_registers - count - 1) / count, 1, most_rows);
     for (int rows = 1; rows <= fit && rows <= sizes.rows; ++rows) {
       const Tile tile = {rows, count};
-      const bool packs = !contiguous || ((steady || !dense) && sizes.rows > few_readers * fit);
+      const bool packs =
+          !contiguous || always_packs || ((steady || !dense) && sizes.rows > few_readers * fit);
       const double cycles =
           multiply_cycles(tile, sizes, lanes, converts) +
           (packs && !hoisted ? elements * (contiguous ? contiguous_cycles : strided_cycles) : 0);

@@ -69,6 +69,19 @@ Number exponential(const Number& x, double scale, const Fraction& fraction) {
   return select(vanishes, 0, first * float_of((biased - half) << fraction_bits(x)));
 }
 
+// The same bits, in half the steps where every lane's result is a normal number.
+template <class Fraction>
+Number quick_exponential(const Number& x, double scale, const Fraction& fraction) {
+  Variable result(x);
+  if_any(
+      abs(x) > (exponent_bias(x) - 2) / scale, [&] { result.set(exponential(x, scale, fraction)); },
+      [&] {
+        const auto [n, biased] = Exponent::nearest(x, scale, 2 * exponent_bias(x));
+        result.set(fraction(x, n) * float_of((biased - exponent_bias(x)) << fraction_bits(x)));
+      });
+  return result.get();
+}
+
 // For an x whose 2^n is in range.
 Number moderate_expm1(const Number& x) {
   const auto [n, biased] = Exponent::nearest(x, std::numbers::log2e, exponent_bias(x));
@@ -80,13 +93,13 @@ Number moderate_expm1(const Number& x) {
 }  // namespace
 
 Number exp(const Number& x) {
-  return exponential(x, std::numbers::log2e, [](const Number& held, const Number& n) {
+  return quick_exponential(x, std::numbers::log2e, [](const Number& held, const Number& n) {
     return small_exp(reduced(held, n));
   });
 }
 
 Number exp2(const Number& x) {
-  return exponential(x, 1, [](const Number& held, const Number& n) {
+  return quick_exponential(x, 1, [](const Number& held, const Number& n) {
     return small_exp((held - n) * std::numbers::ln2);
   });
 }

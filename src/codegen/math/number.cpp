@@ -50,7 +50,8 @@ void Variable::set_where(const Number& condition, const Number& value) {
   set(select(condition, value, get()));
 }
 
-void if_any(const Number& condition, const std::function<void()>& body) {
+void if_any(const Number& condition, const std::function<void()>& body,
+            const std::function<void()>& otherwise) {
   Builder& code = condition.code();
   Reg any = condition.reg();
   if (condition.lanes() > 1) {
@@ -58,6 +59,10 @@ void if_any(const Number& condition, const std::function<void()>& body) {
   }
   code.add({.kind = Kind::If, .a = any});
   body();
+  if (otherwise) {
+    code.add({.kind = Kind::Else});
+    otherwise();
+  }
   code.add({.kind = Kind::End});
 }
 

@@ -77,9 +77,10 @@ class Variable {
   Number slot_;
 };
 
-// Runs `body` if the condition holds in any lane. It must leave the other lanes' results alone, or
-// they would depend on their neighbours.
-void if_any(const Number& condition, const std::function<void()>& body);
+// Runs `body` if the condition holds in any lane, and else `otherwise`. The other lanes' results
+// must be the same either way, or they would depend on their neighbours.
+void if_any(const Number& condition, const std::function<void()>& body,
+            const std::function<void()>& otherwise = nullptr);
 // `rare()` where the condition holds, else `usual`. Costs only a test unless some lane needs it.
 Number select_rarely(const Number& condition, const std::function<Number()>& rare,
                      const Number& usual);

@@ -100,15 +100,20 @@ Value* Arithmetic::floor(Value* x) {
   return builder_.CreateSelect(builder_.CreateFCmpOLT(size, whole), below, x);
 }
 
-// `a` if it beats `b` or is NaN, else `b`. The inner select is x86's own max or min, and one select
-// is enough against a number that is known, as in relu.
+// NaN if either is, else the one that beats the other. The select is x86's own max or min, which is
+// enough against a number that is known, as in relu.
 Value* Arithmetic::float_extreme(CmpInst::Predicate beats, Value* a, Value* b) {
   if (llvm::PatternMatch::match(b, llvm::PatternMatch::m_NonNaN())) {
     Value* beats_or_nan = builder_.CreateFCmp(CmpInst::getUnorderedPredicate(beats), a, b);
     return builder_.CreateSelect(beats_or_nan, a, b);
   }
   Value* winner = builder_.CreateSelect(builder_.CreateFCmp(beats, a, b), a, b);
-  return builder_.CreateSelect(builder_.CreateFCmpUNO(a, a), a, winner);
+  // All ones is a NaN, and setting bits is quicker than a second select.
+  llvm::Type* bits =
+      a->getType()->getWithNewType(builder_.getIntNTy(a->getType()->getScalarSizeInBits()));
+  Value* ones = builder_.CreateSExt(builder_.CreateFCmpUNO(a, a), bits);
+  return builder_.CreateBitCast(builder_.CreateOr(builder_.CreateBitCast(winner, bits), ones),
+                                a->getType());
 }
 
 Value* Arithmetic::compute_float(Op op, Value* a, Value* b, Value* c) {
