@@ -10,6 +10,8 @@ namespace {
 
 // A float32 sum of this many terms of one sign is within 1e-6. Longer ones are kept in float64.
 constexpr double longest_narrow_sum = 16;
+// A contraction may round more, as its tiles do.
+constexpr double longest_narrow_products = 128;
 // Only so that a pooling window needs no branches.
 constexpr int window_unroll = 3;
 constexpr size_t small_body = 40;
@@ -35,8 +37,10 @@ Reg Emitter::emit_loop(const Node& node) {
   const int own_lanes = vectors ? vectors->lanes() : 1;
   const int lanes = is_vector(node) ? lanes_.count : own_lanes;
   const double steps = vectors && vectors->step ? points_of(std::span(&vectors->step, 1)) : 1;
+  const bool multiplies = is_product_loop(node);
   const bool wide = op == Op::Add && node.dtype() == DType::Float32 &&
-                    points_of(nest.axes) * steps + (vectors ? 4 : 0) > longest_narrow_sum;
+                    points_of(nest.axes) * steps + (vectors ? 4 : 0) >
+ (multiplies ? longest_narrow_products : longest_narrow_sum);
   const DType dtype = wide ? DType::Float64 : node.dtype();
 
   const Reg total = code_.variable(code_.constant(identity_of(op, dtype), lanes));
@@ -46,10 +50,17 @@ Reg Emitter::emit_loop(const Node& node) {
   const Reg identity = code_.constant(identity_of(op, narrow), lanes);
   const Reg recent = stretched ? code_.variable(identity) : total;
   const auto update = [&] {
-    Reg term = code_.convert(Op::Cast, value(nest.roots[0]), narrow);
-    if (vectors && lanes_.mask != no_value)
-      term = code_.compute(Op::Where, lanes_.mask, term, identity);
-    code_.write(recent, code_.compute(op, code_.read(recent), term));
+    const Node& root = nest.roots[0];
+    const bool masked = vectors && lanes_.mask != no_value;
+    if (multiplies && root.op() == Op::MulAdd && !masked && narrow == node.dtype()) {
+      const Reg left = value(root.source(0));
+      const Reg right = value(root.source(1));
+      code_.write(recent, code_.compute(Op::MulAdd, left, right, code_.read(recent)));
+    } else {
+      Reg term = code_.convert(Op::Cast, value(root), narrow);
+      if (masked) term = code_.compute(Op::Where, lanes_.mask, term, identity);
+      code_.write(recent, code_.compute(op, code_.read(recent), term));
+    }
     if (!vectors || node != ahead_.loop) return;
     for (const Node& load :
          substitute(ahead_.loads, {{ahead_.column, vectors->position().node()}})) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "base/checked.h"
 #include "base/error.h"
 #include "ops/composite.h"
 #include "ops/functions.h"
@@ -174,6 +175,45 @@ Attention aligned(Attention a) {
   return a;
 }
 
+Node whole(const Attention& a) {
+  Nodes inputs = {a.query, a.key, a.value, a.scale};
+  if (a.mask) inputs.push_back(a.mask);
+  const Composite& composite = a.causal ? causal_composite : attention_composite;
+  return composite(matmul(weights_of(a), a.value), std::move(inputs));
+}
+
+// Each band takes kernels of its own, which only much work pays for.
+int64_t bands_for(const Attention& a) {
+  constexpr int64_t least_rows = 96;
+  constexpr int64_t least_scores = 1 << 18;
+  constexpr int64_t most_bands = 4;
+  const Sym queries = numel(a.query.shape()) / tg::max(a.query.shape().back(), 1);
+  if (!queries.is_constant() || !height(a.key).is_constant()) return 1;
+  const int64_t scores = saturating_mul(queries.constant(), height(a.key).constant());
+  return std::min({height(a.query).max() / least_rows, scores / least_scores, most_bands});
+}
+
+// A band of causal queries skips the keys that none of them sees.
+Node in_bands(const Attention& a, int64_t bands) {
+  const int axis = a.query.rank() - 2;
+  const int64_t queries = height(a.query).constant();
+  const int64_t rows = ceil_div(queries, bands);
+  Nodes results;
+  for (int64_t first = 0; first < queries; first += rows) {
+    const int64_t count = std::min(rows, queries - first);
+    const Sym keys = min(height(a.key), first + count);
+    const Shape pairs = matrices(Shape(axis, 1), count, keys);
+    Attention band = a;
+    band.query = prim::slice(a.query, axis, first, count);
+    band.key = prim::slice(a.key, axis, 0, keys);
+    band.value = prim::slice(a.value, axis, 0, keys);
+    band.mask = le(prim::iota(pairs, axis + 1), prim::iota(pairs, axis) + size_value(first));
+    band.causal = false;
+    results.push_back(whole(band));
+  }
+  return cat(results, axis);
+}
+
 Node as_result(const Node& y, const Attention& operands) {
   return prim::cast(operands.grouped ? flatten(y, head_axis - 1, head_axis) : y,
                     dtype_of(operands));
@@ -183,10 +223,8 @@ Node as_result(const Node& y, const Attention& operands) {
 
 Node attention(const Attention& operands) {
   const Attention a = aligned(operands);
-  Nodes inputs = {a.query, a.key, a.value, a.scale};
-  if (a.mask) inputs.push_back(a.mask);
-  const Composite& composite = a.causal ? causal_composite : attention_composite;
-  return as_result(composite(matmul(weights_of(a), a.value), std::move(inputs)), operands);
+  const int64_t bands = a.causal ? bands_for(a) : 1;
+  return as_result(bands > 1 ? in_bands(a, bands) : whole(a), operands);
 }
 
 Node attention_weights(const Attention& operands) { return weights_of(aligned(operands)); }

@@ -113,6 +113,18 @@ Node make_loop(Op reduction, const Node& value, std::span<const Node> axes) {
                .args = {static_cast<int64_t>(reduction)}});
 }
 
+Node make_product_loop(const Node& a, const Node& b, std::span<const Node> axes) {
+  const Node term = is_float(a.dtype()) ? elementwise(Op::MulAdd, {a, b, zero_of(a.dtype())})
+                                        : compute(Op::Mul, {a, b});
+  return make_loop(Op::Add, term, axes);
+}
+
+bool is_product_loop(const Node& loop) {
+  const Node& term = loop.source(0);
+  return operation_of(loop) == Op::Add && term.op() == Op::MulAdd &&
+         term.source(2) == zero_of(term.dtype());
+}
+
 Node make_dot(const Node& a, const Node& b, std::span<const Node> axes) {
   if (axes.empty()) return compute(Op::Mul, {a, b});
   Nodes sources = {a, b};

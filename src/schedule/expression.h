@@ -54,6 +54,9 @@ Nodes renumber_buffers(std::span<const Node> roots, const std::function<int(int)
 // any factor of an operand that does not depend on the axes.
 Node make_loop(Op reduction, const Node& value, std::span<const Node> axes);
 Node make_dot(const Node& a, const Node& b, std::span<const Node> axes);
+// A Dot's sum as a Loop, which rounds as a contraction may: it fuses each multiply-add.
+Node make_product_loop(const Node& a, const Node& b, std::span<const Node> axes);
+bool is_product_loop(const Node& loop);
 // Under a Dot's operand, which may convert it from a narrower dtype.
 inline const Node& load_of(const Node& operand) {
   return operand.op() == Op::Cast ? operand.source(0) : operand;

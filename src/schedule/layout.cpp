@@ -1,6 +1,7 @@
 // Layouts flow forward. A contraction puts its vector axis innermost, and any other stage follows
 // its largest input, so channels stay innermost along a chain of convolutions and poolings.
 #include <algorithm>
+#include <map>
 
 #include "ir/traverse.h"
 #include "schedule/expression.h"
@@ -10,10 +11,34 @@
 namespace tg {
 namespace {
 
+// Whether the value is a padded load that lies along the axis, which is not padded.
+bool only_pads(Node value, const Node& axis) {
+  while (value.op() == Op::Where && value.source(2).op() == Op::Const) value = value.source(1);
+  return value.op() == Op::Load && (value.source(0).axes() & bit_of(axis)) == 0 &&
+         stride_along(address_of(value), axis) == Sym(1);
+}
+
+// For each buffer, the place in its shape of the rows that a softmax or a normalisation takes.
+std::map<int, size_t> rows_of_buffers(const Pipeline& pipeline) {
+  std::map<int, size_t> rows;
+  for (const Stage& stage : pipeline.stages) {
+    if (stage.kernel.row_axes == 0) continue;
+    for (const Node& loop : reductions_of(stage.kernel)) {
+      if (axes_of(loop).size() != 1) continue;
+      for (const Node& load : loads_in({&loop.source(0), 1})) {
+        const Shape index = index_of(load);
+        const auto row = std::ranges::find(index, Sym(axes_of(loop)[0]));
+        if (row != index.end()) rows[buffer_of(load)] = row - index.begin();
+      }
+    }
+  }
+  return rows;
+}
+
 class LayoutChooser {
  public:
   LayoutChooser(Pipeline& pipeline, const Target& target, bool vectorize)
-      : pipeline_(pipeline), target_(target), vectorize_(vectorize), producers_(pipeline) {}
+      : pipeline_(pipeline), target_(target), vectorize_(vectorize), producers_(pipeline), rows_(rows_of_buffers(pipeline)) {}
 
   void run() {
     for (BufferPlan& buffer : pipeline_.buffers) {
@@ -82,7 +107,15 @@ class LayoutChooser {
     const Node dot = with_addresses({logical})[0];
     Shape fixed;
     for (const Node& store : kernel.stores) {
-      if (is_settled(plan_of(store))) fixed.push_back(address(store));
+      if (is_settled(plan_of(store))) {
+        fixed.push_back(address(store));
+      } else if (const auto row = rows_.find(buffer_of(store)); row != rows_.end()) {
+        // As good as settled: the rows should be innermost.
+        Shape index = index_of(store);
+        Sym others = 0;
+        for (size_t i = 0; i < index.size(); ++i) others = others + (i == row->second ? 0 : index[i]);
+        fixed.push_back(others * 2 + index[row->second]);
+      }
     }
     for (const Node& load : loads_in(kernel.stores)) {
       if (load != load_of(dot.source(0)) && load != load_of(dot.source(1)))
@@ -93,9 +126,11 @@ class LayoutChooser {
                                    {is_steady(dot.source(0)), is_steady(dot.source(1))}, target_)
                    : std::nullopt;
     Nodes summed(axes_of(dot).begin(), axes_of(dot).end());
-    if (!tiling) {
-      const Node product = compute(Op::Mul, {dot.source(0), dot.source(1)});
-      kernel.stores = substitute(kernel.stores, {{dot, make_loop(Op::Add, product, summed)}});
+    if (!tiling || !tiling->tile) {
+      Nodes operands = {dot.source(0), dot.source(1)};
+      if (tiling) operands = along_both(stage, *tiling, dot, logical);
+      kernel.stores = substitute(
+          kernel.stores, {{dot, make_product_loop(operands[0], operands[1], summed)}});
       return;
     }
     Node broadcast = dot.source(1 - tiling->vector_operand);
@@ -103,7 +138,7 @@ class LayoutChooser {
     std::erase(kernel.axes, tiling->vector_axis);
     sort_by_stride(kernel.axes, address_of(load_of(broadcast)));
     sort_by_stride(summed, address_of(load_of(broadcast)));
-    if (broadcast.op() == Op::Cast) broadcast = widen(stage, summed, broadcast);
+    if (broadcast.op() == Op::Cast) broadcast = copied(stage, {kernel.axes, summed}, broadcast);
     if (tiling->panel_width > 0) {
       const Node packed = pack(stage, *tiling, summed, load_of(vectors),
                                load_of(logical.source(tiling->vector_operand)));
@@ -114,10 +149,27 @@ class LayoutChooser {
     kernel.stores = substitute(kernel.stores, {{dot, make_dot(broadcast, vectors, summed)}});
   }
 
-  // Adds a stage that converts the operand, and returns the load that reads the result.
-  Node widen(const Stage& user, const Nodes& summed, const Node& operand) {
-    Nodes read = select_axes(user.kernel.axes, operand.axes());
-    std::ranges::copy(select_axes(summed, operand.axes()), std::back_inserter(read));
+  // The operands of a Dot whose vectors lie along an axis that both have.
+  Nodes along_both(const Stage& user, const Tiling& tiling, const Node& dot, const Node& logical) {
+    const Node& axis = tiling.vector_axis;
+    Node smaller = dot.source(tiling.vector_operand);
+    if (stride_along(address_of(load_of(smaller)), axis) != Sym(1)) {
+      const Nodes others = select_axes(user.kernel.axes, ~bit_of(axis));
+      smaller = copied(user, {others, {axes_of(dot).begin(), axes_of(dot).end()}, {axis}}, smaller);
+    }
+    // Testing for the padding costs less than a padded copy, since a test serves a whole vector.
+    const Node& larger = logical.source(1 - tiling.vector_operand);
+    const Node unstored = larger.op() == Op::Load ? producers_.expression_for(larger, 0) : Node();
+    const bool inlined = unstored && only_pads(unstored, axis);
+    return {inlined ? unstored : dot.source(1 - tiling.vector_operand), smaller};
+  }
+
+  // Adds a stage that stores the operand row-major along these axes, and returns the load of that.
+  Node copied(const Stage& user, std::initializer_list<Nodes> order, const Node& operand) {
+    Nodes read;
+    for (const Nodes& part : order) {
+      std::ranges::copy(select_axes(part, operand.axes()), std::back_inserter(read));
+    }
     Nodes axes;
     Shape shape;
     NodeMap<Node> renamed;
@@ -186,6 +238,7 @@ class LayoutChooser {
   const Target& target_;
   bool vectorize_;
   Producers producers_;
+  std::map<int, size_t> rows_;
 };
 
 }  // namespace

@@ -26,6 +26,8 @@ constexpr double broadcast_stall = 0.03;
 constexpr double vector_stall = 0.2;
 // In its place, for a vector that is stored in a narrower dtype.
 constexpr double convert_cycles = 0.5;
+// For a multiply-add that loads both of its vectors.
+constexpr double untiled_cycles = 1.5;
 // Finding a row's addresses, for each tile.
 constexpr double row_cycles = 6;
 // Rows this close together fill the cache's sets evenly, and prefetch as one stream.
@@ -115,6 +117,23 @@ double widening_cycles(const Node& broadcast, const Node& dot, std::span<const N
   return points_of(axes, broadcast.axes()) * points_of(axes_of(dot)) * strided_cycles;
 }
 
+// For an axis that both operands have. The smaller may be copied to lie along it.
+Candidate along_both(const Node& dot, const Node& axis, std::span<const Node> axes,
+                     const Target& target) {
+  const auto reads = [&](size_t source) { return points_of(axes, ~dot.source(source).axes()); };
+  const auto unit = [&](size_t source) {
+    return stride_along(address_of(load_of(dot.source(source))), axis) == Sym(1);
+  };
+  const size_t smaller = reads(0) > reads(1) ? 0 : 1;
+  if (!unit(1 - smaller)) return {};
+  const double lanes = static_cast<double>(target.vector_bytes) / size_of(dot.dtype());
+  const double extent = points_of({&axis, 1});
+  const double products = points_of(axes) * points_of(axes_of(dot));
+  return {{smaller, axis, std::nullopt},
+          products / extent * std::ceil(extent / lanes) * untiled_cycles +
+              (unit(smaller) ? 0 : products / reads(smaller) * strided_cycles)};
+}
+
 // The best that vectors along any one axis can do without a tile.
 double plain_cycles(const Node& dot, std::span<const Node> axes, const Target& target) {
   const double lanes = static_cast<double>(target.vector_bytes) / size_of(dot.dtype());
@@ -145,13 +164,19 @@ std::optional<Tiling> choose_tiling(const Node& dot, std::span<const Node> axes,
     if (load.op() != Op::Load || !is_affine(address_of(load))) return std::nullopt;
   }
   Candidate best;
+  const auto consider = [&](Candidate candidate, const Node& axis) {
+    candidate.cycles += points_of(axes) * epilogue_cycles(fixed_addresses, axis);
+    if (candidate.cycles < best.cycles) best = std::move(candidate);
+  };
+  for (const Node& axis : select_axes(axes, dot.source(0).axes() & dot.source(1).axes())) {
+    consider(along_both(dot, axis, axes, target), axis);
+  }
   for (const size_t operand : {1, 0}) {
     for (const Node& axis :
          select_axes(axes, dot.source(operand).axes() & ~dot.source(1 - operand).axes())) {
       Candidate candidate = best_along(dot, operand, axis, axes, steady[operand], target);
-      candidate.cycles += points_of(axes) * epilogue_cycles(fixed_addresses, axis);
       candidate.cycles += widening_cycles(dot.source(1 - operand), dot, axes);
-      if (candidate.cycles < best.cycles) best = candidate;
+      consider(std::move(candidate), axis);
     }
   }
   if (best.cycles > plain_cycles(dot, axes, target)) return std::nullopt;

@@ -13,7 +13,9 @@ namespace tg {
 struct Tiling {
   size_t vector_operand = 1;  // the Dot's source that is read in vectors
   Node vector_axis;
-  Tile tile;
+  // None if both operands lie along that axis, as in a depthwise convolution. The vector operand is
+  // then the smaller.
+  std::optional<Tile> tile;
   int panel_width = 0;  // if that operand is first copied into panels, as wide as the tile
 };
 

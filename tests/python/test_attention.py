@@ -47,6 +47,12 @@ def test_attention(inputs, how):
     check(inputs, how, atol=1e-5)
 
 
+@pytest.mark.parametrize("queries, keys", [(397, 397), (450, 301), (301, 450)])
+def test_causal_bands(queries, keys):
+    shapes = [(6, queries, 4), (6, keys, 4), (6, keys, 4)]
+    check(shapes, {"is_causal": True}, dtype="float64")
+
+
 def test_second_gradients():
     check([(2, 2), (3, 2), (3, 2)], {"is_causal": True}, second=True, dtype="float64")
 

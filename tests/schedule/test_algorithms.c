@@ -76,12 +76,31 @@ TEST(attention_in_blocks_gives_the_values_of_separate_kernels) {
   }
 }
 
+static double arena_bytes(tg_tensor* y) {
+  const cJSON* arenas = json_array(describe(tg_schedule_new(&y, 1)), "arenas");
+  return (double)json_int(cJSON_GetArrayItem(arenas, 0), "bytes");
+}
+
 TEST(attention_is_two_kernels_that_store_no_scores) {
-  const int64_t sizes[] = {4, 1024, 1024, 32, 1, 0};
+  const int64_t sizes[] = {4, 1024, 1024, 32, 0, 0};
   tg_tensor* y = attention(tg_device_get(context, NULL), sizes);
   assert_int_equal(kernels_for(y), 2);
-  const cJSON* arenas = json_array(describe(tg_schedule_new(&y, 1)), "arenas");
-  assert_between(json_int(cJSON_GetArrayItem(arenas, 0), "bytes"), 0, 1 << 20);
+  assert_between(arena_bytes(y), 0, 1 << 20);
+}
+
+TEST(long_causal_attention_is_two_kernels_a_band_and_one_to_join_them) {
+  const int64_t sizes[] = {4, 2048, 2048, 16, 1, 0};
+  tg_tensor* y = attention(tg_device_get(context, NULL), sizes);
+  assert_int_equal(kernels_for(y), 9);
+  assert_between(arena_bytes(y), 0, 2 << 20);
+}
+
+TEST(a_depthwise_convolution_after_another_copies_neither_windows_nor_padding) {
+  tg_device* device = tg_device_get(context, NULL);
+  tg_tensor* x = tg_conv2d(draw(device, SHAPE(1, 24, 29, 31)), draw(device, SHAPE(96, 24, 1, 1)), NULL, NULL);
+  tg_tensor* y = tg_conv2d(x, draw(device, SHAPE(96, 1, 3, 3)), NULL, "groups=96 padding=1");
+  y = tg_conv2d(y, draw(device, SHAPE(48, 96, 1, 1)), NULL, NULL);
+  assert_between(arena_bytes(y), 0, 2.5 * sizeof(float) * 96 * 29 * 31);
 }
 
 TEST(many_threads_give_the_bits_of_one) {
