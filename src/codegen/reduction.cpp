@@ -40,7 +40,7 @@ Reg Emitter::emit_loop(const Node& node) {
   const bool multiplies = is_product_loop(node);
   const bool wide = op == Op::Add && node.dtype() == DType::Float32 &&
                     points_of(nest.axes) * steps + (vectors ? 4 : 0) >
- (multiplies ? longest_narrow_products : longest_narrow_sum);
+                        (multiplies ? longest_narrow_products : longest_narrow_sum);
   const DType dtype = wide ? DType::Float64 : node.dtype();
 
   const Reg total = code_.variable(code_.constant(identity_of(op, dtype), lanes));

@@ -31,6 +31,8 @@ constexpr double far_apart_bytes = 1024;
 constexpr int64_t depth_unroll = 4;
 constexpr int64_t line_bytes = 64;
 constexpr int64_t page_bytes = 4096;
+// Enough for a line to come from the L2 cache.
+constexpr int64_t steps_ahead = 12;
 // Multiply-adds are the cheapest work that a kernel can do.
 constexpr double work_per_product = 0.5;
 
@@ -104,12 +106,12 @@ class TiledNest {
     const Node load = vector_load();
     const Sym address = address_of(load);
     const int stored_bytes = size_of(load.dtype());
-    const bool streams = std::ranges::all_of(depth_.axes, [&](const Node& axis) {
+    streams_ = std::ranges::all_of(depth_.axes, [&](const Node& axis) {
       return rough_stride(address, axis) * stored_bytes > far_apart_bytes;
     });
     // Half of each cache, since other data passes through it too.
-    const int64_t fits = streams ? streamed_rows * std::min(tile_.rows, 4)
-                                 : target.l1_bytes / 2 / (int64_t{tile_.rows} * bytes_);
+    const int64_t fits = streams_ ? streamed_rows * std::min(tile_.rows, 4)
+                                  : target.l1_bytes / 2 / (int64_t{tile_.rows} * bytes_);
     // A transposed operand gives a tile only part of a line at each step, and the next tile the
     // rest.
     const bool crosses_lines = std::ranges::all_of(depth_.axes, [&](const Node& axis) {
@@ -117,9 +119,10 @@ class TiledNest {
     });
     const int64_t deepest = crosses_lines ? target.l1_bytes / 4 / line_bytes : 1024;
     const bool whole_fits = points_of(depth_.axes) <= static_cast<double>(fits);
-    const int64_t depth = split_depth(
-        tuning.apply(Knob::DepthBlock, std::min(streams || whole_fits ? fits : fits / 2, deepest)));
-    const int64_t columns = (streams ? streamed_bytes : target.l2_bytes / 2 / depth) / stored_bytes;
+    const int64_t depth = split_depth(tuning.apply(
+        Knob::DepthBlock, std::min(streams_ || whole_fits ? fits : fits / 2, deepest)));
+    const int64_t columns =
+        (streams_ ? streamed_bytes : target.l2_bytes / 2 / depth) / stored_bytes;
     const int64_t most_columns = streamed_bytes / bytes_ / (rows_.max() > tile_.rows ? 4 : 1);
 
     const auto tiles = [](int64_t size, int64_t tile) { return ceil_div(size, tile); };
@@ -137,7 +140,7 @@ class TiledNest {
       block_rows_ = tiles(row_tiles, row_blocks) * tile_.rows;
       block_columns_ = tiles(column_tiles, column_blocks) * width_;
       const double tasks = points_of(batch_axes_) * static_cast<double>(row_blocks * column_blocks);
-      if (emitter_.in_task() || tasks >= (streams ? enough_tasks / 8 : enough_tasks) ||
+      if (emitter_.in_task() || tasks >= (streams_ ? enough_tasks / 8 : enough_tasks) ||
           task_products() < 2 * least_task_products) {
         break;
       }
@@ -230,32 +233,39 @@ class TiledNest {
     });
   }
 
-  // Weights mostly come from memory, and the first tile of rows would wait for them all. So each
-  // tile fetches its share of the next block of a packed operand, a little at each step.
+  // The addresses in the vector operand to fetch at each step of the tile at this column.
   Shape to_prefetch(const Sym& column) const {
-    const Node load = vector_load();
-    const Sym address = substitute(address_of(load), {{column_, column.node()}});
+    const Sym address = substitute(address_of(vector_load()), {{column_, column.node()}});
+    const int64_t bytes = size_of(vector_load().dtype());
+    const int64_t readers = block_rows_ / tile_.rows;
+    const auto lines = [&](const Sym& first, int64_t count) {
+      Shape addresses;
+      for (int64_t i = 0; i < count; i += line_bytes / bytes) addresses.push_back(first + i);
+      return addresses;
+    };
     NodeMap<Node> start;
     Sym step = 0;
     int64_t steps = 1;
     for (const Node& axis : std::views::reverse(depth_.axes)) {
-      if (stride_along(address, axis) != Sym(steps * width_)) return {};
+      const Sym stride = coefficient_of(address, axis);
+      if (stride != steps * width_) {
+        // Not a panel, and the hardware is slow to follow a stride.
+        const bool helps = steps == 1 && readers > 1 && !streams_;
+        return helps ? lines(address + stride * steps_ahead, width_) : Shape();
+      }
       start[axis] = Sym(0).node();
       step = step + Sym(axis) * steps;
       steps *= extent_of(axis).max();
     }
-    const int64_t readers = block_rows_ / tile_.rows;
+    // It does follow a lone reader of a panel, unless that is busy converting bytes.
+    if (readers == 1) return bytes == 1 ? lines(address + page_bytes, width_) : Shape();
+    if (emitter_.in_task()) return {};
+    // Weights mostly come from memory, and the first tile of rows would wait for them all. So each
+    // tile fetches its share of the next block.
+    const int64_t next = steps * (block_axes_.empty() ? block_columns_ : width_);
     const int64_t share = ceil_div(width_, readers);
-    const int64_t bytes = size_of(load.dtype());
-    // The hardware follows a lone reader well enough, unless that is busy converting.
-    if (emitter_.in_task() || (readers == 1 && bytes > 1)) return {};
-    const int64_t block = steps * (block_axes_.empty() ? block_columns_ : width_);
-    const int64_t next = readers == 1 ? page_bytes : block;
-    const Sym first = substitute(address, start) + next + (tile_in_block_ * steps + step) * share;
-    Shape addresses;
-    for (int64_t offset = 0; offset < share; offset += line_bytes / bytes)
-      addresses.push_back(first + offset);
-    return addresses;
+    return lines(substitute(address, start) + next + (tile_in_block_ * steps + step) * share,
+                 share);
   }
 
   void multiply_tile(const Nodes& broadcasts, const Sym& column, const Sym& count,
@@ -356,6 +366,7 @@ class TiledNest {
   Nodes row_axes_;
   Shape row_shape_;
   Sym rows_;
+  bool streams_ = false;  // the vector operand's rows are far apart
   int64_t block_rows_ = 0;
   int64_t block_columns_ = 0;
   int64_t sums_ = 0;  // their place in scratch memory

@@ -221,6 +221,9 @@ class Fuser {
     // If anything is worth storing, it is what is padded: the paddings of all axes then take one
     // pass.
     if (node.op() == Op::Pad && requests.size() == 1) return false;
+    // The contraction under it would be stored instead, and its padding would be more than a copy.
+    const auto padded = [](const Request& request) { return request.element.mask != always(); };
+    if (cost_.is_epilogue(node) && std::ranges::all_of(requests, padded)) return true;
     double total = 0;
     bool cached = true;
     for (const Request& request : requests) {

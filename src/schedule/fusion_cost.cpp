@@ -76,6 +76,11 @@ FusionCost::FusionCost(std::span<const Node> order) {
         for (const Node& source : node.sources()) cost += inlined(source);
     }
     costs_[node] = cost;
+    const auto follows = [&](const Node& source) { return epilogues_.contains(source); };
+    if (node.op() == Op::Contract ||
+        (is_elementwise(node.op()) && std::ranges::any_of(node.sources(), follows))) {
+      epilogues_.insert(node);
+    }
   }
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <span>
+#include <unordered_set>
 
 #include "ir/traverse.h"
 
@@ -19,8 +20,11 @@ class FusionCost {
   // `evaluations` is how many elements would be computed in all. `cached` says that the repeats are
   // within one row of one kernel, so that they read nothing from memory again.
   bool worth_storing(const Node& node, double evaluations, bool cached) const;
+  // Whether it is a contraction, or elementwise work on one.
+  bool is_epilogue(const Node& node) const { return epilogues_.contains(node); }
 
  private:
+  std::unordered_set<Node> epilogues_;
   NodeMap<double> costs_;  // with everything that would be inlined into it
 };
 

@@ -38,7 +38,11 @@ std::map<int, size_t> rows_of_buffers(const Pipeline& pipeline) {
 class LayoutChooser {
  public:
   LayoutChooser(Pipeline& pipeline, const Target& target, bool vectorize)
-      : pipeline_(pipeline), target_(target), vectorize_(vectorize), producers_(pipeline), rows_(rows_of_buffers(pipeline)) {}
+      : pipeline_(pipeline),
+        target_(target),
+        vectorize_(vectorize),
+        producers_(pipeline),
+        rows_(rows_of_buffers(pipeline)) {}
 
   void run() {
     for (BufferPlan& buffer : pipeline_.buffers) {
@@ -113,7 +117,8 @@ class LayoutChooser {
         // As good as settled: the rows should be innermost.
         Shape index = index_of(store);
         Sym others = 0;
-        for (size_t i = 0; i < index.size(); ++i) others = others + (i == row->second ? 0 : index[i]);
+        for (size_t i = 0; i < index.size(); ++i)
+          others = others + (i == row->second ? 0 : index[i]);
         fixed.push_back(others * 2 + index[row->second]);
       }
     }
@@ -129,8 +134,8 @@ class LayoutChooser {
     if (!tiling || !tiling->tile) {
       Nodes operands = {dot.source(0), dot.source(1)};
       if (tiling) operands = along_both(stage, *tiling, dot, logical);
-      kernel.stores = substitute(
-          kernel.stores, {{dot, make_product_loop(operands[0], operands[1], summed)}});
+      kernel.stores =
+          substitute(kernel.stores, {{dot, make_product_loop(operands[0], operands[1], summed)}});
       return;
     }
     Node broadcast = dot.source(1 - tiling->vector_operand);

@@ -43,7 +43,8 @@ TEST(both_operands_may_be_narrow) {
 }
 
 TEST(a_scale_that_varies_along_the_sum_stays_inside_it) {
-  tg_tensor *x = filled(SHAPE(9, 2), 1), *weight = realized(tg_cast(filled(SHAPE(2, 40), 3), TG_INT8));
+  tg_tensor *x = filled(SHAPE(9, 2), 1),
+            *weight = realized(tg_cast(filled(SHAPE(2, 40), 3), TG_INT8));
   tg_tensor* scales = realized(tg_reshape(tg_arange(cpu, TG_FLOAT32, 1, 3, 1), SHAPE(2, 1)));
   assert_all(tg_matmul(x, tg_mul(wide(weight), scales)), 9);
 }

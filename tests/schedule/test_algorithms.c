@@ -97,7 +97,8 @@ TEST(long_causal_attention_is_two_kernels_a_band_and_one_to_join_them) {
 
 TEST(a_depthwise_convolution_after_another_copies_neither_windows_nor_padding) {
   tg_device* device = tg_device_get(context, NULL);
-  tg_tensor* x = tg_conv2d(draw(device, SHAPE(1, 24, 29, 31)), draw(device, SHAPE(96, 24, 1, 1)), NULL, NULL);
+  tg_tensor* x =
+      tg_conv2d(draw(device, SHAPE(1, 24, 29, 31)), draw(device, SHAPE(96, 24, 1, 1)), NULL, NULL);
   tg_tensor* y = tg_conv2d(x, draw(device, SHAPE(96, 1, 3, 3)), NULL, "groups=96 padding=1");
   y = tg_conv2d(y, draw(device, SHAPE(48, 96, 1, 1)), NULL, NULL);
   assert_between(arena_bytes(y), 0, 2.5 * sizeof(float) * 96 * 29 * 31);
