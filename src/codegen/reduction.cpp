@@ -85,8 +85,9 @@ Reg Emitter::emit_loop(const Node& node) {
   };
   if (stretched && !vectors) nest.axes.pop_back();
   const auto unknown = [&](const Node& next) { return !known_.contains(next); };
-  const bool unroll = !vectors && !wide && points_of(nest.axes) <= longest_narrow_sum &&
-                      instruction_count(topological_order(nest.roots, unknown)) <= small_body;
+  const bool unroll =
+      !vectors && !wide && points_of(nest.axes) <= longest_narrow_sum &&
+      (multiplies || instruction_count(topological_order(nest.roots, unknown)) <= small_body);
   for_axes(nest.axes, nest.roots, innermost, unroll ? window_unroll : 0);
 
   Reg result = code_.read(total);

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <list>
 #include <map>
 
 #include "base/checked.h"
@@ -21,6 +22,7 @@ constexpr double least_rows = 24;
 constexpr double largest_operand_in_caches = 1.25;
 constexpr double least_blocks = 12;
 constexpr size_t most_phases = 8;
+constexpr size_t most_open_chains = 8;
 constexpr int64_t cache_line = 64;
 
 Nodes accesses_in(const Kernel& kernel) {
@@ -103,7 +105,7 @@ class Chain {
     return true;
   }
 
-  // Appends it to the pipeline, and leaves it empty.
+  // Appends it to the pipeline.
   void finish() {
     const std::optional<Blocks> blocks = plan_blocks();
     if (blocks && !locals().empty()) {
@@ -111,8 +113,6 @@ class Chain {
     } else {
       for (Stage& member : members_) pipeline_.stages.push_back(std::move(member));
     }
-    members_.clear();
-    written_.clear();
   }
 
  private:
@@ -293,21 +293,35 @@ void join_in_blocks(Pipeline& pipeline, const Target& target) {
     // A buffer that is updated later must stay whole.
     if (stage.updates) ++readers[writes_of(stage)[0]];
   }
-  Chain chain(pipeline, target, readers);
+  // Those that may yet grow. What does not depend on them can run before them.
+  std::list<Chain> open;
+  const auto finish = [&](auto chain) {
+    chain->finish();
+    return open.erase(chain);
+  };
   for (Stage& stage : std::exchange(pipeline.stages, {})) {
-    const auto from_chain = [&](int buffer) { return chain.writes(buffer); };
-    const bool depends = std::ranges::any_of(reads_of(stage), from_chain) ||
-                         std::ranges::any_of(writes_of(stage), from_chain);
-    if (depends && chain.try_join(stage)) continue;
-    if (depends || !chain.has_large_result()) chain.finish();
-    // What does not depend on the chain can run before it.
-    if (chain.has_large_result() || !Chain::suits(stage)) {
-      pipeline.stages.push_back(std::move(stage));
-    } else {
-      chain.add(std::move(stage));
+    std::vector<int> touched = reads_of(stage);
+    std::ranges::copy(writes_of(stage), std::back_inserter(touched));
+    auto source = open.end();
+    for (auto chain = open.begin(); chain != open.end(); ++chain) {
+      if (std::ranges::none_of(touched, [&](int buffer) { return chain->writes(buffer); }))
+        continue;
+      if (source != open.end()) finish(source);
+      source = chain;
     }
+    if (source != open.end()) {
+      if (source->try_join(stage)) continue;
+      finish(source);
+    }
+    if (!Chain::suits(stage) || pipeline.gpu_of(stage) != nullptr) {
+      pipeline.stages.push_back(std::move(stage));
+      continue;
+    }
+    open.emplace_back(pipeline, target, readers).add(std::move(stage));
+    if (!open.back().has_large_result()) finish(std::prev(open.end()));
+    if (open.size() > most_open_chains) finish(open.begin());
   }
-  chain.finish();
+  for (Chain& chain : open) chain.finish();
 }
 
 }  // namespace tg

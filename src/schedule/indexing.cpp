@@ -262,7 +262,10 @@ Node apply_formula(const Node& node, const Element& element, const Formula& form
     case Op::Var: return node;
     case Op::Linear: return canonical(with_sources(node, std::move(values)));
     case Op::Iota: return element.index[node.arg(0)].node();
-    case Op::Pad: return select(0, constant({node.dtype(), node.arg(1)}));
+    case Op::Pad:
+      // A load has the condition in its mask, and so is 0 in the padding already.
+      if (node.arg(1) == 0 && values[0].op() == Op::Load) return values[0];
+      return select(0, constant({node.dtype(), node.arg(1)}));
     case Op::Cat: {
       Node value = values.back();
       for (size_t i = values.size() - 1; i-- > 0;) value = select(i, value);

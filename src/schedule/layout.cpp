@@ -11,10 +11,9 @@
 namespace tg {
 namespace {
 
-// Whether the value is a padded load that lies along the axis, which is not padded.
-bool only_pads(Node value, const Node& axis) {
-  while (value.op() == Op::Where && value.source(2).op() == Op::Const) value = value.source(1);
-  return value.op() == Op::Load && (value.source(0).axes() & bit_of(axis)) == 0 &&
+// Whether the value is only a load along the axis, with any padding on other axes.
+bool loads_along(const Node& value, const Node& axis) {
+  return value && value.op() == Op::Load && (value.source(0).axes() & bit_of(axis)) == 0 &&
          stride_along(address_of(value), axis) == Sym(1);
 }
 
@@ -165,8 +164,8 @@ class LayoutChooser {
     // Testing for the padding costs less than a padded copy, since a test serves a whole vector.
     const Node& larger = logical.source(1 - tiling.vector_operand);
     const Node unstored = larger.op() == Op::Load ? producers_.expression_for(larger, 0) : Node();
-    const bool inlined = unstored && only_pads(unstored, axis);
-    return {inlined ? unstored : dot.source(1 - tiling.vector_operand), smaller};
+    return {loads_along(unstored, axis) ? unstored : dot.source(1 - tiling.vector_operand),
+            smaller};
   }
 
   // Adds a stage that stores the operand row-major along these axes, and returns the load of that.
