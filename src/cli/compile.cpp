@@ -1,6 +1,6 @@
 // tg compile: a model with its machine code, to ship.
 #include "cli/commands.h"
-#include "cli/files.h"
+#include "cli/onnx.h"
 
 namespace tg::cli {
 namespace {
@@ -28,7 +28,9 @@ void compile(const Arguments& arguments) {
   const std::string storage = weights ? option_text("weights", "--weights", *weights) : "";
 
   tg_device* device = tg_device_get(context_for(arguments), nullptr);
-  const Loaded model = load_model(device, path, arguments.value(entry_option.name), nullptr);
+  const Loaded model = is_onnx(path, arguments)
+                           ? Loaded{onnx_graph(device, path, arguments).graph, "graph"}
+                           : load_model(device, path, arguments.value(entry_option.name), nullptr);
   void* jit = model.handle;
   if (model.kind == "graph") {
     auto* graph = static_cast<tg_graph*>(model.handle);
@@ -43,19 +45,22 @@ void compile(const Arguments& arguments) {
 }  // namespace
 
 Command compile_command() {
-  return {
-      "compile",
-      "save a JIT or graph with machine code, to run without LLVM",
-      " MODEL --output FILE",
-      "Compiles the JIT or graph in MODEL, and saves it as a JIT with its state and its machine\n"
-      "code. 'tg run --trust FILE' then needs no compiler.\n",
-      {{"--output", "FILE", "the file to write", "-o"},
-       {"--cpus", "LIST", "the processors, as x86-64-v3,x86-64-v4; this one by default"},
-       {"--beam", "N", "tune a graph's kernels by timing them here"},
-       {"--weights", "DTYPE", "store a graph's large weights as int8, float16 or bfloat16"},
-       entry_option,
-       context_option},
-      compile};
+  return {"compile",
+          "save a JIT or graph with machine code, to run without LLVM",
+          " MODEL --output FILE",
+          "Compiles the JIT, graph or ONNX model in MODEL, and saves it as a JIT with its state "
+          "and its\n"
+          "machine code. 'tg run --trust FILE' then needs no compiler.\n",
+          {{"--output", "FILE", "the file to write", "-o"},
+           {"--cpus", "LIST", "the processors, as x86-64-v3,x86-64-v4; this one by default"},
+           {"--beam", "N", "tune a graph's kernels by timing them here"},
+           {"--weights", "DTYPE", "store a graph's large weights as int8, float16 or bfloat16"},
+           dim_option,
+           fix_option,
+           value_option,
+           entry_option,
+           context_option},
+          compile};
 }
 
 }  // namespace tg::cli

@@ -4,7 +4,7 @@
 #include <unordered_set>
 
 #include "cli/commands.h"
-#include "cli/files.h"
+#include "cli/onnx.h"
 
 namespace tg::cli {
 namespace {
@@ -20,12 +20,17 @@ void note_metadata(const std::string& path) {
   std::cerr << "tg convert: note: the metadata of \"" << printable(path) << "\" is left out\n";
 }
 
-// A JIT gives its state.
-Loaded tensors_in(tg_device* device, const std::string& path,
-                  const std::optional<std::string>& entry) {
-  const Loaded loaded = load_file(device, path, entry);
+// A model gives its state.
+Loaded tensors_in(tg_device* device, const std::string& path, const Arguments& arguments) {
+  if (is_onnx(path, arguments)) {
+    return {checked(tg_state_dict(open_onnx(device, path, arguments))), "dict"};
+  }
+  const Loaded loaded = load_file(device, path, arguments.value(entry_option.name));
   note_metadata(path);
   if (loaded.kind == "dict" || loaded.kind == "tensor") return loaded;
+  if (loaded.kind == "graph" && tg_dict_size(tg_state_dict(loaded.handle)) > 0) {
+    return {tg_state_dict(loaded.handle), "dict"};
+  }
   if (loaded.kind != "jit") {
     fail(Exit::Mismatch, "\"", path, "\" gives an object of the kind ", loaded.kind,
          ", not a tensor, a dict or a JIT");
@@ -45,6 +50,10 @@ void convert(const Arguments& arguments) {
   check_output_path(*output);
   const std::optional<std::string> entry = arguments.value(entry_option.name);
   tg_device* device = tg_device_get(context_for(arguments), nullptr);
+  if (inputs.size() == 1 && output->ends_with(".tg") && !split_operand(inputs[0]).name &&
+      is_onnx(inputs[0], arguments)) {
+    return check(tg_save(onnx_graph(device, inputs[0], arguments).graph, output->c_str(), nullptr));
+  }
 
   tg_dict* all = tg_dict_new();
   std::unordered_set<std::string> taken;
@@ -54,7 +63,7 @@ void convert(const Arguments& arguments) {
   };
   for (const std::string& input : inputs) {
     const Operand operand = split_operand(input);
-    const auto [handle, kind] = tensors_in(device, operand.value, entry);
+    const auto [handle, kind] = tensors_in(device, operand.value, arguments);
     if (kind == "tensor" && inputs.size() == 1 && !operand.name) {
       return save_tensor(static_cast<tg_tensor*>(handle), name_for(operand, entry), *output);
     }
@@ -79,8 +88,13 @@ Command convert_command() {
       " INPUT OUTPUT\n   or: tg convert [OPTION...] [NAME=]INPUT... --output OUTPUT",
       "Writes the inputs' tensors to OUTPUT, which ends in .tg, .safetensors or .npy. A JIT gives\n"
       "its state. A lone tensor is named NAME, or after its file; a dict's names get the prefix\n"
-      "\"NAME.\".\n",
-      {{"--output", "OUTPUT", "the file to write", "-o"}, entry_option, context_option},
+      "\"NAME.\". An ONNX model gives its weights, or alone and to a .tg file, its graph.\n",
+      {{"--output", "OUTPUT", "the file to write", "-o"},
+       dim_option,
+       fix_option,
+       value_option,
+       entry_option,
+       context_option},
       convert};
 }
 

@@ -63,9 +63,11 @@ tg_tensor* number_for(tg_device* device, const cJSON* input, const std::string& 
 
 class Inputs {
  public:
-  Inputs(tg_device* device, const std::vector<const cJSON*>& wanted)
+  Inputs(tg_device* device, const std::vector<const cJSON*>& wanted,
+         std::span<const std::string> operands)
       : device_(device), wanted_(wanted), tensors_(wanted.size()) {
     for (const cJSON* input : wanted) names_.push_back(text_field(input, "name"));
+    for (const std::string& operand : operands) add(operand);
   }
 
   void add(const std::string& text) {
@@ -79,15 +81,15 @@ class Inputs {
     unnamed_.push_back(tensor);
   }
 
-  std::vector<tg_tensor*> finish() {
+  std::vector<tg_tensor*> finish(bool needs_all) {
     for (tg_tensor* tensor : unnamed_) {
       const auto open = std::ranges::find(tensors_, nullptr);
       if (open == tensors_.end()) fail(Exit::Mismatch, "too many inputs; ", what_it_takes());
       set(open - tensors_.begin(), tensor);
     }
-    if (const auto open = std::ranges::find(tensors_, nullptr); open != tensors_.end()) {
-      fail(Exit::Mismatch, "input \"", names_[open - tensors_.begin()], "\" is missing; ",
-           what_it_takes());
+    for (size_t i = 0; needs_all && i < tensors_.size(); ++i) {
+      if (tensors_[i] != nullptr || field(wanted_[i], "has_default") != nullptr) continue;
+      fail(Exit::Mismatch, "input \"", names_[i], "\" is missing; ", what_it_takes());
     }
     return tensors_;
   }
@@ -155,9 +157,13 @@ class Inputs {
 
 std::vector<tg_tensor*> gather_inputs(tg_device* device, const std::vector<const cJSON*>& wanted,
                                       std::span<const std::string> operands) {
-  Inputs inputs(device, wanted);
-  for (const std::string& operand : operands) inputs.add(operand);
-  return inputs.finish();
+  return Inputs(device, wanted, operands).finish(true);
+}
+
+std::vector<tg_tensor*> gather_some_inputs(tg_device* device,
+                                           const std::vector<const cJSON*>& wanted,
+                                           std::span<const std::string> operands) {
+  return Inputs(device, wanted, operands).finish(false);
 }
 
 }  // namespace tg::cli

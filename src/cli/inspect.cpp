@@ -69,14 +69,13 @@ void inspect(const Arguments& arguments) {
 }  // namespace
 
 Command inspect_command() {
-  return {
-      "inspect",
-      "list what a file holds, and run nothing",
-      " FILE",
-      "Lists the objects, shapes and kernels in a libtg, safetensors or .npy file. It reads no\n"
-      "tensor's elements and runs nothing.\n",
-      {{"--json", "", "print JSON, as tg_inspect gives it"}},
-      inspect};
+  return {"inspect",
+          "list what a file holds, and run nothing",
+          " FILE",
+          "Lists the objects, shapes and kernels in a libtg, safetensors, ONNX or .npy file. It\n"
+          "reads no tensor's elements and runs nothing.\n",
+          {{"--json", "", "print JSON, as tg_inspect gives it"}},
+          inspect};
 }
 
 }  // namespace tg::cli

@@ -8,6 +8,7 @@
 #include "cli/files.h"
 #include "cli/inputs.h"
 #include "cli/npy.h"
+#include "cli/onnx.h"
 
 namespace tg::cli {
 namespace {
@@ -86,8 +87,12 @@ void run(const Arguments& arguments) {
   const std::optional<std::string> state_path = arguments.value("--state");
   if (state_path) check_output_path(*state_path);
   tg_device* device = tg_device_get(context_for(arguments), nullptr);
-  const Loaded model = load_model(device, operands[0], arguments.value(entry_option.name),
-                                  arguments.has("--trust") ? "trust=1" : nullptr);
+  std::optional<OnnxGraph> onnx;
+  if (is_onnx(operands[0], arguments))
+    onnx = onnx_graph(device, operands[0], arguments, operands.subspan(1));
+  const Loaded model = onnx ? Loaded{onnx->graph, "graph"}
+                            : load_model(device, operands[0], arguments.value(entry_option.name),
+                                         arguments.has("--trust") ? "trust=1" : nullptr);
   tg_jit* jit = model.kind == "jit"
                     ? static_cast<tg_jit*>(model.handle)
                     : tg_graph_compile(static_cast<tg_graph*>(model.handle), nullptr);
@@ -98,7 +103,9 @@ void run(const Arguments& arguments) {
   }
   const std::vector<Operand> destinations = destinations_of(arguments, names);
   const std::vector<tg_tensor*> inputs =
-      gather_inputs(device, children(field(description.get(), "inputs")), operands.subspan(1));
+      onnx ? onnx->inputs
+           : gather_inputs(device, children(field(description.get(), "inputs")),
+                           operands.subspan(1));
 
   std::vector<tg_tensor*> outputs(names.size());
   check(tg_jit_call(jit, inputs.data(), inputs.size(), outputs.data(), outputs.size()));
@@ -121,21 +128,23 @@ void run(const Arguments& arguments) {
 }  // namespace
 
 Command run_command() {
-  return {"run",
-          "call a saved JIT or graph once",
-          " MODEL [INPUT...]",
-          "Calls the JIT or graph in MODEL, which stays as it is. Each INPUT is one of:\n"
-          "  FILE.safetensors  tensors with the inputs' names\n"
-          "  NAME=FILE         one input: the file's only tensor, or the one of that name\n"
-          "  NAME=NUMBER       one input that is a scalar or a size\n"
-          "  FILE.npy          the first input that is not given by name\n"
-          "Without --output, the first values of each output are printed.\n",
-          {{"--output", "FILE", "write all outputs, or as NAME=FILE one; may be repeated", "-o"},
-           {"--state", "FILE", "write the JIT's state as it is after the call"},
-           {"--trust", "", "run the machine code in MODEL, which can do all that you can"},
-           entry_option,
-           context_option},
-          run};
+  return {
+      "run",
+      "call a saved JIT, graph or ONNX model once",
+      " MODEL [INPUT...]",
+      "Calls the JIT, graph or ONNX model in MODEL, which stays as it is. Each INPUT is one of:\n"
+      "  FILE.safetensors  tensors with the inputs' names\n"
+      "  NAME=FILE         one input: the file's only tensor, or the one of that name\n"
+      "  NAME=NUMBER       one input that is a scalar or a size\n"
+      "  FILE.npy          the first input that is not given by name\n"
+      "Without --output, the first values of each output are printed.\n",
+      {{"--output", "FILE", "write all outputs, or as NAME=FILE one; may be repeated", "-o"},
+       {"--state", "FILE", "write the JIT's state as it is after the call"},
+       {"--trust", "", "run the machine code in MODEL, which can do all that you can"},
+       value_option,
+       entry_option,
+       context_option},
+      run};
 }
 
 }  // namespace tg::cli

@@ -61,6 +61,30 @@ static void prepare_graph(void) {
   command(0, "convert x.safetensors x.npy");
 }
 
+TEST(onnx_models_are_inspected_run_compiled_and_converted) {
+  enter_new_folder();
+  assert_int_equal(symlink(TG_TEST_SOURCES "/format/fixtures/onnx", "onnx"), 0);
+  save_as("x.safetensors", DICT({"x", tg_reshape(F32(1, 1), SHAPE(1, 2))}));
+  assert_prints(0, "inspect onnx/dense.onnx", "x: float32 (batch, 2)");
+  command(0, "run onnx/dense.onnx x.safetensors --value hidden -o hidden.npy");
+  assert_values(loaded_npy("hidden.npy"), 4, -2);
+  command(0, "compile onnx/dense.onnx --dim batch=2..4 -o jit.tg");
+  assert_prints(mismatch, "run jit.tg x.safetensors", "batch");
+  command(0, "convert onnx/dense.onnx graph.tg");
+  command(0, "run graph.tg x.safetensors -o y.npy");
+  assert_values(loaded_npy("y.npy"), 4, 0);
+  command(0, "convert onnx/dense.onnx weights.safetensors");
+  assert_values(tg_dict_get(loaded("weights.safetensors"), "w"), 1, 2, 3, -4);
+  assert_prints(usage, "compile graph.tg --dim batch=1 -o jit.tg", "ONNX");
+
+  save_as("x.tg", F32(1, 2, 3, 4, 5, 6));
+  save_as("shape.tg", tg_cast(F32(2, 3), TG_INT64));
+  assert_prints(mismatch, "compile onnx/reshape.onnx -o jit.tg", "input \"shape\"");
+  command(0, "compile onnx/reshape.onnx --fix shape=shape.tg -o jit.tg");
+  assert_prints(0, "run jit.tg x.tg", "(2, 3)");
+  assert_prints(0, "run onnx/reshape.onnx x.tg shape.tg", "(2, 3)");
+}
+
 TEST(help_and_wrong_command_lines) {
   static const char* const names[] = {"inspect", "run", "compile", "convert", "devices"};
   for (size_t i = 0; i < COUNT(names); i++) {

@@ -36,7 +36,9 @@ static Bytes number(int field, int64_t value) { return JOIN(varint(field * 8), v
 static Bytes part(int field, Bytes body) {
   return JOIN(varint(field * 8 + 2), varint(body.size), body);
 }
-static Bytes word(int field, const char* value) { return part(field, (Bytes){value, strlen(value)}); }
+static Bytes word(int field, const char* value) {
+  return part(field, (Bytes){value, strlen(value)});
+}
 
 static Bytes node(const char* op, const char* input, const char* output, Bytes rest) {
   return part(1, JOIN(input ? word(1, input) : NOTHING, word(2, output), word(4, op), rest));
@@ -88,7 +90,8 @@ TEST(options_fix_and_bound_dimensions) {
   tg_graph* bounded = tg_load(cpu, FIXTURE("dense"), "dims=b%61tch:2..3");
   assert_shape(y_of(bounded, rows(3)), 3, 2);
   assert_fails(y_of(bounded, rows(4)), TG_ERR_SHAPE, "batch", "[2, 3]");
-  assert_fails(y_of(tg_load(cpu, FIXTURE("dense"), "dims=batch:2"), rows(3)), TG_ERR_SHAPE, "(2, 2)");
+  assert_fails(y_of(tg_load(cpu, FIXTURE("dense"), "dims=batch:2"), rows(3)), TG_ERR_SHAPE,
+               "(2, 2)");
   assert_fails(tg_load(cpu, FIXTURE("dense"), "dims=n:2"), TG_ERR_ARGUMENT, "\"n\"", "\"batch\"");
   assert_fails(tg_load(cpu, FIXTURE("dense"), "dims=batch:3..2"), TG_ERR_ARGUMENT, "MIN..MAX");
   assert_fails(tg_load(cpu, FIXTURE("dense"), "dims=batch%6"), TG_ERR_ARGUMENT, "hexadecimal");
@@ -145,8 +148,8 @@ TEST(the_bytes_are_not_needed_after_opening) {
 
 TEST(repeated_fields_may_be_packed_or_not) {
   const Bytes one = {"\0\0\x80\x3f", 4};
-  const Bytes floats = JOIN(number(2, 1), part(1, JOIN(varint(1), varint(3))), varint(4 * 8 + 5), one,
-                            part(4, JOIN(one, one)));
+  const Bytes floats = JOIN(number(2, 1), part(1, JOIN(varint(1), varint(3))), varint(4 * 8 + 5),
+                            one, part(4, JOIN(one, one)));
   assert_shape(y_of(load_of(tensor_model(floats)), NULL), 1, 3);
   assert_values(y_of(load_of(tensor_model(floats)), NULL), 1, 1, 1);
   const Bytes bytes = JOIN(number(5, -3), part(5, JOIN(varint(4), varint(-5))), number(1, 3));

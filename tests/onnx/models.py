@@ -4,6 +4,7 @@ import ml_dtypes
 import numpy as np
 import onnx
 import onnxruntime
+
 from libtg import Tensor, dtypes
 from libtg import _native as c
 from libtg._library import from_dict, to_dict

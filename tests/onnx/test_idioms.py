@@ -4,6 +4,7 @@ import math
 
 import numpy as np
 import pytest
+
 from libtg import Tensor
 from libtg import _native as c
 from libtg._library import describe
@@ -42,7 +43,10 @@ IDIOMS = {
         lambda x, **_: x.gelu("tanh"),
     ),
     "silu": ("a = Sigmoid(x) y = Mul(x, a)", lambda x, **_: x.silu()),
-    "layer norm": (f"{CENTER} s = Pow(d, two) {SPREAD} y = Div(d, r)", lambda x, **_: x.layernorm()),
+    "layer norm": (
+        f"{CENTER} s = Pow(d, two) {SPREAD} y = Div(d, r)",
+        lambda x, **_: x.layernorm(),
+    ),
     "rms norm": (
         f"s = Mul(x, x) {SPREAD} i = Div(one, r) y = Mul(x, i)",
         lambda x, **_: c.tg_rmsnorm(x, None, 1e-5),

@@ -3,10 +3,11 @@
 import numpy as np
 import onnx
 import pytest
+from make_fixtures import MODELS
+
 from libtg import errors
 from libtg._library import describe
 from libtg.nn.onnx import OnnxRunner
-from make_fixtures import MODELS
 from models import apply, check, load, normal, parse, to_numpy
 
 
@@ -136,7 +137,8 @@ def test_a_cache_and_its_mask_may_have_related_lengths():
 
 
 def test_windows_and_patches_narrow_a_size():
-    check(MODELS["image"], x=normal(1, 1, 9, 12))
+    assert [least for least, _ in ranges(load(MODELS["image"])).values()] == [5, 5]
+    check(MODELS["image"], x=normal(1, 1, 5, 12))
     pairs = parse("(float[n] x) => (float[?, 2] y) <int64[2] s = {-1, 2}> { y = Reshape(x, s) }")
     check(pairs, x=normal(6))
     with pytest.raises(errors.ShapeError):

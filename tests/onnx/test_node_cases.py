@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import onnx
 import pytest
+
 from libtg import errors
 from libtg.nn.onnx import OnnxRunner
 from models import to_numpy, to_tensor

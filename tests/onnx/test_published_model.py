@@ -6,6 +6,7 @@ import subprocess
 import numpy as np
 import pytest
 from huggingface_hub import hf_hub_download
+
 from libtg import Tensor
 from libtg.nn.onnx import OnnxRunner
 from libtg.nn.state import safe_load, safe_save

@@ -2,9 +2,10 @@
 
 import numpy as np
 import pytest
+from make_fixtures import MODELS
+
 from libtg import Tensor, TinyJit, Variable, errors, nn
 from libtg.nn.onnx import OnnxRunner
-from make_fixtures import MODELS
 from models import normal, parse
 
 
@@ -54,6 +55,13 @@ def test_an_initializer_is_an_inputs_default():
 def test_inner_values_have_any_names():
     model = parse('(float[1] x) => (y) { "a b,c=%" = Neg(x) y = Unknown("a b,c=%") }')
     assert OnnxRunner(model, outputs=["a b,c=%"])({"x": [1]})["a b,c=%"].tolist() == [-1]
+
+
+def test_weights_may_be_quantised():
+    w, x = normal(64, 64), normal(1, 64)
+    model = parse("(float[n, 64] x) => (y) { y = MatMul(x, w) }", w=w)
+    y = OnnxRunner(model, weights="float16")({"x": x})["y"].numpy()
+    np.testing.assert_allclose(y, x @ w.astype(np.float16), 0, 2e-5)
 
 
 def test_inside_a_jit():

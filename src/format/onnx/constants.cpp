@@ -127,6 +127,13 @@ std::optional<Nodes> Leaves::evaluate(const Node& x) {
   return elements;
 }
 
+void Leaves::check_sizes(const Shape& shape) {
+  constexpr int64_t most_terms = 256;
+  for (const Sym& size : shape) {
+    if (!size.is_constant() && cost_of(size.node()) > most_terms) refuse_dimensions(size.node());
+  }
+}
+
 Node Leaves::fold(const Node& x) {
   if (x.op() == Op::Group || is_constant(x) || extent_of(x) > most_folded_elements ||
       cost_of(x) > most_optional_work) {

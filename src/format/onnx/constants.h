@@ -44,6 +44,8 @@ class Leaves {
   Node literal(DType dtype, const Shape& shape, const Nodes& elements);
   Node table(DType dtype, const Shape& shape, std::span<const Scalar> elements);
 
+  // Refuses a size whose formula has grown too large to print or to evaluate.
+  void check_sizes(const Shape& shape);
   // x as a literal if it is small and can be worked out cheaply, and otherwise x.
   Node fold(const Node& x);
   // Row-major, each a constant or a formula of variables. Refuses with what stands in the way.

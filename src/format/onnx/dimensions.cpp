@@ -125,11 +125,18 @@ void Dimensions::guess_equal(const Sym& a, const Sym& b, Refinement& into) const
   for (const auto& [variable, times] : difference.terms()) {
     if (variable.op() != Op::Var || !is_open(variable)) continue;
     const Sym value = Sym(variable) - difference / times;
+    // An input's size must stay a sum of variables that other sizes tell.
+    const auto is_told = [&](const Sym::Term& term) {
+      return term.atom.op() == Op::Var && !into.contains(term.atom);
+    };
+    const auto is_needed = [&, &own = variable](const auto& entry) {
+      return coefficient_of(Sym(entry.second), own) != 0;
+    };
+    if (difference % times != 0 || value.min() < 0 ||
+        !std::ranges::all_of(value.terms(), is_told) || std::ranges::any_of(into, is_needed)) {
+      continue;
+    }
     const Node other = only_variable(value);
-    // An input's size must stay a formula that can be solved for its variable.
-    const bool is_simple =
-        value.is_constant() || (other && other != variable && !into.contains(other));
-    if (difference % times != 0 || !is_simple || value.min() < 0) continue;
     // Of two ranges the narrower stays, which earlier operators may need.
     if (is_open(other) && value == Sym(other) && value.max() > variable.range().max) continue;
     into.emplace(variable, value.node());
@@ -145,10 +152,14 @@ void Dimensions::guess_limits(const Shape& shape, Refinement& into) const {
     for (size_t side = 0; node.op() == Op::Min && side < 2; ++side) {
       const Sym size(node.source(side));
       const Sym limit(node.source(1 - side));
-      const Node variable = only_variable(size);
-      if (!limit.is_constant() || !is_open(variable)) continue;
-      const Sym most = (limit - size.constant()) / size.terms()[0].coefficient;
-      into.emplace(variable, with_range(variable, 0, most.constant()));
+      if (!limit.is_constant()) continue;
+      // The variables of a sum get equal shares.
+      Sym shares = 0;
+      for (const Sym::Term& term : size.terms()) shares = shares + term.coefficient;
+      const int64_t most = ((limit - size.constant()) / shares).constant();
+      for (const Sym::Term& term : size.terms()) {
+        if (is_open(term.atom)) into.emplace(term.atom, with_range(term.atom, 0, most));
+      }
     }
   }
 }
@@ -221,6 +232,17 @@ std::vector<Refinement> Dimensions::guesses(const Nodes& operands) const {
     add_for_variables([&](const Node& x) { return with_range(x, 0, most); });
   }
   return guesses;
+}
+
+std::optional<Refinement> halfway(const Refinement& failing, const Refinement& working) {
+  Refinement middle = working;
+  for (auto& [variable, raised] : middle) {
+    if (raised.op() != Op::Var || raised.name() != variable.name()) continue;
+    const auto tried = failing.find(variable);
+    const int64_t low = (tried != failing.end() ? tried->second : variable).range().min;
+    raised = with_range(variable, (low + raised.range().min + 1) / 2, raised.range().max);
+  }
+  return middle != working ? std::optional(middle) : std::nullopt;
 }
 
 Dimensions Dimensions::refined(const Refinement& refinement) const {

@@ -13,6 +13,9 @@ namespace tg::onnx {
 // Formulas to put in the place of variables.
 using Refinement = NodeMap<Node>;
 
+// Between two that raise the least sizes of variables, the one in the middle, if there is one.
+std::optional<Refinement> halfway(const Refinement& failing, const Refinement& working);
+
 class Dimensions {
  public:
   // `inputs` are those whose shapes the model must tell. Takes the option `dims`, and refuses a

@@ -130,34 +130,45 @@ struct Attempt {
   std::optional<Error> failure;
 };
 
-// Narrows the dimensions for as long as that takes the import further. A wrong guess can make the
-// graph refuse sizes that the model takes, but never gives other values.
-std::unique_ptr<Attempt> translate(const Source& source, const std::vector<Input>& inputs,
-                                   const Dimensions& dimensions, Budget& budget) {
-  auto best = std::make_unique<Attempt>(source, inputs, dimensions, budget);
-  while (best->failure) {
-    const Error failure = *best->failure;
-    std::unique_ptr<Attempt> better;
-    if (failure.code() == Code::Shape) {
-      for (const Refinement& guess : best->dimensions.guesses(best->translation.operands)) {
-        auto next =
-            std::make_unique<Attempt>(source, inputs, best->dimensions.refined(guess), budget);
-        if (budget.is_spent()) break;
-        if (next->translation.operators_done <= best->translation.operators_done) continue;
-        better = std::move(next);
-        break;
-      }
+// The first guess that takes the import further than `failed` came, made as mild as it can be; null
+// if there is none. A wrong guess can make the graph refuse sizes that the model takes, but never
+// gives other values.
+std::unique_ptr<Attempt> narrowed(const Source& source, const std::vector<Input>& inputs,
+                                  const Attempt& failed, Budget& budget) {
+  std::unique_ptr<Attempt> best;
+  const auto helps = [&](const Refinement& guess) {
+    if (budget.is_spent()) return false;
+    auto next = std::make_unique<Attempt>(source, inputs, failed.dimensions.refined(guess), budget);
+    if (next->translation.operators_done <= failed.translation.operators_done) return false;
+    best = std::move(next);
+    return true;
+  };
+  for (Refinement& working : failed.dimensions.guesses(failed.translation.operands)) {
+    if (!helps(working)) continue;
+    Refinement failing;
+    while (const std::optional<Refinement> middle = halfway(failing, working)) {
+      (helps(*middle) ? working : failing) = *middle;
     }
-    if (!better) {
-      const Nodes& operands = best->translation.operands;
-      const auto varies = [](const Node& x) { return x && !variables_of(x.shape()).empty(); };
-      const bool may_help = failure.code() == Code::Shape && std::ranges::any_of(operands, varies);
-      fail(failure.code(), failure.what(),
-           may_help ? "; the option dims can fix or bound a dimension" : "");
-    }
-    best = std::move(better);
+    break;
   }
   return best;
+}
+
+std::unique_ptr<Attempt> translate(const Source& source, const std::vector<Input>& inputs,
+                                   const Dimensions& dimensions, Budget& budget) {
+  auto attempt = std::make_unique<Attempt>(source, inputs, dimensions, budget);
+  while (attempt->failure) {
+    const Error failure = *attempt->failure;
+    const auto varies = [](const Node& x) { return x && x.has_variables(); };
+    if (failure.code() != Code::Shape ||
+        std::ranges::none_of(attempt->translation.operands, varies)) {
+      fail(failure.code(), failure.what());
+    }
+    attempt = narrowed(source, inputs, *attempt, budget);
+    if (!attempt)
+      fail(Code::Shape, failure.what(), "; the option dims can fix or bound a dimension");
+  }
+  return attempt;
 }
 
 // Numbers the Params as a graph has them, and leaves out those that the outputs don't need.

@@ -40,6 +40,7 @@ void Scope::run(const NodeProto& node) {
     if (i >= results.size() || !results[i])
       fail(Code::Unsupported, "output ", i, " is not supported");
     Node result = ops::cast(results[i], results[i].dtype());
+    translation_.leaves.check_sizes(result.shape());
     ops::check_shape(result.shape());
     result = translation_.leaves.fold(result);
     define(node.outputs[i], translation_.idioms.recognise(node.op_type, operands, result));

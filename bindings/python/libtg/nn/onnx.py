@@ -16,8 +16,9 @@ from libtg.device import device_handle
 from libtg.dtype import DType, to_dtype
 from libtg.tensor import Tensor
 
-# A graph holds no weights of its own, so this many take a few megabytes.
+# Graphs share the weights, so this many take a few megabytes. A quantised one has its own.
 _MOST_GRAPHS = 32
+_MOST_QUANTISED_GRAPHS = 2
 
 
 @dataclass(frozen=True)
@@ -57,15 +58,28 @@ class _Argument:
         return c.tg_from_data(device, self.dtype.code, self.shape, self.elements)
 
 
-def _specialise(model: c.Handle, device: c.Handle, arguments: tuple[_Argument, ...]) -> c.Handle:
-    return c.tg_onnx_graph(model, to_dict({a.name: a.stand_in(device) for a in arguments}), None)
+@dataclass(frozen=True)
+class _Importer:
+    """Apart from the runner, whose cache would otherwise keep it alive."""
+
+    model: c.Handle
+    device: c.Handle
+    storage: str | None
+
+    def graph(self, inputs: Mapping[str, Tensor]) -> c.Handle:
+        graph = c.tg_onnx_graph(self.model, to_dict(inputs), None)
+        return c.tg_graph_quantize(graph, options(weights=self.storage)) if self.storage else graph
+
+    def specialised(self, arguments: tuple[_Argument, ...]) -> c.Handle:
+        return self.graph({each.name: each.stand_in(self.device) for each in arguments})
 
 
 class OnnxRunner:
     """An ONNX model, from a path or from its bytes. Call it with a dict of inputs.
 
     `outputs` names the values to give instead of the model's own outputs, inner ones too.
-    `weights` holds its tensors by their ONNX names, to train or to assign to.
+    `weights` is "int8", "float16" or "bfloat16", to compute from a frozen copy in that dtype.
+    The attribute `weights` holds the model's tensors by their ONNX names, to train or assign to.
     """
 
     def __init__(
@@ -73,6 +87,7 @@ class OnnxRunner:
         model_path: str | os.PathLike[str] | bytes | bytearray | memoryview | Tensor,
         *,
         outputs: Iterable[str] | None = None,
+        weights: str | None = None,
         device: str | None = None,
     ) -> None:
         self._device = device_handle(device)
@@ -80,19 +95,19 @@ class OnnxRunner:
         # Not mapped, since exporters rewrite such files in place.
         chosen = options(map="off", outputs=names and [quote(name, safe="") for name in names])
         if isinstance(model_path, (str, os.PathLike)):
-            self._model = c.tg_onnx_open(self._device, os.fsencode(model_path), chosen)
+            model = c.tg_onnx_open(self._device, os.fsencode(model_path), chosen)
         else:
             data = _data.read(model_path)[1] if isinstance(model_path, Tensor) else model_path
-            self._model = c.tg_onnx_open_bytes(self._device, data, chosen)
-        described = describe(self._model)
+            model = c.tg_onnx_open_bytes(self._device, data, chosen)
+        described = describe(model)
         self.graph_inputs = _values(described["inputs"])
         self.graph_outputs = _values(described["outputs"])
-        self.weights: dict[str, Tensor] = from_dict(c.tg_state_dict(self._model))
+        self.weights: dict[str, Tensor] = from_dict(c.tg_state_dict(model))
         for weight in self.weights.values():
             weight.requires_grad = c.tg_requires_grad(weight)
-        self._graph_for = functools.lru_cache(_MOST_GRAPHS)(
-            functools.partial(_specialise, self._model, self._device)
-        )
+        self._importer = _Importer(model, self._device, weights)
+        most_graphs = _MOST_QUANTISED_GRAPHS if weights else _MOST_GRAPHS
+        self._graph_for = functools.lru_cache(most_graphs)(self._importer.specialised)
 
     def __call__(self, inputs: Mapping[str, Any]) -> dict[str, Tensor]:
         """The model's outputs, lazily, for tensors, NumPy arrays or lists."""
@@ -113,7 +128,7 @@ class OnnxRunner:
             )
         else:
             stand_ins = {name: self._placeholder(x) for name, x in passed.items()}
-            graph = c.tg_onnx_graph(self._model, to_dict(tensors | stand_ins), None)
+            graph = self._importer.graph(tensors | stand_ins)
         return from_dict(c.tg_graph_apply(graph, to_dict(passed)))
 
     def _placeholder(self, x: Tensor) -> Tensor:

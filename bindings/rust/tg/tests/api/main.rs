@@ -5,6 +5,7 @@ mod arrays;
 mod files;
 mod jit;
 mod memory;
+mod onnx;
 mod options;
 mod tensors;
 mod training;
