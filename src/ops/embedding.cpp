@@ -1,18 +1,23 @@
 #include "ops/embedding.h"
 
 #include "base/error.h"
+#include "ops/arrange.h"
 #include "ops/primitives.h"
 
 namespace tg::ops {
 
+Node take(const Node& x, int axis, const Node& index) {
+  Shape shape = x.shape();
+  shape.insert(shape.erase(shape.begin() + axis), index.shape().begin(), index.shape().end());
+  check_shape(shape);
+  Shape flat = x.shape();
+  flat[axis] = numel(index.shape());
+  return prim::reshape(gather(x, axis, spread_along(index, axis, flat)), shape);
+}
+
 Node embedding(const Node& index, const Node& weight) {
   if (weight.rank() != 2) fail(Code::Shape, "the weight must be a matrix, not ", weight.shape());
-  Shape shape = index.shape();
-  shape.push_back(weight.dim(1));
-  check_shape(shape);
-  const Sym count = numel(index.shape());
-  const Node rows = prim::expand(prim::reshape(index, {count, 1}), {count, weight.dim(1)});
-  return prim::reshape(gather(weight, 0, rows), shape);
+  return take(weight, 0, index);
 }
 
 }  // namespace tg::ops

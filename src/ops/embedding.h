@@ -5,6 +5,8 @@
 
 namespace tg::ops {
 
+// The slices of x at the index's positions along a resolved axis, which the index's axes replace.
+Node take(const Node& x, int axis, const Node& index);
 Node embedding(const Node& index, const Node& weight);
 
 }  // namespace tg::ops

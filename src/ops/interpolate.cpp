@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "ops/arrange.h"
+#include "ops/embedding.h"
 #include "ops/functions.h"
 #include "ops/networks.h"
 #include "ops/primitives.h"
@@ -33,12 +34,6 @@ Node scaled_positions(int64_t count, double offset, const Sym& from, int64_t to,
 // The element at or before each position, which is not negative.
 Node element_at(const Node& positions, const Sym& size) {
   return minimum(prim::cast(positions, DType::Int64), size_value(size - 1));
-}
-
-Node take(const Node& x, int axis, const Node& index) {
-  Shape shape = x.shape();
-  shape[axis] = index.dim(0);
-  return prim::gather(x, axis, spread_along(index, axis, shape));
 }
 
 Node resize_nearest(const Node& x, int axis, int64_t size, double offset) {

@@ -1,4 +1,6 @@
 // Pooling, as a reduction over the taps of a window.
+#include "ops/pooling.h"
+
 #include <algorithm>
 
 #include "base/error.h"
@@ -10,7 +12,6 @@
 #include "ops/promotion.h"
 #include "ops/scatter.h"
 #include "ops/shapes.h"
-#include "ops/window.h"
 
 namespace tg::ops {
 
@@ -126,30 +127,47 @@ Node window_counts(const Node& x, const Node& sums, const Window& window, bool w
 
 }  // namespace
 
-Node max_pool2d(const Node& x, const Ints& window, const char* options) {
-  const Window sliding = max_window(x, window, options);
-  const Node taps = slide(x, sliding, Scalar::lowest(x.dtype()));
+Node max_pool(const Node& x, const Window& window) {
+  const Node taps = slide(x, window, Scalar::lowest(x.dtype()));
   const Ints axes = axis_range(x.rank(), taps.rank());
 
   Nodes inputs = {taps};
   // Padding ties with an input of -infinity, and must not take its gradient.
-  if (std::ranges::any_of(sliding, is_padded)) {
-    inputs.push_back(slide(prim::trues(x.shape()), sliding, Scalar::from_int(DType::Bool, 0)));
+  if (std::ranges::any_of(window, is_padded)) {
+    inputs.push_back(slide(prim::trues(x.shape()), window, Scalar::from_int(DType::Bool, 0)));
   }
   const Node largest = prim::reduce(Op::Max, taps, axes);
   return without_taps(max_pool_composite(largest, std::move(inputs), axes), x);
 }
 
-Node max_pool2d_indices(const Node& x, const Ints& window, const char* options) {
-  const Window sliding = max_window(x, window, options);
-  const Node taps = slide(x, sliding, Scalar::lowest(x.dtype()));
+Node max_pool_indices(const Node& x, const Window& window) {
+  const Node taps = slide(x, window, Scalar::lowest(x.dtype()));
   const Ints axes = axis_range(x.rank(), taps.rank());
-  const Node positions = flat_positions(pooled_sizes(x, sliding));
+  const Node positions = flat_positions(pooled_sizes(x, window));
   // Padding lies past every position, so it loses a tie.
   const int64_t limit = numel(positions.shape()).max();
-  const Node index = slide(positions, sliding, Scalar::from_int(positions.dtype(), limit));
+  const Node index = slide(positions, window, Scalar::from_int(positions.dtype(), limit));
   const Node largest = eq(taps, prim::reduce(Op::Max, taps, axes));
   return without_taps(winner(taps, largest, index, limit, axes), x);
+}
+
+Node sum_pool(const Node& x, const Window& window) {
+  const Node wide = widened(x);
+  const Node taps = slide(wide, window, Scalar::from_int(wide.dtype(), 0));
+  return without_taps(prim::reduce(Op::Add, taps, axis_range(x.rank(), taps.rank())), x);
+}
+
+Node avg_pool(const Node& x, const Window& window, bool count_padding) {
+  const Node sums = sum_pool(x, window);
+  return prim::cast(sums / window_counts(x, sums, window, count_padding), floating(x.dtype()));
+}
+
+Node max_pool2d(const Node& x, const Ints& window, const char* options) {
+  return max_pool(x, max_window(x, window, options));
+}
+
+Node max_pool2d_indices(const Node& x, const Ints& window, const char* options) {
+  return max_pool_indices(x, max_window(x, window, options));
 }
 
 Node max_unpool2d(const Node& x, const Node& indices, const Ints& window, const char* options) {
@@ -176,11 +194,7 @@ Node avg_pool2d(const Node& x, const Ints& window, const char* options) {
   const Options parsed(options,
                        {"stride", "dilation", "padding", "ceil_mode", "count_include_pad"});
   const Window sliding = pooling_window(x, window, parsed);
-  const Node wide = widened(x);
-  const Node taps = slide(wide, sliding, Scalar::from_int(wide.dtype(), 0));
-  const Node sums = without_taps(prim::reduce(Op::Add, taps, axis_range(x.rank(), taps.rank())), x);
-  const Node counts = window_counts(x, sums, sliding, parsed.flag("count_include_pad", true));
-  return prim::cast(sums / counts, floating(x.dtype()));
+  return avg_pool(x, sliding, parsed.flag("count_include_pad", true));
 }
 
 }  // namespace tg::ops
