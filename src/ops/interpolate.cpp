@@ -1,4 +1,6 @@
 // Resizing, one axis after another.
+#include "ops/interpolate.h"
+
 #include <algorithm>
 #include <bit>
 
@@ -23,8 +25,8 @@ constexpr int64_t longest_float32_axis = int64_t{1} << 21;
 // (i + offset) * from / to, for each i below `count`. In float32 the ratio is rounded first, as in
 // PyTorch, whose choice of a nearest element depends on that.
 Node scaled_positions(int64_t count, double offset, const Sym& from, int64_t to, DType dtype) {
-  const bool narrow = dtype != DType::Float64 && std::max(from.max(), to) <= longest_float32_axis;
-  const DType real = narrow ? DType::Float32 : DType::Float64;
+  const DType real = position_dtype(dtype, std::max(from.max(), to));
+  const bool narrow = real == DType::Float32;
   const Node places = prim::cast(prim::iota({count}, 0), real) + number(offset);
   const Node numerator = prim::cast(size_value(from), real);
   const Node denominator = prim::cast(integer(to), real);
@@ -53,10 +55,7 @@ Node resize_linear(const Node& x, int axis, int64_t size, bool align_corners) {
       align_corners
           ? scaled_positions(size, 0, old - 1, std::max<int64_t>(size - 1, 1), x.dtype())
           : maximum(scaled_positions(size, 0.5, old, size, x.dtype()) - number(0.5), number(0));
-  const Node low = element_at(positions, old);
-  const Node high = minimum(low + integer(1), size_value(old - 1));
-  const Node share = line_along(prim::cast(positions - low, x.dtype()), axis, x.rank());
-  return take(x, axis, low) * (number(1) - share) + take(x, axis, high) * share;
+  return sample_linear(x, axis, positions);
 }
 
 void check_sizes(const Node& x, const Ints& sizes) {
@@ -75,6 +74,26 @@ void check_sizes(const Node& x, const Ints& sizes) {
 }
 
 }  // namespace
+
+DType position_dtype(DType dtype, int64_t length) {
+  return dtype != DType::Float64 && length <= longest_float32_axis ? DType::Float32
+                                                                   : DType::Float64;
+}
+
+Node sample_linear(const Node& x, int axis, const Node& positions) {
+  const Sym& size = x.dim(axis);
+  const Node low = element_at(positions, size);
+  const Node high = minimum(low + integer(1), size_value(size - 1));
+  const Node share = line_along(prim::cast(positions - low, x.dtype()), axis, x.rank());
+  return take(x, axis, low) * (number(1) - share) + take(x, axis, high) * share;
+}
+
+Node cubic_weight(const Node& distance, double a) {
+  const Node d = abs(distance);
+  const Node near = (number(a + 2) * d - number(a + 3)) * d * d + number(1);
+  const Node far = (((d - number(5)) * d + number(8)) * d - number(4)) * number(a);
+  return where(le(d, number(1)), near, where(ge(d, number(2)), number(0), far));
+}
 
 Node interpolate(const Node& x, const Ints& sizes, const char* options) {
   const Options parsed(options, {"mode", "align_corners"});
