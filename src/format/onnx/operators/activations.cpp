@@ -89,7 +89,8 @@ Results dropout(const Call& call) {
   const Node& x = call.input(0);
   const bool training = call.has_input(2) && call.known_int(2) != 0;
   if (training && (!call.has_input(1) || call.known_float(1) != 0)) {
-    fail(Code::Unsupported, "training_mode draws random numbers, which a graph cannot");
+    fail(Code::Unsupported,
+         "training_mode is not supported, since a graph draws no random numbers");
   }
   return Nodes{x, cast(prim::trues(x.shape()), call.opset() >= 10 ? DType::Bool : x.dtype())};
 }

@@ -176,8 +176,8 @@ Results rotate(const Call& call) {
 }
 
 constexpr Operator operators[] = {
-    {"Attention", 23, attend_heads},
-    {"RotaryEmbedding", 23, rotate},
+    {"Attention", 23, attend_heads, known(), newest_opset, untrained(Mask)},
+    {"RotaryEmbedding", 23, rotate, known(), newest_opset, untrained(1, 2)},
     {"com.microsoft.Attention", 1, project_and_attend},
 };
 const OperatorTable table(operators);

@@ -166,11 +166,16 @@ Results non_zero(const Call& call) {
 }
 
 constexpr Operator operators[] = {
-    {"Compress", 9, compress, known(1)},   {"GatherElements", 11, gather_elements},
-    {"GatherND", 11, gather_tuples},       {"NonZero", 9, non_zero, known(0)},
-    {"OneHot", 9, mark_classes, known(1)}, {"ReverseSequence", 10, reverse_sequences},
-    {"Scatter", 9, scatter_elements},      {"ScatterElements", 11, scatter_elements},
-    {"ScatterND", 11, scatter_tuples},     {"TensorScatter", 24, write_cache},
+    {"Compress", 9, compress, known(1)},
+    {"GatherElements", 11, gather_elements},
+    {"GatherND", 11, gather_tuples},
+    {"NonZero", 9, non_zero, known(0)},
+    {"OneHot", 9, mark_classes, known(1), newest_opset, untrained(2)},
+    {"ReverseSequence", 10, reverse_sequences},
+    {"Scatter", 9, scatter_elements},
+    {"ScatterElements", 11, scatter_elements},
+    {"ScatterND", 11, scatter_tuples},
+    {"TensorScatter", 24, write_cache},
     {"Trilu", 14, triangle, known(1)},
 };
 const OperatorTable table(operators);

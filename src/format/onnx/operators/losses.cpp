@@ -18,18 +18,18 @@ Scoring scoring(const Call& call) {
 }
 
 Results log_likelihood(const Call& call) {
-  return nll_loss(call.input(0), call.input(1), call.untrained_input(2), scoring(call));
+  return nll_loss(call.input(0), call.input(1), call.optional_input(2), scoring(call));
 }
 
 Results softmax_cross_entropy(const Call& call) {
   const Node& scores = call.input(0);
-  const Node loss = cross_entropy(scores, call.input(1), call.untrained_input(2), scoring(call));
+  const Node loss = cross_entropy(scores, call.input(1), call.optional_input(2), scoring(call));
   return Nodes{loss, log_softmax(scores, 1)};
 }
 
 constexpr Operator operators[] = {
-    {"NegativeLogLikelihoodLoss", 12, log_likelihood},
-    {"SoftmaxCrossEntropyLoss", 12, softmax_cross_entropy},
+    {"NegativeLogLikelihoodLoss", 12, log_likelihood, known(), newest_opset, untrained(2)},
+    {"SoftmaxCrossEntropyLoss", 12, softmax_cross_entropy, known(), newest_opset, untrained(2)},
 };
 const OperatorTable table(operators);
 

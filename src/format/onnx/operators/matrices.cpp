@@ -13,6 +13,7 @@ using namespace ops;
 
 // Each row takes a few kernels of its own.
 constexpr int64_t largest_determinant = 32;
+constexpr int64_t nodes_per_row = 64;
 
 Node factor(const Call& call, size_t index, Name transposition) {
   const Node& x = call.input(index);
@@ -52,13 +53,15 @@ Results einstein_sum(const Call& call) {
 }
 
 // By Gaussian elimination, with the largest of each column as its pivot.
-Node determinant(const Node& x) {
+Results determinant(const Call& call) {
+  const Node& x = call.input(0);
   require_float_matrices(x);
   require_shape(x, matrices_like(x, width(x), width(x)), "the input");
   const int64_t order = fixed_size(width(x), "the matrices' size");
   if (order > largest_determinant) {
     fail(Code::Unsupported, "matrices may have ", largest_determinant, " rows, not ", order);
   }
+  call.spend(order * nodes_per_row);
   Node rest = cast(x, DType::Float64);
   Node product = full(matrices_like(x, 1, 1), number(1), DType::Float64);
   Node singular = prim::zeros(product.shape(), DType::Bool);
@@ -77,7 +80,7 @@ Node determinant(const Node& x) {
 }
 
 constexpr Operator operators[] = {
-    {"Det", 11, unary<determinant>},
+    {"Det", 11, determinant},
     {"Einsum", 12, einstein_sum},
     {"Gemm", 7, gemm},
     {"MatMul", 1, binary<matmul>},

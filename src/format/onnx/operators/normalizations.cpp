@@ -43,9 +43,8 @@ Nodes batch_norm_in_training(const Call& call, const Node& old_mean, const Node&
 
 Results batch_norm(const Call& call) {
   const Node& x = call.input(0);
-  const Node mean = call.untrained_input(3);
-  const Node variance = call.untrained_input(4);
-  if (!mean || !variance) fail(Code::Format, "needs a mean and a variance");
+  const Node& mean = call.input(3);
+  const Node& variance = call.input(4);
   if (call.flag("training_mode")) return batch_norm_in_training(call, mean, variance);
   for (size_t output = 1; output < call.output_count(); ++output) {
     if (!call.wants_output(output)) continue;
@@ -142,7 +141,7 @@ Results local_response_norm(const Call& call) {
 // ONNX Runtime's optimiser writes LayerNormalization and SimplifiedLayerNormalization into the
 // standard domain at any opset.
 constexpr Operator operators[] = {
-    {"BatchNormalization", 7, batch_norm},
+    {"BatchNormalization", 7, batch_norm, known(), newest_opset, untrained(3, 4)},
     {"GroupNormalization", 18, group_norm},
     {"InstanceNormalization", 6, instance_norm},
     {"LRN", 1, local_response_norm},

@@ -92,7 +92,8 @@ Results unpool(const Call& call) {
   check_shape(shape);
   // ONNX's tests count the indices in the inferred shape, and ONNX Runtime in the given one.
   if (call.has_input(2) && call.known_sizes(2) != shape) {
-    fail(Code::Unsupported, "the indices are ambiguous with an output_shape other than ", shape);
+    fail(Code::Unsupported, "an output_shape other than ", shape,
+         " is not supported: the indices are ambiguous");
   }
   const Node zeros = prim::zeros({numel(shape)}, x.dtype());
   return prim::reshape(scatter(zeros, 0, flatten(places, 0, -1), flatten(x, 0, -1)), shape);

@@ -25,7 +25,7 @@ Node per_place(const Node& values, const Node& x, int64_t axis) {
 // The same for an operand of the call, which may also have one number for each block of the axis.
 Node parameter(const Call& call, size_t index) {
   const Node& x = call.input(0);
-  const Node values = call.untrained_input(index);
+  const Node values = call.optional_input(index);
   const int64_t block = in_range(call.integer("block_size", 0), 0, "block_size");
   if (!values || block == 0 || numel(values.shape()) == 1) {
     return per_place(values, x, call.integer("axis", 1));
@@ -86,7 +86,7 @@ Results quantize_by_range(const Call& call) {
 // A parameter of a factor: one number, one for each of its rows or columns, or those for each of
 // its matrices.
 Node per_line(const Call& call, size_t index, const Node& factor, int64_t axis) {
-  const Node values = call.untrained_input(index);
+  const Node values = call.optional_input(index);
   if (!values || values.rank() < 2 || numel(values.shape()) == 1) {
     return per_place(values, factor, axis);
   }
@@ -142,12 +142,13 @@ Results quantized_conv(const Call& call) {
 
 constexpr Operator operators[] = {
     {"ConvInteger", 10, conv_integer},
-    {"DequantizeLinear", 10, dequantize},
+    {"DequantizeLinear", 10, dequantize, known(), newest_opset, untrained(1)},
     {"DynamicQuantizeLinear", 11, quantize_by_range},
     {"MatMulInteger", 10, matmul_integer},
-    {"QLinearConv", 10, quantized_conv},
-    {"QLinearMatMul", 10, quantized_matmul},
-    {"QuantizeLinear", 10, quantize},
+    {"QLinearConv", 10, quantized_conv, known(), newest_opset, untrained(AScale, BScale, Scale)},
+    {"QLinearMatMul", 10, quantized_matmul, known(), newest_opset,
+     untrained(AScale, BScale, Scale)},
+    {"QuantizeLinear", 10, quantize, known(), newest_opset, untrained(1)},
 };
 const OperatorTable table(operators);
 

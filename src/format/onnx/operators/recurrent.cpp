@@ -1,6 +1,7 @@
 // RNN, GRU and LSTM, unrolled over the sequence.
 #include <algorithm>
 
+#include "base/utf8.h"
 #include "format/onnx/operators/operands.h"
 #include "ops/arrange.h"
 #include "ops/functions.h"
@@ -16,6 +17,8 @@ using namespace ops;
 
 // Each step adds a few kernels to run, though none to compile.
 constexpr int64_t longest_sequence = 2048;
+// About what an LSTM takes.
+constexpr int64_t nodes_per_step = 64;
 
 enum Input : uint8_t { X, W, R, Bias, Lengths, InitialH, InitialC, Peepholes };
 // In the order of the attribute's choices.
@@ -74,7 +77,7 @@ const Function* function_named(Name name) {
     const auto same = [](char a, char b) { return (a | case_bit) == (b | case_bit); };
     if (std::ranges::equal(name, function.name, same)) return &function;
   }
-  fail(Code::Unsupported, "the activation ", name, " is unknown");
+  fail(Code::Unsupported, "the activation ", quote_name(name), " is not supported");
 }
 
 // Those of each direction in turn. A function takes the next alpha or beta only if it has one.
@@ -176,6 +179,7 @@ Nodes unrolled(const Network& network, const Cell& cell, const Node& given, Node
   const auto at = [](const Node& x, int64_t step) {
     return squeeze(prim::slice(x, 0, step, 1), Ints{0});
   };
+  cell.call.spend(steps * nodes_per_step);
   Nodes outputs(steps);
   for (int64_t i = 0; i < steps; ++i) {
     const int64_t step = backwards ? steps - 1 - i : i;

@@ -222,8 +222,8 @@ void check_stretch(const Node& x, const Stretch& stretch, Mapping mapping) {
   // ONNX's tests align the corners of the fractional size, and ONNX Runtime those of the whole one.
   if (mapping == Mapping::Corners && stretch.scale.value_or(1) < 1 && old.is_constant() &&
       std::abs(*stretch.scale * old.constant() - stretch.size.constant()) > size_tolerance) {
-    fail(Code::Unsupported, "align_corners is ambiguous where a scale shrinks ", old,
-         " elements to a fraction: give sizes");
+    fail(Code::Unsupported, "align_corners is not supported where a scale shrinks ", old,
+         " elements to a fraction, which is ambiguous: give sizes");
   }
 }
 
@@ -262,7 +262,7 @@ Results resize(const Call& call) {
 
 constexpr Operator operators[] = {
     {"Resize", 10, resize, known(1), 10},
-    {"Resize", 11, resize, known(2, 3)},
+    {"Resize", 11, resize, known(2, 3), newest_opset, untrained(1)},
     {"Upsample", 7, resize, known(1), 10},
 };
 const OperatorTable table(operators);

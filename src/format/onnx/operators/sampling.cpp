@@ -149,7 +149,8 @@ Results align_regions(const Call& call) {
   require_integer(images.dtype(), "batch_indices");
   require_shape(boxes, {images.dim(0), 4}, "the rois");
   if (call.integer("sampling_ratio", 0) == 0) {
-    fail(Code::Unsupported, "with a sampling_ratio of 0 the number of samples depends on the data");
+    fail(Code::Unsupported,
+         "a sampling_ratio of 0 is not supported: the samples' number depends on data");
   }
   const int64_t samples = count(call, "sampling_ratio");
   const bool shifted = call.opset() >= 16 && call.choice("coordinate_transformation_mode",

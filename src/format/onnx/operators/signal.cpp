@@ -130,7 +130,7 @@ constexpr Operator operators[] = {
     {"HammingWindow", 17, hamming, known(0)},
     {"HannWindow", 17, hann, known(0)},
     {"MelWeightMatrix", 17, mel_filters, known(0, 1, 2, 3, 4)},
-    {"STFT", 17, short_time_fourier, known(1, 3)},
+    {"STFT", 17, short_time_fourier, known(1, 3), newest_opset, untrained(2)},
 };
 const OperatorTable table(operators);
 
