@@ -1,6 +1,7 @@
 # ONNX's own node cases, the importer, and one published model beside ONNX Runtime
 # shellcheck shell=bash source=scripts/lib/stage.sh
 source scripts/lib/stage.sh
+# shellcheck source=scripts/lib/wheel.sh
 source scripts/lib/wheel.sh
 
 need_build_packages ccache

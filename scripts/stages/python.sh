@@ -1,6 +1,7 @@
 # the Python wheel, with every operation compared against PyTorch
 # shellcheck shell=bash source=scripts/lib/stage.sh
 source scripts/lib/stage.sh
+# shellcheck source=scripts/lib/wheel.sh
 source scripts/lib/wheel.sh
 
 need_build_packages ccache

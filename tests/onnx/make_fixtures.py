@@ -1,4 +1,4 @@
-"""Writes the small models that the tests of C and of the bindings read, and that seed the fuzzer."""
+"""Writes the small models for the tests of C and of the bindings. They seed the fuzzer too."""
 
 from pathlib import Path
 
@@ -35,7 +35,8 @@ MODELS = {
             Scale<by>(a) => (b) { c = Constant<value_float: float = @by>() b = Mul(a, c) }""",
     ),
     "image": parse(
-        """(float[1, 1, height, width] x) => (float[1, 2, ?, ?] y) <float[4] scales = {1, 1, 2, 2}> {
+        """(float[1, 1, height, width] x) => (float[1, 2, ?, ?] y)
+        <float[4] scales = {1, 1, 2, 2}> {
             a = Conv<strides = [2, 2]>(x, w)
             b = MaxPool<kernel_shape = [2, 2]>(a)
             y = Resize<mode = "linear">(b, , scales)
