@@ -10,14 +10,14 @@ install_library "$scratch/prefix"
 install_wheel
 
 # Apart from the environment, since conda-forge's PyTorch holds protobuf to one version.
-packages=$builds/onnx-tests list=scripts/lib/onnx-tests.txt
-if ! cmp -s "$list" "$packages/installed.txt"; then
-  say "Installing $(xargs <"$list") in $packages"
-  rm -rf "$packages"
-  pip_install --target "$packages" -r "$list"
-  cp "$list" "$packages/installed.txt"
+site=$builds/onnx-tests list=scripts/lib/onnx-tests.txt
+if ! cmp -s "$list" "$site/installed.txt"; then
+  say "Installing $(xargs <"$list") in $site"
+  rm -rf "$site"
+  pip_install --target "$site" -r "$list"
+  cp "$list" "$site/installed.txt"
 fi
 
-export PYTHONPATH=$PYTHONPATH:$packages PATH=$scratch/prefix/bin:$PATH
+export PYTHONPATH=$PYTHONPATH:$site PATH=$scratch/prefix/bin:$PATH
 HF_HOME=$builds/huggingface TG_THREADS=1 "$python" -m pytest --quiet -n 2 -p no:cacheprovider \
   --basetemp "$scratch/pytest" tests/onnx

@@ -70,6 +70,18 @@ Node multiples_of(const Node& variable, int64_t step) {
   return (Sym(variable_for(concat(variable.name(), "/", step), range)) * step).node();
 }
 
+// A change of each variable alone, of all but the first, which is mostly the batch, and of all.
+std::vector<Refinement> changes(const Nodes& variables,
+                                const std::function<Node(const Node&)>& change) {
+  std::vector<Refinement> guesses;
+  for (const Node& variable : variables) guesses.push_back({{variable, change(variable)}});
+  for (const size_t first : {1, 0}) {
+    Refinement& guess = guesses.emplace_back();
+    for (size_t i = first; i < variables.size(); ++i) guess[variables[i]] = change(variables[i]);
+  }
+  return guesses;
+}
+
 }  // namespace
 
 Dimensions::Dimensions(const GraphProto& graph, std::span<const ValueInfo* const> inputs,
@@ -124,7 +136,8 @@ void Dimensions::guess_equal(const Sym& a, const Sym& b, Refinement& into) const
   const Sym difference = a - b;
   for (const auto& [variable, times] : difference.terms()) {
     if (variable.op() != Op::Var || !is_open(variable)) continue;
-    const Sym value = Sym(variable) - difference / times;
+    const Sym excess = times > 0 ? difference : 0 - difference;
+    const Sym value = Sym(variable) - excess / std::abs(times);
     // An input's size must stay a sum of variables that other sizes tell.
     const auto is_told = [&](const Sym::Term& term) {
       return term.atom.op() == Op::Var && !into.contains(term.atom);
@@ -132,7 +145,7 @@ void Dimensions::guess_equal(const Sym& a, const Sym& b, Refinement& into) const
     const auto is_needed = [&, &own = variable](const auto& entry) {
       return coefficient_of(Sym(entry.second), own) != 0;
     };
-    if (difference % times != 0 || value.min() < 0 ||
+    if (excess % std::abs(times) != 0 || value.min() < 0 ||
         !std::ranges::all_of(value.terms(), is_told) || std::ranges::any_of(into, is_needed)) {
       continue;
     }
@@ -164,6 +177,29 @@ void Dimensions::guess_limits(const Shape& shape, Refinement& into) const {
   }
 }
 
+// Of sizes that would meet in a broadcast, a concatenation or a matrix product.
+std::vector<Refinement> Dimensions::equalities(const std::vector<Shape>& shapes,
+                                               bool with_numbers) const {
+  std::vector<Refinement> guesses;
+  const auto guess = [&](const Sym& a, const Sym& b, Refinement& into) {
+    if (with_numbers || (!a.is_constant() && !b.is_constant())) guess_equal(a, b, into);
+  };
+  Refinement together;
+  for (size_t i = 0; i < shapes.size(); ++i) {
+    for (size_t j = 0; j < i; ++j) {
+      const Shape& a = shapes[j];
+      const Shape& b = shapes[i];
+      if (!a.empty() && b.size() > 1) guess(a.back(), b[b.size() - 2], guesses.emplace_back());
+      for (size_t back = 1; back <= std::min(a.size(), b.size()); ++back) {
+        guess(a[a.size() - back], b[b.size() - back], guesses.emplace_back());
+        guess(a[a.size() - back], b[b.size() - back], together);
+      }
+    }
+  }
+  guesses.push_back(together);
+  return guesses;
+}
+
 std::vector<Refinement> Dimensions::guesses(const Nodes& operands) const {
   constexpr size_t most_compared = 8;
   std::vector<Shape> shapes;
@@ -178,59 +214,31 @@ std::vector<Refinement> Dimensions::guesses(const Nodes& operands) const {
     }
   }
   std::vector<Refinement> guesses;
-  const auto add = [&](Refinement guess) {
-    std::erase_if(guess, [](const auto& entry) { return entry.first == entry.second; });
-    if (!guess.empty() && std::ranges::count(guesses, guess) == 0) guesses.push_back(guess);
-  };
-  // For each variable alone, for all but the first, which is mostly the batch, and for all.
-  const auto add_for_variables = [&](const std::function<Node(const Node&)>& change) {
-    for (const Node& variable : variables) add({{variable, change(variable)}});
-    for (const size_t first : {1, 0}) {
-      Refinement guess;
-      for (size_t i = first; i < variables.size(); ++i) guess[variables[i]] = change(variables[i]);
-      add(guess);
+  const auto add = [&](std::vector<Refinement> more) {
+    for (Refinement& guess : more) {
+      std::erase_if(guess, [](const auto& entry) { return entry.first == entry.second; });
+      if (!guess.empty() && std::ranges::count(guesses, guess) == 0) guesses.push_back(guess);
     }
   };
-  if (variables.empty()) return guesses;
-
   Refinement limits;
   for (const Shape& shape : shapes) guess_limits(shape, limits);
-  add(limits);
-
-  // Sizes that meet in a broadcast or a concatenation, or in a matrix product.
-  Refinement all_equal;
-  const auto add_equal = [&](const Sym& a, const Sym& b, Refinement& together) {
-    Refinement guess;
-    guess_equal(a, b, guess);
-    add(guess);
-    guess_equal(a, b, together);
-  };
-  for (size_t i = 0; i < shapes.size(); ++i) {
-    for (size_t j = 0; j < i; ++j) {
-      const Shape& a = shapes[j];
-      const Shape& b = shapes[i];
-      for (size_t back = 1; back <= std::min(a.size(), b.size()); ++back) {
-        add_equal(a[a.size() - back], b[b.size() - back], all_equal);
-      }
-      Refinement unused;
-      if (!a.empty() && b.size() > 1) add_equal(a.back(), b[b.size() - 2], unused);
-    }
+  add({limits});
+  add(equalities(shapes, false));
+  // A window needs some least size, which `halfway` then finds exactly.
+  for (const int64_t times : {4, 16, 256}) {
+    add(changes(variables,
+                [&](const Node& x) { return with_range(x, x.range().min * times, INT64_MAX); }));
   }
-  add(all_equal);
-
-  // Windows need some least size. Patches, and branches that are scaled down and up, need a
-  // multiple.
-  for (const int64_t times : {2, 4, 8, 16, 32}) {
-    add_for_variables(
-        [&](const Node& x) { return with_range(x, x.range().min * times, INT64_MAX); });
-  }
+  // Patches need a multiple, and so do branches that are scaled down and up again.
   for (const int64_t step : {2, 3, 4, 5, 7, 8, 14, 16, 32, 64}) {
-    add_for_variables([&](const Node& x) { return multiples_of(x, step); });
+    add(changes(variables, [&](const Node& x) { return multiples_of(x, step); }));
   }
   // Or a product of the sizes is too large.
   for (const int64_t most : {4096, 1024, 256}) {
-    add_for_variables([&](const Node& x) { return with_range(x, 0, most); });
+    add(changes(variables, [&](const Node& x) { return with_range(x, 0, most); }));
   }
+  // Last, since an image of its filter's size would satisfy a convolution too.
+  add(equalities(shapes, true));
   return guesses;
 }
 

@@ -34,6 +34,7 @@ class Dimensions {
  private:
   bool is_open(const Node& variable) const;
   void guess_equal(const Sym& a, const Sym& b, Refinement& into) const;
+  std::vector<Refinement> equalities(const std::vector<Shape>& shapes, bool with_numbers) const;
   void guess_limits(const Shape& shape, Refinement& into) const;
 
   std::map<std::string, Sym> sizes_;

@@ -227,7 +227,8 @@ Nodes Call::run(const GraphProto& body, const Nodes& arguments) const {
   if (arguments.size() != body.inputs.size()) {
     fail(Code::Format, "its graph has ", body.inputs.size(), " inputs, not ", arguments.size());
   }
-  spend(std::ssize(arguments) + 1);
+  constexpr int64_t nodes_like_a_scope = 32;
+  spend(std::ssize(arguments) + nodes_like_a_scope);
   Scope inner(scope_.translation(), &scope_);
   for (size_t i = 0; i < arguments.size(); ++i) inner.define(body.inputs[i].name, arguments[i]);
   return inner.run(body);

@@ -4,8 +4,10 @@
 #include <algorithm>
 
 #include "format/onnx/operator.h"
+#include "format/onnx/operators/operands.h"
 #include "format/onnx/symbolic.h"
 #include "ops/arrange.h"
+#include "ops/embedding.h"
 #include "ops/primitives.h"
 #include "ops/promotion.h"
 #include "ops/shapes.h"
@@ -165,27 +167,20 @@ Results gather(const Call& call) {
   ops::require_integer(indices.dtype(), "the indices");
   const int axis = call.axis("axis", 0, x.rank());
   const Sym& size = x.dim(axis);
-  const Sym count = numel(indices.shape());
-  Shape shape = x.shape();
-  shape.insert(shape.erase(shape.begin() + axis), indices.shape().begin(), indices.shape().end());
-  ops::check_shape(shape);
-
   // One known index is a view.
-  if (indices.op() == Op::Const && count == 1) {
+  if (indices.op() == Op::Const && numel(indices.shape()) == 1) {
     const int64_t index = indices.arg(0);
     if (index >= size.max() || index < -size.max()) {
       fail(Code::Argument, "the index ", index, " is out of range for an axis of size ", size);
     }
     if (index < size.min() && index >= -size.min()) {
-      return ops::reshape(prim::slice(x, axis, index < 0 ? size + index : index, 1), shape);
+      const Node picked = prim::slice(x, axis, index < 0 ? size + index : index, 1);
+      Shape shape = ops::without_axes(x.shape(), {axis});
+      shape.insert(shape.begin() + axis, indices.rank(), 1);
+      return ops::reshape(picked, shape);
     }
   }
-  const Node wide = ops::cast(indices, DType::Int64);
-  const Node places = ops::where(ops::lt(wide, ops::integer(0)), ops::add(wide, size.node()), wide);
-  Shape picked = x.shape();
-  picked[axis] = count;
-  const Node spread = ops::spread_along(prim::reshape(places, {count}), axis, picked);
-  return prim::reshape(prim::gather(x, axis, spread), shape);
+  return ops::take(x, axis, from_either_end(indices, size));
 }
 
 constexpr Operator operators[] = {
