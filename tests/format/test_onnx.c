@@ -32,26 +32,26 @@ static Bytes varint(uint64_t value) {
   return (Bytes){data, size};
 }
 
-static Bytes number(int field, int64_t value) { return JOIN(varint(field * 8), varint(value)); }
-static Bytes part(int field, Bytes body) {
+static Bytes integer(int field, int64_t value) { return JOIN(varint(field * 8), varint(value)); }
+static Bytes nested(int field, Bytes body) {
   return JOIN(varint(field * 8 + 2), varint(body.size), body);
 }
 static Bytes word(int field, const char* value) {
-  return part(field, (Bytes){value, strlen(value)});
+  return nested(field, (Bytes){value, strlen(value)});
 }
 
 static Bytes node(const char* op, const char* input, const char* output, Bytes rest) {
-  return part(1, JOIN(input ? word(1, input) : NOTHING, word(2, output), word(4, op), rest));
+  return nested(1, JOIN(input ? word(1, input) : NOTHING, word(2, output), word(4, op), rest));
 }
 
 // With the output "y".
 static Bytes model_of(Bytes graph, Bytes rest) {
-  return JOIN(number(1, 10), part(8, number(2, 17)), part(7, JOIN(graph, part(12, word(1, "y")))),
-              rest);
+  return JOIN(integer(1, 10), nested(8, integer(2, 17)),
+              nested(7, JOIN(graph, nested(12, word(1, "y")))), rest);
 }
 
 static Bytes tensor_model(Bytes fields) {
-  return model_of(part(5, JOIN(word(8, "y"), fields)), NOTHING);
+  return model_of(nested(5, JOIN(word(8, "y"), fields)), NOTHING);
 }
 
 static tg_graph* load_of(Bytes file) { return tg_load_bytes(cpu, file.data, file.size, NULL); }
@@ -140,7 +140,7 @@ TEST(training_reaches_every_graph_and_jit_and_is_saved) {
 }
 
 TEST(the_bytes_are_not_needed_after_opening) {
-  const Bytes file = tensor_model(JOIN(number(1, 2), number(2, 2), word(9, "\1\2")));
+  const Bytes file = tensor_model(JOIN(integer(1, 2), integer(2, 2), word(9, "\1\2")));
   tg_onnx* model = tg_onnx_open_bytes(cpu, file.data, file.size, NULL);
   memset((char*)file.data, 0, file.size);
   assert_values(y_of(tg_onnx_graph(model, NULL, NULL), NULL), 1, 2);
@@ -148,26 +148,26 @@ TEST(the_bytes_are_not_needed_after_opening) {
 
 TEST(repeated_fields_may_be_packed_or_not) {
   const Bytes one = {"\0\0\x80\x3f", 4};
-  const Bytes floats = JOIN(number(2, 1), part(1, JOIN(varint(1), varint(3))), varint(4 * 8 + 5),
-                            one, part(4, JOIN(one, one)));
+  const Bytes floats = JOIN(integer(2, 1), nested(1, JOIN(varint(1), varint(3))), varint(4 * 8 + 5),
+                            one, nested(4, JOIN(one, one)));
   assert_shape(y_of(load_of(tensor_model(floats)), NULL), 1, 3);
   assert_values(y_of(load_of(tensor_model(floats)), NULL), 1, 1, 1);
-  const Bytes bytes = JOIN(number(5, -3), part(5, JOIN(varint(4), varint(-5))), number(1, 3));
-  assert_values(y_of(load_of(tensor_model(JOIN(bytes, number(2, 3)))), NULL), -3, 4, -5);
+  const Bytes bytes = JOIN(integer(5, -3), nested(5, JOIN(varint(4), varint(-5))), integer(1, 3));
+  assert_values(y_of(load_of(tensor_model(JOIN(bytes, integer(2, 3)))), NULL), -3, 4, -5);
 }
 
 TEST(a_tensor_must_have_the_bytes_of_its_shape) {
-  const Bytes type = JOIN(number(2, 1), word(9, "1234"));
-  assert_fails(load_of(tensor_model(JOIN(type, number(1, 2)))), TG_ERR_FORMAT, "\"y\"", "8 bytes");
-  assert_fails(load_of(tensor_model(JOIN(type, number(1, -1)))), TG_ERR_FORMAT, "negative");
-  const Bytes huge = number(1, INT64_C(1) << 32);
+  const Bytes type = JOIN(integer(2, 1), word(9, "1234"));
+  assert_fails(load_of(tensor_model(JOIN(type, integer(1, 2)))), TG_ERR_FORMAT, "\"y\"", "8 bytes");
+  assert_fails(load_of(tensor_model(JOIN(type, integer(1, -1)))), TG_ERR_FORMAT, "negative");
+  const Bytes huge = integer(1, INT64_C(1) << 32);
   assert_fails(load_of(tensor_model(JOIN(type, huge))), TG_ERR_FORMAT, "but it has 4");
   assert_fails(load_of(tensor_model(JOIN(type, huge, huge))), TG_ERR_FORMAT, "too large");
-  assert_fails(load_of(tensor_model(number(2, 8))), TG_ERR_UNSUPPORTED, "string");
+  assert_fails(load_of(tensor_model(integer(2, 8))), TG_ERR_UNSUPPORTED, "string");
 }
 
 TEST(a_file_that_is_cut_anywhere_is_refused) {
-  const Bytes file = tensor_model(JOIN(number(1, 2), number(2, 2), word(9, "\1\2")));
+  const Bytes file = tensor_model(JOIN(integer(1, 2), integer(2, 2), word(9, "\1\2")));
   assert_good(load_of(file));
   for (size_t size = 0; size < file.size; size++) {
     assert_fails(load_of(JOIN((Bytes){file.data, size})), TG_ERR_FORMAT);
@@ -195,15 +195,16 @@ TEST(values_must_be_defined_once_and_without_a_cycle) {
 
 TEST(nesting_is_bounded) {
   Bytes graph = NOTHING;
-  for (int depth = 0; depth < 200; depth++) graph = node("If", "c", "y", part(5, part(6, graph)));
+  for (int depth = 0; depth < 200; depth++)
+    graph = node("If", "c", "y", nested(5, nested(6, graph)));
   assert_fails(load_of(model_of(graph, NOTHING)), TG_ERR_FORMAT, "nested");
 }
 
 // Function `level` calls the next one twice.
 static Bytes doubling(int level, int next) {
   const char* callee = text("F%d", next);
-  const Bytes call = part(7, JOIN(word(2, "y"), word(4, callee)));
-  return part(25, JOIN(word(1, text("F%d", level)), word(5, "y"), call, call));
+  const Bytes call = nested(7, JOIN(word(2, "y"), word(4, callee)));
+  return nested(25, JOIN(word(1, text("F%d", level)), word(5, "y"), call, call));
 }
 
 TEST(functions_can_neither_recurse_nor_explode) {
@@ -215,9 +216,9 @@ TEST(functions_can_neither_recurse_nor_explode) {
 }
 
 static Bytes external(const char* location, const char* offset) {
-  return tensor_model(JOIN(number(1, 2), number(2, 2), number(14, 1),
-                           part(13, JOIN(word(1, "location"), word(2, location))),
-                           part(13, JOIN(word(1, "offset"), word(2, offset)))));
+  return tensor_model(JOIN(integer(1, 2), integer(2, 2), integer(14, 1),
+                           nested(13, JOIN(word(1, "location"), word(2, location))),
+                           nested(13, JOIN(word(1, "offset"), word(2, offset)))));
 }
 
 static tg_graph* load_external(const char* folder, const char* location, const char* offset) {
