@@ -32,7 +32,7 @@ static Bytes varint(uint64_t value) {
   return (Bytes){data, size};
 }
 
-static Bytes integer(int field, int64_t value) { return JOIN(varint(field * 8), varint(value)); }
+static Bytes whole(int field, int64_t value) { return JOIN(varint(field * 8), varint(value)); }
 static Bytes nested(int field, Bytes body) {
   return JOIN(varint(field * 8 + 2), varint(body.size), body);
 }
@@ -46,7 +46,7 @@ static Bytes node(const char* op, const char* input, const char* output, Bytes r
 
 // With the output "y".
 static Bytes model_of(Bytes graph, Bytes rest) {
-  return JOIN(integer(1, 10), nested(8, integer(2, 17)),
+  return JOIN(whole(1, 10), nested(8, whole(2, 17)),
               nested(7, JOIN(graph, nested(12, word(1, "y")))), rest);
 }
 
@@ -140,7 +140,7 @@ TEST(training_reaches_every_graph_and_jit_and_is_saved) {
 }
 
 TEST(the_bytes_are_not_needed_after_opening) {
-  const Bytes file = tensor_model(JOIN(integer(1, 2), integer(2, 2), word(9, "\1\2")));
+  const Bytes file = tensor_model(JOIN(whole(1, 2), whole(2, 2), word(9, "\1\2")));
   tg_onnx* model = tg_onnx_open_bytes(cpu, file.data, file.size, NULL);
   memset((char*)file.data, 0, file.size);
   assert_values(y_of(tg_onnx_graph(model, NULL, NULL), NULL), 1, 2);
@@ -148,26 +148,26 @@ TEST(the_bytes_are_not_needed_after_opening) {
 
 TEST(repeated_fields_may_be_packed_or_not) {
   const Bytes one = {"\0\0\x80\x3f", 4};
-  const Bytes floats = JOIN(integer(2, 1), nested(1, JOIN(varint(1), varint(3))), varint(4 * 8 + 5),
+  const Bytes floats = JOIN(whole(2, 1), nested(1, JOIN(varint(1), varint(3))), varint(4 * 8 + 5),
                             one, nested(4, JOIN(one, one)));
   assert_shape(y_of(load_of(tensor_model(floats)), NULL), 1, 3);
   assert_values(y_of(load_of(tensor_model(floats)), NULL), 1, 1, 1);
-  const Bytes bytes = JOIN(integer(5, -3), nested(5, JOIN(varint(4), varint(-5))), integer(1, 3));
-  assert_values(y_of(load_of(tensor_model(JOIN(bytes, integer(2, 3)))), NULL), -3, 4, -5);
+  const Bytes bytes = JOIN(whole(5, -3), nested(5, JOIN(varint(4), varint(-5))), whole(1, 3));
+  assert_values(y_of(load_of(tensor_model(JOIN(bytes, whole(2, 3)))), NULL), -3, 4, -5);
 }
 
 TEST(a_tensor_must_have_the_bytes_of_its_shape) {
-  const Bytes type = JOIN(integer(2, 1), word(9, "1234"));
-  assert_fails(load_of(tensor_model(JOIN(type, integer(1, 2)))), TG_ERR_FORMAT, "\"y\"", "8 bytes");
-  assert_fails(load_of(tensor_model(JOIN(type, integer(1, -1)))), TG_ERR_FORMAT, "negative");
-  const Bytes huge = integer(1, INT64_C(1) << 32);
+  const Bytes type = JOIN(whole(2, 1), word(9, "1234"));
+  assert_fails(load_of(tensor_model(JOIN(type, whole(1, 2)))), TG_ERR_FORMAT, "\"y\"", "8 bytes");
+  assert_fails(load_of(tensor_model(JOIN(type, whole(1, -1)))), TG_ERR_FORMAT, "negative");
+  const Bytes huge = whole(1, INT64_C(1) << 32);
   assert_fails(load_of(tensor_model(JOIN(type, huge))), TG_ERR_FORMAT, "but it has 4");
   assert_fails(load_of(tensor_model(JOIN(type, huge, huge))), TG_ERR_FORMAT, "too large");
-  assert_fails(load_of(tensor_model(integer(2, 8))), TG_ERR_UNSUPPORTED, "string");
+  assert_fails(load_of(tensor_model(whole(2, 8))), TG_ERR_UNSUPPORTED, "string");
 }
 
 TEST(a_file_that_is_cut_anywhere_is_refused) {
-  const Bytes file = tensor_model(JOIN(integer(1, 2), integer(2, 2), word(9, "\1\2")));
+  const Bytes file = tensor_model(JOIN(whole(1, 2), whole(2, 2), word(9, "\1\2")));
   assert_good(load_of(file));
   for (size_t size = 0; size < file.size; size++) {
     assert_fails(load_of(JOIN((Bytes){file.data, size})), TG_ERR_FORMAT);
@@ -216,7 +216,7 @@ TEST(functions_can_neither_recurse_nor_explode) {
 }
 
 static Bytes external(const char* location, const char* offset) {
-  return tensor_model(JOIN(integer(1, 2), integer(2, 2), integer(14, 1),
+  return tensor_model(JOIN(whole(1, 2), whole(2, 2), whole(14, 1),
                            nested(13, JOIN(word(1, "location"), word(2, location))),
                            nested(13, JOIN(word(1, "offset"), word(2, offset)))));
 }
