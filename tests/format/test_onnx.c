@@ -254,3 +254,5 @@ TEST(a_model_and_its_data_may_both_be_links_into_a_cache) {
   assert_int_equal(symlink(written(cache, "2", (Bytes){"\1\2", 2}), text("%s/data", folder)), 0);
   assert_values(y_of(tg_load(cpu, path, NULL), NULL), 1, 2);
 }
+
+int main(void) { return run_all_tests(); }
