@@ -55,6 +55,10 @@ class Case:
     def feeds(self):
         return {f"x{i}": x for i, x in enumerate(self.operands) if isinstance(x, np.ndarray)}
 
+    def changed(self, operands=None, **attributes):
+        chosen = self.operands if operands is None else operands
+        return Case(self.op, self.opset, *chosen, outputs=self.outputs, **self.attributes | attributes)
+
     def model(self, shapes=None):
         """`shapes` replaces those of some inputs, to name their dimensions."""
         domain, _, op = self.op.rpartition(".")
@@ -213,6 +217,11 @@ def indexing():
     yield Case("Trilu", 14, (2, 3, 5), scalar(-1, np.int64), upper=0)
     yield Case("Compress", 11, (3, 4), Fixed(np.array([False, True, True])), axis=-1)
     yield Case("NonZero", 9, whole((2, 3, 4), 0, 2))
+    yield Case("Unique", 11, whole((2, 9, 1), -1, 1), outputs=4, axis=1, sorted=0)
+    yield Case("Unique", 11, np.float32([2, -1, -3, 0, 2, -INF, -1]), outputs=4)
+    limits = ints(6), floats(0.2), floats(-1)
+    for how in each(center_point_box=[0, 1]):
+        yield Case("NonMaxSuppression", 10, uniform((2, 20, 4), 0), (2, 3, 20), *limits, **how)
     yield Case("DepthToSpace", 11, (2, 18, 2, 3), blocksize=3, mode="CRD")
     yield Case("SpaceToDepth", 7, (2, 2, 6, 9), blocksize=3)
     yield Case("Pad", 7, (2, 3), pads=[1, -1, 0, 2], value=1.5)
@@ -246,7 +255,7 @@ def resizing():
     for how in each(mode=["linear", "cubic"], exclude_outside=[0, 1]):
         yield resize(18, sizes=ints(2, 9), axes=[2, 3], antialias=1, **how)
     yield resize(18, sizes=ints(9, 4), axes=[3, 2], keep_aspect_ratio_policy="not_smaller")
-    region = np.float32([0, 0, -0.2, 0.9, 1, 1, 0.7, 0.1])
+    region = np.float32([0, 0, -0.2, 0.9, 1, 1, 0.7, 0.15])
     for how in each(mode=["nearest", "linear"], mapping=["tf_crop_and_resize"]):
         yield resize(13, None, ints(1, 2, 5, 4), region, extrapolation_value=9.0, **how)
 

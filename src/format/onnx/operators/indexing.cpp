@@ -136,40 +136,9 @@ Results triangle(const Call& call) {
   return (call.flag("upper", true) ? triu : tril)(call.input(0), diagonal);
 }
 
-// The row-major positions at which a known operand is not zero.
-Node true_places(const Call& call, size_t operand) {
-  Ints places;
-  for (int64_t place = 0; const double element : call.known_floats(operand)) {
-    if (element != 0) places.push_back(place);
-    ++place;
-  }
-  return call.table(DType::Int64, {std::ssize(places)}, places);
-}
-
-Results compress(const Call& call) {
-  const Node& x = call.input(0);
-  require_rank(call.input(1), 1, 1, "the condition");
-  if (!call.has("axis")) return take(flatten(x, 0, -1), 0, true_places(call, 1));
-  return take(x, call.axis("axis", {}, x.rank()), true_places(call, 1));
-}
-
-Results non_zero(const Call& call) {
-  const Shape& shape = call.input(0).shape();
-  const Node places = true_places(call, 0);
-  if (shape.empty()) return prim::zeros({0, places.dim(0)}, DType::Int64);
-  const Shape strides = row_major_strides(shape);
-  Nodes rows;
-  for (size_t axis = 0; axis < shape.size(); ++axis) {
-    rows.push_back(mod(floor_div(places, size_value(strides[axis])), size_value(shape[axis])));
-  }
-  return stack(rows, 0);
-}
-
 constexpr Operator operators[] = {
-    {"Compress", 9, compress, known(1)},
     {"GatherElements", 11, gather_elements},
     {"GatherND", 11, gather_tuples},
-    {"NonZero", 9, non_zero, known(0)},
     {"OneHot", 9, mark_classes, known(1), newest_opset, untrained(2)},
     {"ReverseSequence", 10, reverse_sequences},
     {"Scatter", 9, scatter_elements},

@@ -129,6 +129,10 @@ Node requantized(const Call& call, const Node& sums, const Node& a_scale, const 
 
 Results quantized_matmul(const Call& call) {
   if (!call.has_input(AScale) || !call.has_input(BScale)) fail(Code::Format, "a scale is missing");
+  if (call.opset() >= 21 && call.input(Zero).dtype() == DType::Int8) {
+    fail(Code::Unsupported, "a result of int8 is not supported from opset 21, where ONNX's tests ",
+         "wrap it and its specification saturates it");
+  }
   return requantized(call, integer_product(call, B, AZero, BZero),
                      per_line(call, AScale, call.input(A), -2),
                      per_line(call, BScale, call.input(B), -1));
