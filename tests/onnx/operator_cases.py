@@ -57,7 +57,9 @@ class Case:
 
     def changed(self, operands=None, **attributes):
         chosen = self.operands if operands is None else operands
-        return Case(self.op, self.opset, *chosen, outputs=self.outputs, **self.attributes | attributes)
+        return Case(
+            self.op, self.opset, *chosen, outputs=self.outputs, **self.attributes | attributes
+        )
 
     def model(self, shapes=None):
         """`shapes` replaces those of some inputs, to name their dimensions."""
@@ -127,9 +129,9 @@ def elementwise():
 
 
 def reductions():
-    for op in "L1 L2 LogSum LogSumExp Max Mean Min Prod Sum SumSquare".split():
+    for op in ["L1", "L2", "LogSum", "LogSumExp", "Max", "Mean", "Min", "Prod", "Sum", "SumSquare"]:
         yield Case(f"Reduce{op}", 11, uniform((2, 3, 4), 0.5), axes=[-1, 0], keepdims=0)
-    for op in "L1 Max Mean Prod".split():
+    for op in ["L1", "Max", "Mean", "Prod"]:
         yield Case(f"Reduce{op}", 17, whole((3, 4), -9, 9, np.int32), axes=[1])
     yield Case("ReduceSum", 13, (2, 3), ints())
     yield Case("ReduceSum", 13, (2, 3), ints(), noop_with_empty_axes=1)
@@ -292,7 +294,9 @@ def recurrent():
     yield recurrent_case("GRU", linear_before_reset=1)
     yield recurrent_case("LSTM", input_forget=1, steps=1)
     parameters = {"activation_alpha": [0.3, 0.8], "activation_beta": [0.4, 1.1]}
-    yield recurrent_case("LSTM", activations=["HardSigmoid", "Softsign", "ScaledTanh"], **parameters)
+    yield recurrent_case(
+        "LSTM", activations=["HardSigmoid", "Softsign", "ScaledTanh"], **parameters
+    )
     yield recurrent_case("RNN", activations=["LeakyRelu"], activation_alpha=[0.3])
 
 

@@ -4,11 +4,11 @@ from contextlib import suppress
 
 import numpy as np
 import pytest
-from models import load
 from operator_cases import CASES, IMAGE, INF, NAN, Case, Fixed, floats, ints, recurrent_case, scalar
 
 from libtg import errors
 from libtg.nn.onnx import OnnxRunner
+from models import load
 
 KERNEL = (4, 3, 2, 2)
 REFUSALS = [

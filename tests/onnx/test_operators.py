@@ -5,7 +5,6 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from models import apply, assert_matches_onnx_runtime, load
 from operator_cases import (
     CASES,
     IMAGE,
@@ -21,6 +20,7 @@ from operator_cases import (
 
 from libtg import Tensor
 from libtg.nn.onnx import OnnxRunner
+from models import apply, assert_matches_onnx_runtime, load
 
 ROOT = Path(__file__).parents[2]
 
@@ -98,7 +98,15 @@ VARYING = [
     (Case("Attention", 23, (2, 4, 7, 8), (2, 2, 6, 8), (2, 2, 6, 6), is_causal=1), HEADS),
     (Case("STFT", 17, (2, 7, 1), scalar(2, np.int64), weights(3)), {"x0": ("n", "h", 1)}),
     (
-        Case("LSTM", 14, (7, 2, 2), *LSTM_WEIGHTS, outputs=3, hidden_size=3, direction="bidirectional"),
+        Case(
+            "LSTM",
+            14,
+            (7, 2, 2),
+            *LSTM_WEIGHTS,
+            outputs=3,
+            hidden_size=3,
+            direction="bidirectional",
+        ),
         {"x0": ("h", "n", 2)},
     ),
 ]
@@ -132,7 +140,9 @@ DIFFERENTIABLE = [
 
 @pytest.mark.parametrize("case", DIFFERENTIABLE, ids=str)
 def test_the_gradient_gives_the_slope(case):
-    case = case.changed([x.astype(float) if isinstance(x, np.ndarray) else x for x in case.operands])
+    case = case.changed(
+        [x.astype(float) if isinstance(x, np.ndarray) else x for x in case.operands]
+    )
     runner = OnnxRunner(case.model())
     inputs = {name: Tensor(x, requires_grad=True) for name, x in case.feeds.items()}
     y = runner(inputs)["y0"]
