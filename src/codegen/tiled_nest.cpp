@@ -33,6 +33,7 @@ constexpr int64_t line_bytes = 64;
 constexpr int64_t page_bytes = 4096;
 // Enough for a line to come from the L2 cache.
 constexpr int64_t steps_ahead = 12;
+constexpr int64_t lines_ahead = 4;
 // Multiply-adds are the cheapest work that a kernel can do.
 constexpr double work_per_product = 0.5;
 
@@ -68,7 +69,7 @@ class TiledNest {
     rows_ = numel(row_shape_);
     tidy_axes(depth_, first_reduce_id);
     choose_blocks();
-    const int64_t rows = block_axes_.empty() ? tile_.rows : block_rows_;
+    const int64_t rows = block_axes_.empty() && !transposes() ? tile_.rows : block_rows_;
     sums_ = emitter.reserve_scratch(dot_.dtype(), rows * block_columns_);
   }
 
@@ -192,7 +193,19 @@ class TiledNest {
                        [&] { body(Sym(tile) * tile_.rows); });
   }
 
+  // Whether results are stored with the rows along the cache's lines.
+  bool transposes() const {
+    return !row_axes_.empty() && std::ranges::all_of(stores_, [&](const Node& store) {
+      return rough_stride(address_of(store), column_) * bytes_ >= line_bytes &&
+             stride_along(address_of(store), row_axes_.back()) == Sym(1);
+    });
+  }
+
   void single_pass() {
+    if (transposes()) {
+      for_row_tiles([&](const Sym& row) { multiply_row(row, row - first_row_, false); });
+      return epilogue(first_row_, end_row());
+    }
     for_row_tiles([&](const Sym& row) {
       multiply_row(row, 0, false);
       epilogue(row, min(row + tile_.rows, rows_));
@@ -250,8 +263,8 @@ class TiledNest {
       const Sym stride = coefficient_of(address, axis);
       if (stride != steps * width_) {
         // Not a panel, and the hardware is slow to follow a stride.
-        const bool helps = steps == 1 && readers > 1 && !streams_;
-        return helps ? lines(address + stride * steps_ahead, width_) : Shape();
+        if (steps > 1 || readers == 1) return {};
+        return lines(address + (streams_ ? lines_ahead * line_bytes / bytes : stride * steps_ahead), width_);
       }
       start[axis] = Sym(0).node();
       step = step + Sym(axis) * steps;
@@ -337,7 +350,7 @@ class TiledNest {
     const Node column = make_axis(ColumnId, columns_ % block_columns_ == 0
                                                 ? block_columns_
                                                 : min(block_columns_, columns_ - first_column_));
-    int lanes = lanes_ * epilogue_registers();
+    int lanes = lanes_ * (transposes() ? 1 : epilogue_registers());
     while (lanes > lanes_ && (block_columns_ % lanes != 0 || columns_ % lanes != 0)) lanes /= 2;
     const VectorLoop vectors(column, lanes, lane_id, columns_ % lanes == 0);
     NodeMap<Node> position = row_position(Sym(row));
@@ -345,9 +358,12 @@ class TiledNest {
     position[dot_] = make_load(scratch_buffer, dot_.dtype(),
                                {(Sym(row) - begin) * block_columns_ + vectors.position() + sums_});
     const Nodes stores = substitute(stores_, position);
-    emitter_.for_range(row, begin, end, stores, [&] {
-      emitter_.for_vectors(vectors, stores, [&] { emitter_.store(stores); });
-    });
+    const auto store = [&] { emitter_.store(stores); };
+    if (transposes()) {
+      emitter_.for_vectors(vectors, stores, [&] { emitter_.for_range(row, begin, end, stores, store); });
+    } else {
+      emitter_.for_range(row, begin, end, stores, [&] { emitter_.for_vectors(vectors, stores, store); });
+    }
   }
 
   const CodegenOptions& options_;

@@ -2,9 +2,11 @@
 // its largest input, so channels stay innermost along a chain of convolutions and poolings.
 #include <algorithm>
 #include <map>
+#include <numeric>
 
 #include "ir/traverse.h"
 #include "schedule/expression.h"
+#include "schedule/layout_wish.h"
 #include "schedule/passes.h"
 #include "schedule/tiling.h"
 
@@ -17,23 +19,6 @@ bool loads_along(const Node& value, const Node& axis) {
          stride_along(address_of(value), axis) == Sym(1);
 }
 
-// For each buffer, the place in its shape of the rows that a softmax or a normalisation takes.
-std::map<int, size_t> rows_of_buffers(const Pipeline& pipeline) {
-  std::map<int, size_t> rows;
-  for (const Stage& stage : pipeline.stages) {
-    if (stage.kernel.row_axes == 0) continue;
-    for (const Node& loop : reductions_of(stage.kernel)) {
-      if (axes_of(loop).size() != 1) continue;
-      for (const Node& load : loads_in({&loop.source(0), 1})) {
-        const Shape index = index_of(load);
-        const auto row = std::ranges::find(index, Sym(axes_of(loop)[0]));
-        if (row != index.end()) rows[buffer_of(load)] = row - index.begin();
-      }
-    }
-  }
-  return rows;
-}
-
 class LayoutChooser {
  public:
   LayoutChooser(Pipeline& pipeline, const Target& target, bool vectorize)
@@ -41,7 +26,7 @@ class LayoutChooser {
         target_(target),
         vectorize_(vectorize),
         producers_(pipeline),
-        rows_(rows_of_buffers(pipeline)) {}
+        wishes_(layout_wishes(pipeline)) {}
 
   void run() {
     for (BufferPlan& buffer : pipeline_.buffers) {
@@ -83,12 +68,25 @@ class LayoutChooser {
     kernel.stores = with_addresses(kernel.stores);
     if (dot != logical.end()) tile(stage, *dot);
     if (!kernel.tile) follow_largest_input(kernel);
-    if (logical.empty()) producers_.add(stage);
+    if (logical.empty()) {
+      producers_.add(stage);
+      if (const Node channel = wished_axis(kernel.stores[0], LayoutWish::Reason::Channels)) {
+        std::ranges::stable_partition(kernel.axes, [&](const Node& axis) { return axis != channel; });
+      }
+    }
     for (Node& store : kernel.stores) {
       if (!is_settled(plan_of(store))) settle(plan_of(store), store, kernel.axes);
       store = with_sources(store, {store.source(0), address(store).node()});
     }
     pipeline_.stages.push_back(std::move(stage));
+  }
+
+  // The axis that the buffer's readers would like innermost for this reason, if there is one.
+  Node wished_axis(const Node& store, LayoutWish::Reason reason) const {
+    const auto wish = wishes_.find(buffer_of(store));
+    if (wish == wishes_.end() || wish->second.reason != reason || is_settled(plan_of(store))) return {};
+    const Node& position = store.source(wish->second.place + 1);
+    return position.op() == Op::Axis ? position : Node();
   }
 
   void follow_largest_input(Kernel& kernel) const {
@@ -112,13 +110,10 @@ class LayoutChooser {
     for (const Node& store : kernel.stores) {
       if (is_settled(plan_of(store))) {
         fixed.push_back(address(store));
-      } else if (const auto row = rows_.find(buffer_of(store)); row != rows_.end()) {
-        // As good as settled: the rows should be innermost.
-        Shape index = index_of(store);
-        Sym others = 0;
-        for (size_t i = 0; i < index.size(); ++i)
-          others = others + (i == row->second ? 0 : index[i]);
-        fixed.push_back(others * 2 + index[row->second]);
+      } else if (const Node row = wished_axis(store, LayoutWish::Reason::Rows)) {
+        // As good as settled: a step along any other axis is longer.
+        const Shape index = index_of(store);
+        fixed.push_back(std::accumulate(index.begin(), index.end(), Sym(0)) * 2 - Sym(row));
       }
     }
     for (const Node& load : loads_in(kernel.stores)) {
@@ -242,7 +237,7 @@ class LayoutChooser {
   const Target& target_;
   bool vectorize_;
   Producers producers_;
-  std::map<int, size_t> rows_;
+  std::map<int, LayoutWish> wishes_;
 };
 
 }  // namespace

@@ -18,6 +18,10 @@ constexpr double few_products = 1 << 15;
 // A part must be long enough to pay for storing its results and adding them up.
 constexpr double shortest_part = 512;
 constexpr double least_work = 1 << 15;
+// In elements. Less work than this is in the cache, and a shorter stride is one strip.
+constexpr double least_banded_work = 1 << 18;
+constexpr double least_band_stride = 48;
+constexpr double band_rows = 32;
 
 double parts_for(const Node& reduction, const Kernel& kernel) {
   const double results = points_of(kernel.axes, reduction.axes());
@@ -26,6 +30,24 @@ double parts_for(const Node& reduction, const Kernel& kernel) {
   // A Loop that stands for a row is short, and shares its cache with the rest of the kernel.
   if (reduction.axes() != bits_of(kernel.axes)) return 1;
   return std::floor(std::min({most_parts, terms / shortest_part, results * terms / least_work}));
+}
+
+// Where the results lie along the vectors, each walks down a narrow strip of memory. Short parts
+// make that a few long streams instead.
+double bands_for(const Node& reduction, const Kernel& kernel) {
+  const double terms = points_of(axes_of(reduction));
+  if (reduction.op() != Op::Loop || reduction.axes() != bits_of(kernel.axes) ||
+      terms < 4 * band_rows || terms * points_of(kernel.axes) < least_banded_work) {
+    return 1;
+  }
+  const auto walks_down = [&](const Node& load) {
+    return std::ranges::all_of(axes_of(reduction), [&](const Node& axis) {
+      return rough_stride(address_of(load), axis) >= least_band_stride;
+    });
+  };
+  return std::ranges::any_of(loads_in({&reduction.source(0), 1}), walks_down)
+             ? std::floor(terms / band_rows)
+             : 1;
 }
 
 // The outermost axis that is long enough, or else the longest.
@@ -89,10 +111,12 @@ Node split(Pipeline& pipeline, const Stage& stage, const Node& reduction, double
 void split_reductions(Pipeline& pipeline) {
   for (Stage& stage : std::exchange(pipeline.stages, {})) {
     Kernel& kernel = stage.kernel;
-    kernel.stores = transform(kernel.stores, [&](const Node& node) {
-      const double parts = is_reduction(node) ? parts_for(node, kernel) : 1;
-      return parts > 1 ? split(pipeline, stage, node, parts) : node;
-    });
+    for (const auto count_parts : {bands_for, parts_for}) {
+      kernel.stores = transform(kernel.stores, [&](const Node& node) {
+        const double parts = is_reduction(node) ? count_parts(node, kernel) : 1;
+        return parts > 1 ? split(pipeline, stage, node, parts) : node;
+      });
+    }
     if (std::ranges::count(reductions_of(kernel), Op::Dot, &Node::op) == 0) kernel.tile.reset();
     pipeline.stages.push_back(std::move(stage));
   }

@@ -19,7 +19,7 @@ constexpr double multiply_add_latency = 4;
 constexpr double contiguous_cycles = 0.3;
 constexpr double strided_cycles = 1.2;
 // An epilogue's, where each lane has a cache line of its own.
-constexpr double scattered_cycles = 2.5;
+constexpr double scattered_cycles = 1.5;
 // What a load costs on average beyond its slot. Vectors stream from the L2 cache, and what is
 // broadcast mostly lies in the L1.
 constexpr double broadcast_stall = 0.03;

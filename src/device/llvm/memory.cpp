@@ -3,6 +3,7 @@
 #include "device/llvm/memory.h"
 
 #include <llvm/Analysis/VectorUtils.h>
+#include <llvm/MC/MCSubtargetInfo.h>
 
 #include "device/llvm/arithmetic.h"
 
@@ -86,6 +87,52 @@ void store_lanes(Builder& builder, const Access& access, Value* value) {
   }
 }
 
+// How many lanes are on, as an int32, if they are plainly the first ones; else null.
+Value* leading_lanes(Builder& builder, Value* mask) {
+  const int32_t lanes = lanes_of(mask);
+  if (auto* known = llvm::dyn_cast<llvm::Constant>(mask)) {
+    int32_t count = 0;
+    for (int32_t lane = 0; lane < lanes; ++lane) {
+      if (known->getAggregateElement(lane)->isOneValue() && count++ != lane) return nullptr;
+    }
+    return builder.getInt32(count);
+  }
+  auto* test = llvm::dyn_cast<llvm::ICmpInst>(mask);
+  if (test == nullptr || test->getPredicate() != llvm::CmpInst::ICMP_SLT ||
+      test->getOperand(0) !=
+          builder.CreateStepVector(llvm::FixedVectorType::get(builder.getInt32Ty(), lanes))) {
+    return nullptr;
+  }
+  Value* limit = llvm::getSplatValue(test->getOperand(1));
+  if (limit == nullptr) return nullptr;
+  limit = builder.CreateBinaryIntrinsic(llvm::Intrinsic::smax, limit, builder.getInt32(0));
+  return builder.CreateBinaryIntrinsic(llvm::Intrinsic::smin, limit, builder.getInt32(lanes));
+}
+
+// One plain store for each bit of the count. AMD's masked store takes tens of cycles, and Arm has
+// none.
+void store_in_pieces(Builder& builder, const Access& access, Value* value, Value* count) {
+  Value* pointer = address(builder, access);
+  llvm::Function* function = builder.GetInsertBlock()->getParent();
+  for (int32_t piece = access.type.lanes; piece >= 1; piece /= 2) {
+    const auto lanes_from = [&](int32_t first) {
+      return builder.CreateShuffleVector(value, llvm::createSequentialMask(first, piece, 0));
+    };
+    Value* lower = lanes_from(0);
+    Value* stored = builder.CreateAnd(count, piece);
+    Value* wanted = builder.CreateIsNotNull(stored);
+    auto* taken = llvm::BasicBlock::Create(builder.getContext(), "piece", function);
+    auto* after = llvm::BasicBlock::Create(builder.getContext(), "stored", function);
+    builder.CreateCondBr(wanted, taken, after);
+    builder.SetInsertPoint(taken);
+    builder.CreateAlignedStore(lower, pointer, alignment(access));
+    builder.CreateBr(after);
+    builder.SetInsertPoint(after);
+    if (piece < lanes_of(value)) value = builder.CreateSelect(wanted, lanes_from(piece), lower);
+    pointer = advance(builder, access, pointer, stored);
+  }
+}
+
 // Calls `emit` with the access, or, if one bit masks all its lanes, under a branch on that bit
 // and without the mask. What `emit` returns, if anything, is zero when the branch is not taken.
 template <class Emit>
@@ -118,12 +165,20 @@ Value* emit_load(Builder& builder, const Access& access) {
   return access.type.dtype == DType::Bool ? builder.CreateIsNotNull(value) : value;
 }
 
-void emit_store(Builder& builder, const Access& access, Value* value) {
+void emit_store(Builder& builder, const Access& access, Value* value,
+                const llvm::TargetMachine& machine) {
   if (access.type.dtype == DType::Bool) {
     value = builder.CreateZExt(value, memory_type(builder, DType::Bool, access.type.lanes));
   }
   under_uniform_mask(builder, access, [&](const Access& rest) -> Value* {
-    store_lanes(builder, rest, value);
+    const bool slow = rest.mask != nullptr && is_contiguous(rest) &&
+                      !(machine.getTargetTriple().isX86() &&
+                        machine.getMCSubtargetInfo()->checkFeatures("+avx512f"));
+    if (Value* count = slow ? leading_lanes(builder, rest.mask) : nullptr) {
+      store_in_pieces(builder, rest, value, count);
+    } else {
+      store_lanes(builder, rest, value);
+    }
     return nullptr;
   });
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <llvm/IR/IRBuilder.h>
+#include <llvm/Target/TargetMachine.h>
 
 #include "device/llvm/check.h"
 
@@ -18,7 +19,8 @@ struct Access {
 
 // These may leave the builder in a new block.
 llvm::Value* emit_load(llvm::IRBuilder<>& builder, const Access& access);
-void emit_store(llvm::IRBuilder<>& builder, const Access& access, llvm::Value* value);
+void emit_store(llvm::IRBuilder<>& builder, const Access& access, llvm::Value* value,
+                const llvm::TargetMachine& machine);
 void emit_prefetch(llvm::IRBuilder<>& builder, const Access& access);
 
 }  // namespace tg::plugin

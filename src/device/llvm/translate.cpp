@@ -57,6 +57,7 @@ class Translator {
       : function_(function),
         context_(function.getContext()),
         types_(types),
+        machine_(machine),
         entry_(new_block("entry")),
         builder_(new_block("start")),
         arithmetic_(builder_, machine) {}
@@ -198,7 +199,7 @@ class Translator {
       case Kind::Variable: return new_variable(operand(in.a));
       case Kind::Read: return read(operand(in.a));
       case Kind::Loop: return open_loop(operand(in.a), operand(in.b), in.imm);
-      case Kind::Store: emit_store(builder_, access(in, types_[in.d]), operand(in.d)); break;
+      case Kind::Store: emit_store(builder_, access(in, types_[in.d]), operand(in.d), machine_); break;
       case Kind::Prefetch: emit_prefetch(builder_, access(in, {in.dtype, in.lanes})); break;
       case Kind::Write: builder_.CreateStore(operand(in.b), operand(in.a)); break;
       case Kind::If: open_block(operand(in.a), "then"); break;
@@ -213,6 +214,7 @@ class Translator {
   llvm::Function& function_;
   llvm::LLVMContext& context_;
   std::span<const ValueType> types_;
+  const llvm::TargetMachine& machine_;
   llvm::IRBuilder<> entry_;  // for what happens once, before everything else
   llvm::IRBuilder<> builder_;
   Arithmetic arithmetic_;
