@@ -18,6 +18,8 @@ constexpr double multiply_add_latency = 4;
 // For each element that is copied or stored: in whole vectors, or one by one.
 constexpr double contiguous_cycles = 0.3;
 constexpr double strided_cycles = 1.2;
+// For each weight that is waited for.
+constexpr double cold_cycles = 0.6;
 // An epilogue's, where each lane has a cache line of its own.
 constexpr double scattered_cycles = 1.5;
 // What a load costs on average beyond its slot. Vectors stream from the L2 cache, and what is
@@ -111,10 +113,11 @@ Candidate best_along(const Node& dot, size_t operand, const Node& axis, std::spa
   return best;
 }
 
-// What is broadcast must be converted beforehand, into a copy that is several times as large.
-double widening_cycles(const Node& broadcast, const Node& dot, std::span<const Node> axes) {
-  if (broadcast.op() != Op::Cast) return 0;
-  return points_of(axes, broadcast.axes()) * points_of(axes_of(dot)) * strided_cycles;
+// What is broadcast must be converted beforehand, and nothing fetches it ahead from memory.
+double broadcast_cycles(const Node& operand, bool steady, const Node& dot,
+                        std::span<const Node> axes) {
+  const double each = operand.op() == Op::Cast ? strided_cycles : steady ? cold_cycles : 0;
+  return points_of(axes, operand.axes()) * points_of(axes_of(dot)) * each;
 }
 
 // For an axis that both operands have. The smaller may be copied to lie along it.
@@ -175,7 +178,7 @@ std::optional<Tiling> choose_tiling(const Node& dot, std::span<const Node> axes,
     for (const Node& axis :
          select_axes(axes, dot.source(operand).axes() & ~dot.source(1 - operand).axes())) {
       Candidate candidate = best_along(dot, operand, axis, axes, steady[operand], target);
-      candidate.cycles += widening_cycles(dot.source(1 - operand), dot, axes);
+      candidate.cycles += broadcast_cycles(dot.source(1 - operand), steady[1 - operand], dot, axes);
       consider(std::move(candidate), axis);
     }
   }
