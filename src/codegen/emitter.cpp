@@ -104,6 +104,14 @@ void Emitter::with_lanes(const Node& lane, Reg mask, const Body& body) {
   lanes_ = outer;
 }
 
+void Emitter::assuming(const Node& node, Reg value, const Body& body) {
+  scoped([&] {
+    known_.emplace(node, value);
+    learnt_.push_back(node);
+    body();
+  });
+}
+
 void Emitter::branch(const Node& condition, const Body& then, const Body& otherwise) {
   if (condition.op() == Op::Const) {
     const Body& taken = condition.arg(0) != 0 ? then : otherwise;

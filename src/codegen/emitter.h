@@ -85,6 +85,8 @@ class Emitter {
   }
   // Runs `body` with vectors along `lane`, of which only those under `mask`, if given, are real.
   void with_lanes(const Node& lane, Reg mask, const Body& body);
+  // Runs `body` with a value at hand standing for the node.
+  void assuming(const Node& node, Reg value, const Body& body);
   void branch(const Node& condition, const Body& then, const Body& otherwise = nullptr);
 
  private:

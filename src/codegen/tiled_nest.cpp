@@ -15,6 +15,7 @@
 #include "codegen/axes.h"
 #include "codegen/emitter.h"
 #include "codegen/nests.h"
+#include "codegen/vector_math.h"
 #include "schedule/expression.h"
 
 namespace tg {
@@ -29,6 +30,8 @@ constexpr int64_t streamed_rows = 8;
 constexpr int64_t streamed_bytes = 8192;
 constexpr double far_apart_bytes = 1024;
 constexpr int64_t depth_unroll = 4;
+constexpr double short_depth = 128;
+constexpr size_t small_epilogue = 28;
 constexpr int64_t line_bytes = 64;
 constexpr int64_t page_bytes = 4096;
 // Enough for a line to come from the L2 cache.
@@ -201,6 +204,15 @@ class TiledNest {
     });
   }
 
+  // After a short sum, a trip through scratch memory would cost more than copies of the epilogue.
+  bool stores_from_registers() const {
+    const Nodes nodes = topological_order(stores_, [](const Node& node) {
+      return node.op() == Op::Store || (is_elementwise(node.op()) && node.dtype() != DType::Int64);
+    });
+    return block_axes_.empty() && !transposes() && columns_.is_constant() &&
+           points_of(depth_.axes) <= short_depth && instruction_count(nodes) <= small_epilogue;
+  }
+
   void single_pass() {
     if (transposes()) {
       for_row_tiles([&](const Sym& row) { multiply_row(row, row - first_row_, false); });
@@ -208,7 +220,7 @@ class TiledNest {
     }
     for_row_tiles([&](const Sym& row) {
       multiply_row(row, 0, false);
-      epilogue(row, min(row + tile_.rows, rows_));
+      if (!stores_from_registers()) epilogue(row, min(row + tile_.rows, rows_));
     });
   }
 
@@ -239,11 +251,13 @@ class TiledNest {
     const Sym corner = scratch_row * block_columns_ + Sym(tile) * width_ - first_column_ + sums_;
     const Sym rest = columns_ % width_;
     const Node whole = rest == 0 ? always() : compute(Op::Lt, {tile, (columns_ / width_).node()});
-    emitter_.for_range(tile, first, end, broadcasts, [&] {
-      emitter_.branch(
-          whole, [&] { multiply_tile(broadcasts, Sym(tile) * width_, width_, corner, accumulate); },
-          [&] { multiply_tile(broadcasts, Sym(tile) * width_, rest, corner, accumulate); });
-    });
+    const auto run = [&](const Sym& count) {
+      const std::vector<Reg> sums = multiply_tile(broadcasts, Sym(tile) * width_, count);
+      stores_from_registers() ? finish(sums, row, Sym(tile) * width_, count.constant())
+                              : spill(sums, corner, accumulate);
+    };
+    emitter_.for_range(tile, first, end, broadcasts,
+                       [&] { emitter_.branch(whole, [&] { run(width_); }, [&] { run(rest); }); });
   }
 
   // The addresses in the vector operand to fetch at each step of the tile at this column.
@@ -264,7 +278,8 @@ class TiledNest {
       if (stride != steps * width_) {
         // Not a panel, and the hardware is slow to follow a stride.
         if (steps > 1 || readers == 1) return {};
-        return lines(address + (streams_ ? lines_ahead * line_bytes / bytes : stride * steps_ahead), width_);
+        return lines(address + (streams_ ? lines_ahead * line_bytes / bytes : stride * steps_ahead),
+                     width_);
       }
       start[axis] = Sym(0).node();
       step = step + Sym(axis) * steps;
@@ -281,8 +296,8 @@ class TiledNest {
                  share);
   }
 
-  void multiply_tile(const Nodes& broadcasts, const Sym& column, const Sym& count,
-                     const Sym& corner, bool accumulate) {
+  // Gives the variables that hold the sums, row by row.
+  std::vector<Reg> multiply_tile(const Nodes& broadcasts, const Sym& column, const Sym& count) {
     Builder& code = emitter_.code();
     const Node lane = make_axis(lane_id, lanes_);
     const Node operand = vector_load();
@@ -298,8 +313,8 @@ class TiledNest {
     Nodes uses = broadcasts;
     uses.insert(uses.end(), vectors.begin(), vectors.end());
 
+    std::vector<Reg> sums(broadcasts.size() * vectors.size());
     emitter_.with_lanes(lane, no_value, [&] {
-      std::vector<Reg> sums(broadcasts.size() * vectors.size());
       for (Reg& sum : sums) sum = code.variable(code.constant({dot_.dtype(), 0}, lanes_));
       const auto step = [&] {
         for (const Node& vector : vectors) emitter_.value(vector);
@@ -321,21 +336,53 @@ class TiledNest {
       };
       emitter_.for_axes(depth_.axes, uses, step,
                         static_cast<int>(options_.tuning.apply(Knob::Unroll, depth_unroll)));
-      for (size_t i = 0; i < sums.size(); ++i) {
-        const auto offset =
-            static_cast<int64_t>(i / vectors.size() * block_columns_ + i % vectors.size() * lanes_);
-        Instruction access = {.kind = Kind::Load,
-                              .dtype = dot_.dtype(),
-                              .lanes = lanes_,
-                              .a = emitter_.value(corner + offset),
-                              .imm = scratch_buffer};
-        Reg sum = code.read(sums[i]);
-        if (accumulate) sum = code.compute(Op::Add, code.add(access), sum);
-        access.kind = Kind::Store;
-        access.d = sum;
-        code.add(access);
-      }
     });
+    return sums;
+  }
+
+  // A tile's variables, row by row, go to scratch memory from `corner` on.
+  void spill(std::span<const Reg> sums, const Sym& corner, bool accumulate) {
+    Builder& code = emitter_.code();
+    const size_t vectors = sums.size() / tile_.rows;
+    for (size_t i = 0; i < sums.size(); ++i) {
+      const auto offset = static_cast<int64_t>(i / vectors * block_columns_ + i % vectors * lanes_);
+      Instruction access = {.kind = Kind::Load,
+                            .dtype = dot_.dtype(),
+                            .lanes = lanes_,
+                            .a = emitter_.value(corner + offset),
+                            .imm = scratch_buffer};
+      Reg sum = code.read(sums[i]);
+      if (accumulate) sum = code.compute(Op::Add, code.add(access), sum);
+      access.kind = Kind::Store;
+      access.d = sum;
+      code.add(access);
+    }
+  }
+
+  // Or they go straight through the epilogue.
+  void finish(std::span<const Reg> sums, const Sym& row, const Sym& column, int64_t count) {
+    auto sum = sums.begin();
+    for (int i = 0; i < tile_.rows; ++i) {
+      const bool sure = rows_ % tile_.rows == 0 || i == 0;
+      emitter_.branch(sure ? always() : compute(Op::Lt, {(row + i).node(), rows_.node()}), [&] {
+        for (int64_t offset = 0; offset < count; offset += lanes_, ++sum) {
+          const VectorLoop vector(make_axis(ColumnId, std::min<int64_t>(lanes_, count - offset)),
+                                  lanes_, lane_id);
+          const Node stand_in = make_load(scratch_buffer, dot_.dtype(), {vector.position()});
+          const Nodes stores = stores_at(row + i, column + offset + vector.position(), stand_in);
+          emitter_.assuming(stand_in, emitter_.code().read(*sum), [&] {
+            emitter_.for_vectors(vector, {}, [&] { emitter_.store(stores); });
+          });
+        }
+      });
+    }
+  }
+
+  Nodes stores_at(const Sym& row, const Sym& column, const Node& sum) const {
+    NodeMap<Node> position = row_position(row);
+    position[column_] = column.node();
+    position[dot_] = sum;
+    return substitute(stores_, position);
   }
 
   // A function's long chain of dependent steps needs others beside it.
@@ -353,16 +400,16 @@ class TiledNest {
     int lanes = lanes_ * (transposes() ? 1 : epilogue_registers());
     while (lanes > lanes_ && (block_columns_ % lanes != 0 || columns_ % lanes != 0)) lanes /= 2;
     const VectorLoop vectors(column, lanes, lane_id, columns_ % lanes == 0);
-    NodeMap<Node> position = row_position(Sym(row));
-    position[column_] = (first_column_ + vectors.position()).node();
-    position[dot_] = make_load(scratch_buffer, dot_.dtype(),
+    const Node sum = make_load(scratch_buffer, dot_.dtype(),
                                {(Sym(row) - begin) * block_columns_ + vectors.position() + sums_});
-    const Nodes stores = substitute(stores_, position);
+    const Nodes stores = stores_at(Sym(row), first_column_ + vectors.position(), sum);
     const auto store = [&] { emitter_.store(stores); };
     if (transposes()) {
-      emitter_.for_vectors(vectors, stores, [&] { emitter_.for_range(row, begin, end, stores, store); });
+      emitter_.for_vectors(vectors, stores,
+                           [&] { emitter_.for_range(row, begin, end, stores, store); });
     } else {
-      emitter_.for_range(row, begin, end, stores, [&] { emitter_.for_vectors(vectors, stores, store); });
+      emitter_.for_range(row, begin, end, stores,
+                         [&] { emitter_.for_vectors(vectors, stores, store); });
     }
   }
 

@@ -71,7 +71,8 @@ class LayoutChooser {
     if (logical.empty()) {
       producers_.add(stage);
       if (const Node channel = wished_axis(kernel.stores[0], LayoutWish::Reason::Channels)) {
-        std::ranges::stable_partition(kernel.axes, [&](const Node& axis) { return axis != channel; });
+        std::ranges::stable_partition(kernel.axes,
+                                      [&](const Node& axis) { return axis != channel; });
       }
     }
     for (Node& store : kernel.stores) {
@@ -84,7 +85,8 @@ class LayoutChooser {
   // The axis that the buffer's readers would like innermost for this reason, if there is one.
   Node wished_axis(const Node& store, LayoutWish::Reason reason) const {
     const auto wish = wishes_.find(buffer_of(store));
-    if (wish == wishes_.end() || wish->second.reason != reason || is_settled(plan_of(store))) return {};
+    if (wish == wishes_.end() || wish->second.reason != reason || is_settled(plan_of(store)))
+      return {};
     const Node& position = store.source(wish->second.place + 1);
     return position.op() == Op::Axis ? position : Node();
   }

@@ -47,7 +47,8 @@ Wishes layout_wishes(const Pipeline& pipeline) {
   for (const Stage& stage : pipeline.stages) {
     for (const Node& reduction : reductions_of(stage.kernel)) {
       if (reduction.op() == Op::Dot) {
-        for (const size_t operand : {0, 1}) wish_for_channels(stage.kernel, reduction, operand, wishes);
+        for (const size_t operand : {0, 1})
+          wish_for_channels(stage.kernel, reduction, operand, wishes);
       } else if (stage.kernel.row_axes != 0) {
         wish_for_rows(reduction, wishes);
       }

@@ -199,7 +199,9 @@ class Translator {
       case Kind::Variable: return new_variable(operand(in.a));
       case Kind::Read: return read(operand(in.a));
       case Kind::Loop: return open_loop(operand(in.a), operand(in.b), in.imm);
-      case Kind::Store: emit_store(builder_, access(in, types_[in.d]), operand(in.d), machine_); break;
+      case Kind::Store:
+        emit_store(builder_, access(in, types_[in.d]), operand(in.d), machine_);
+        break;
       case Kind::Prefetch: emit_prefetch(builder_, access(in, {in.dtype, in.lanes})); break;
       case Kind::Write: builder_.CreateStore(operand(in.b), operand(in.a)); break;
       case Kind::If: open_block(operand(in.a), "then"); break;
