@@ -5,6 +5,7 @@ project(libtg VERSION 0.1.0 LANGUAGES C CXX
 option(TG_BUILD_TESTS "Build the tests, which need CMocka" OFF)
 option(TG_BUILD_FUZZERS "Build the libFuzzer targets, which need Clang" OFF)
 option(TG_BUILD_PYTHON "Build the Python package, which needs SWIG" OFF)
+option(TG_BUILD_MPI "Build the plugin for groups of processes, if MPI is found" ON)
 set(TG_SANITIZE "" CACHE STRING "The sanitizers to build with, as for -fsanitize")
 
 include(GNUInstallDirs)
@@ -15,8 +16,9 @@ include(cmake/CompilerIdentity.cmake)
 file(GLOB_RECURSE core_sources CONFIGURE_DEPENDS src/*.cpp)
 file(GLOB_RECURSE api_sources CONFIGURE_DEPENDS src/api/*.cpp)
 file(GLOB_RECURSE plugin_sources CONFIGURE_DEPENDS src/device/llvm/*.cpp)
+file(GLOB_RECURSE mpi_sources CONFIGURE_DEPENDS src/device/mpi/*.cpp)
 file(GLOB_RECURSE cli_sources CONFIGURE_DEPENDS src/cli/*.cpp)
-list(REMOVE_ITEM core_sources ${plugin_sources} ${cli_sources})
+list(REMOVE_ITEM core_sources ${plugin_sources} ${mpi_sources} ${cli_sources})
 
 # What runs on every call is compiled for speed. The rest, which builds graphs, kernels and files, is
 # compiled for size, and takes a third less.
@@ -57,6 +59,16 @@ target_include_directories(tg-llvm PRIVATE src)
 target_link_libraries(tg-llvm PRIVATE tg_llvm_library Threads::Threads)
 tg_set_up_shared_object(tg-llvm)
 add_dependencies(tg tg-llvm)
+
+if(MPI_C_FOUND)
+  add_library(tg-mpi MODULE ${mpi_sources})
+  target_include_directories(tg-mpi PRIVATE src)
+  # The C interface alone, without the library of C++ classes that mpi.h would otherwise need.
+  target_compile_definitions(tg-mpi PRIVATE OMPI_SKIP_MPICXX MPICH_SKIP_MPICXX)
+  target_link_libraries(tg-mpi PRIVATE MPI::MPI_C Threads::Threads)
+  tg_set_up_shared_object(tg-mpi)
+  add_dependencies(tg tg-mpi)
+endif()
 
 add_executable(tg-cli ${cli_sources})
 target_include_directories(tg-cli PRIVATE src)

@@ -38,6 +38,10 @@ tg_describe_package(runtime ${runtime} libs
   "The library. By itself it runs models that were saved with their machine code.")
 tg_describe_package(compiler libtg-llvm libs
   "The plugin that compiles kernels with LLVM." "${runtime} ${same}")
+if(TARGET tg-mpi)
+  tg_describe_package(mpi libtg-mpi libs
+    "The plugin that lets processes train together through MPI." "${runtime} ${same}")
+endif()
 tg_describe_package(development libtg-dev libdevel
   "The header, the static library, and the files for pkg-config and CMake." "${runtime} ${same}"
   libcjson-dev libstdc++-dev)

@@ -1,5 +1,6 @@
 /* Trains a small convolutional network on Fashion-MNIST. scripts/demo builds and runs it, or:
- *   cc -O2 fashion_mnist.c idx.c console.c $(pkg-config --cflags --libs tg zlib) -lm */
+ *   cc -O2 fashion_mnist.c idx.c console.c $(pkg-config --cflags --libs tg zlib) -lm
+ * Under mpirun, each process trains on its share of every batch. */
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -13,7 +14,9 @@ static const double learning_rate = 2e-3;
 
 struct model {
   tg_layer *conv1, *conv2, *linear;
+  tg_tensor *parameters[PARAMETERS];
   tg_optimizer *optimizer;
+  tg_group *group; /* the processes that train it: without mpirun, this one alone */
 };
 
 /* An error travels through the handles that are made from it, so few calls need this. */
@@ -23,8 +26,8 @@ static void check(tg_error *error) {
   exit(1);
 }
 
-static struct model new_model(tg_device *device) {
-  struct model m;
+static struct model new_model(tg_device *device, tg_group *group) {
+  struct model m = {.group = group};
   m.conv1 = tg_conv_layer(device, 1, 32, (int64_t[]){3, 3}, 2, NULL);
   m.conv2 = tg_conv_layer(device, 32, 64, (int64_t[]){3, 3}, 2, NULL);
   m.linear = tg_linear_layer(device, FEATURES, CLASSES, NULL);
@@ -32,9 +35,9 @@ static struct model new_model(tg_device *device) {
   check(tg_dict_set(layers, "conv1", m.conv1));
   check(tg_dict_set(layers, "conv2", m.conv2));
   check(tg_dict_set(layers, "linear", m.linear));
-  tg_tensor *parameters[PARAMETERS];
-  check(tg_dict_tensors(tg_parameters(layers), PARAMETERS, parameters));
-  m.optimizer = tg_adam(parameters, PARAMETERS, learning_rate, NULL);
+  check(tg_group_broadcast_state(group, layers, 0));
+  check(tg_dict_tensors(tg_parameters(layers), PARAMETERS, m.parameters));
+  m.optimizer = tg_adam(m.parameters, PARAMETERS, learning_rate, NULL);
   return m;
 }
 
@@ -56,9 +59,10 @@ static tg_error *train_step(void *user, tg_tensor *const *inputs, size_t n_input
   tg_error *error = tg_scope_begin(); /* a callback's scope ends when it returns */
   tg_tensor *loss = tg_cross_entropy(forward(m, inputs[0]), inputs[1], NULL);
   if (!error) error = tg_backward(loss);
+  if (!error) error = tg_group_average_gradients(m->group, m->parameters, PARAMETERS, NULL);
   if (!error) error = tg_optimizer_step(m->optimizer);
   if (!error) error = tg_optimizer_zero_grad(m->optimizer);
-  if (!error) outputs[0] = loss;
+  if (!error) outputs[0] = tg_group_all_reduce(m->group, loss, "reduction=mean");
   return error;
 }
 
@@ -86,21 +90,23 @@ static void shuffle(struct dataset *data) {
 }
 
 /* Returns the mean loss. Images past the last full batch wait for the next shuffle. */
-static double train_epoch(tg_device *device, tg_jit *step, struct dataset *data) {
-  int64_t size = data->count < BATCH ? data->count : BATCH;
-  int64_t steps = data->count / size;
+static double train_epoch(tg_device *device, tg_group *group, tg_jit *step, struct dataset *data) {
+  int rank = tg_group_rank(group), ranks = tg_group_size(group);
+  int64_t share = (data->count < BATCH ? data->count : BATCH) / ranks;
+  if (share == 0) check(tg_error_new(TG_ERR_ARGUMENT, "a batch has fewer images than processes"));
+  int64_t steps = data->count / (share * ranks);
   double total = 0;
-  shuffle(data);
+  shuffle(data); /* every process draws the same order */
   for (int64_t i = 0; i < steps; ++i) {
     tg_tensor *batch[2], *loss;
     double value;
     check(tg_scope_begin());
-    load_batch(device, data, i * size, size, batch);
+    load_batch(device, data, (i * ranks + rank) * share, share, batch);
     check(tg_jit_call(step, batch, 2, &loss, 1));
     check(tg_item(loss, &value));
     check(tg_scope_end());
     total += value;
-    show_progress(i + 1, steps, value);
+    if (rank == 0) show_progress(i + 1, steps, value);
   }
   return total / (double)steps;
 }
@@ -147,19 +153,22 @@ int main(int argc, char **argv) {
   tg_context *context = tg_context_new(NULL);
   tg_device *device = tg_device_get(context, NULL);
   check(tg_check(device));
-  struct model model = new_model(device);
+  tg_group *group = tg_group_join(context, NULL);
+  bool leads = tg_group_rank(group) == 0; /* one process prints and saves */
+  struct model model = new_model(device, group);
   tg_jit *step = tg_jit_new(context, train_step, &model, NULL, NULL);
 
   for (int epoch = 1; epoch <= options.epochs; ++epoch) {
     double start = seconds_now();
-    double loss = train_epoch(device, step, &train);
+    double loss = train_epoch(device, group, step, &train);
+    if (!leads) continue;
     printf("epoch %d: loss %.4f, %.1f s, %lld live bytes, %.1f MiB resident\n", epoch, loss,
            seconds_now() - start, (long long)tg_counter(context, "live_bytes"),
            resident_mebibytes());
     fflush(stdout);
   }
-  printf("test accuracy: %.4f\n", accuracy(device, &model, &test));
-  if (options.save) ship(context, device, &model, options.save);
+  if (leads) printf("test accuracy: %.4f\n", accuracy(device, &model, &test));
+  if (leads && options.save) ship(context, device, &model, options.save);
 
   check(tg_scope_end());
   free_dataset(&train);

@@ -35,6 +35,7 @@ typedef struct tg_device tg_device;       /* where tensors live and kernels run 
 typedef struct tg_dict tg_dict;           /* names to handles */
 typedef struct tg_error tg_error;         /* a code and a message */
 typedef struct tg_graph tg_graph;         /* a pure function of named tensors */
+typedef struct tg_group tg_group;         /* the processes that train together */
 typedef struct tg_jit tg_jit;             /* a function that is captured once and replayed */
 typedef struct tg_layer tg_layer;         /* an operation with its weights */
 typedef struct tg_onnx tg_onnx;           /* an ONNX model with its weights */
@@ -73,7 +74,7 @@ typedef enum tg_code {
   TG_ERR_DTYPE = 3,       /* a dtype that is unknown, or that the operation does not take */
   TG_ERR_DEVICE = 4,      /* an unknown device, or operands on different ones */
   TG_ERR_MEMORY = 5,      /* out of memory, or over the context's limit */
-  TG_ERR_IO = 6,          /* a file that can't be read or written */
+  TG_ERR_IO = 6,          /* a file that can't be read or written, or a rank that is lost */
   TG_ERR_FORMAT = 7,      /* damaged data */
   TG_ERR_JIT = 8,         /* a call that a replay could not repeat faithfully */
   TG_ERR_UNSUPPORTED = 9, /* not available in this build or with these settings */
@@ -127,7 +128,8 @@ tg_error *tg_token_cancel(tg_token *token);
 /* ---- Contexts and devices ---- */
 
 /* A context. An environment variable in brackets gives the default. Options:
- *   threads=N           1 to 1024 (TG_THREADS; else the CPUs that the process may use)
+ *   threads=N           1 to 1024 (TG_THREADS; else the CPUs that the process may use, which
+ *                       under mpirun are its share of the machine's)
  *   device=TEXT         the default device (TG_DEVICE; else CPU)
  *   debug=N             log 1: each kernel with its time and speed, 2: schedules, 3: graphs,
  *                       4: loop trees, 5: LLVM IR and assembly (TG_DEBUG; else 0)
@@ -998,6 +1000,49 @@ tg_tensor *tg_optimizer_learning_rate(tg_optimizer *optimizer);
  * and for the parameter at position N "N.momentum_buffer" (with momentum), or "N.exp_avg",
  * "N.exp_avg_sq" and "N.step" (Adam, AdamW, LAMB). A group puts each one's position in front. */
 tg_dict *tg_optimizer_state(tg_optimizer *optimizer);
+
+/* ---- Groups of processes ----
+ * Every rank of a group must make the same collectives in the same order. A collective is not lazy:
+ * it happens when it is called, and under a JIT at that place in every call, used or not. Ranks
+ * that disagree on an operation, a dtype or a shape all get an error, and the group stays usable.
+ * A gradient through a collective is that of the sum of all the ranks' results, and is a collective
+ * itself. A graph can't hold one. */
+
+/* Puts the context in a group with the other processes that mpirun started, which must all call
+ * this, or gives the group that it is in. Without mpirun that is a group of one. It initialises MPI
+ * unless the host has. TG_ERR_UNSUPPORTED if it needs libtg-mpi.so and can't load it. Options:
+ *   timeout=X       the seconds to wait for another rank, after which the group ends with
+ *                   TG_ERR_IO; no limit by default
+ *   communicator=N  a communicator of the host's, as MPI_Comm_c2f gives it, instead of
+ *                   MPI_COMM_WORLD; libtg uses a duplicate of either */
+tg_group *tg_group_join(tg_context *context, const char *options);
+/* Ends the group: its collectives are TG_ERR_IO from now on, on the other ranks too. If libtg
+ * initialised MPI and is in no other group, it waits for the other ranks to leave, and finalises
+ * MPI. A process that ends through C's exit need not call it. */
+tg_error *tg_group_leave(tg_group *group);
+/* This process's number in the group, from 0; -1 for an error handle. */
+int tg_group_rank(tg_group *group);
+/* The number of processes in the group; -1 for an error handle. */
+int tg_group_size(tg_group *group);
+/* The bytes that this rank has sent to the others; -1 for an error handle. */
+int64_t tg_group_bytes_sent(tg_group *group);
+/* The ranks' tensors, reduced element by element, with the same bits on every rank. The dtype
+ * stays, but the mean of integers or bools is float32. Options:
+ *   reduction=sum|mean|max|min  for bools, the sum is "or" */
+tg_tensor *tg_group_all_reduce(tg_group *group, tg_tensor *x, const char *options);
+/* The ranks' tensors, stacked in order along a new first axis. */
+tg_tensor *tg_group_all_gather(tg_group *group, tg_tensor *x);
+/* The tensor of rank `root`. The others give one of the same dtype and shape. */
+tg_tensor *tg_group_broadcast(tg_group *group, tg_tensor *x, int root);
+/* Assigns each tensor of the model the values that it has on rank `root`. If it fails, nothing has
+ * changed. */
+tg_error *tg_group_broadcast_state(tg_group *group, void *model, int root);
+/* Replaces each gradient that the parameters hold by its mean over the ranks. Call it between
+ * tg_backward and the optimizer's step. Refuses if none holds one, or if not the same ones do on
+ * every rank. Options:
+ *   bucket=BYTES  gradients travel packed in buffers of up to this size, 16M */
+tg_error *tg_group_average_gradients(tg_group *group, tg_tensor *const *parameters, size_t count,
+                                     const char *options);
 
 /* ---- Variables: sizes that change without compiling ----
  * A size is an integer scalar tensor: tg_scalar_int, tg_variable or tg_dim_sym, or what tg_add,

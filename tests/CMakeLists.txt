@@ -39,4 +39,15 @@ foreach(source IN LISTS test_sources)
   endif()
 endforeach()
 
+# These need several ranks, so tests/mpi/check_mpi.py runs them, and CTest does not.
+if(TARGET tg-mpi)
+  add_custom_target(mpi_tests DEPENDS train_test_collectives train_test_data_parallel)
+  foreach(name faults lifetime)
+    add_executable(mpi_${name} EXCLUDE_FROM_ALL mpi/${name}.c)
+    target_link_libraries(mpi_${name} PRIVATE tg_test_support)
+    add_dependencies(mpi_tests mpi_${name})
+  endforeach()
+  target_link_libraries(mpi_lifetime PRIVATE MPI::MPI_C)
+endif()
+
 add_dependencies(cli_test_command tg-cli)

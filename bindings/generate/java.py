@@ -38,7 +38,7 @@ IMPORT = re.compile(r"^import (.*);\n", re.MULTILINE)
 
 # As the sections "Models" and "Files" of tg.h have it.
 MODELS = ("Dict", "Graph", "Layer", "Onnx", "Optimizer")
-NEVER_LOADED = ("Device", "Layer", "Onnx", "Optimizer", "Token")
+NEVER_LOADED = ("Device", "Group", "Layer", "Onnx", "Optimizer", "Token")
 
 
 def typed_loader(method: Method, owner: str) -> Method:

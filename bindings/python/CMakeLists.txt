@@ -38,6 +38,9 @@ foreach(entry IN LISTS entries)
 endforeach()
 
 install(TARGETS tg-python tg-llvm LIBRARY DESTINATION libtg COMPONENT python EXCLUDE_FROM_ALL)
+if(TARGET tg-mpi)
+  install(TARGETS tg-mpi LIBRARY DESTINATION libtg COMPONENT python EXCLUDE_FROM_ALL)
+endif()
 # A wheel has no links, so the library goes in once, under the name that the module asks for.
 install(PROGRAMS $<TARGET_FILE:tg> DESTINATION libtg RENAME $<TARGET_SONAME_FILE_NAME:tg>
   COMPONENT python EXCLUDE_FROM_ALL)

@@ -6,7 +6,7 @@ source scripts/lib/toolchains.sh
 # shellcheck source=scripts/lib/consumers.sh
 source scripts/lib/consumers.sh
 
-need_build_packages ccache dpkg-dev file git swig python3 python3-dev python3-venv
+need_build_packages ccache dpkg-dev file git swig python3 python3-dev python3-venv libopenmpi-dev
 need_go "$builds/go"
 need_cargo "$scratch/cargo"
 need_maven
@@ -46,10 +46,12 @@ check_dependencies() {
   local runtime=libtg${version%%.*} package
   [[ $(depends_of "$runtime") == *libcjson* ]] || die "$runtime must depend on cJSON"
   [[ $(depends_of libtg-llvm) == *libllvm* ]] || die "libtg-llvm must depend on LLVM"
+  [[ $(depends_of libtg-mpi) == *libopenmpi* ]] || die "libtg-mpi must depend on Open MPI"
   for package in "$runtime" libtg-dev libtg-tools; do
+    [[ $(depends_of "$package") != *mpi* ]] || die "$package must not depend on MPI"
     [[ $(depends_of "$package") != *llvm* ]] || die "$package must not depend on LLVM"
   done
-  for package in libtg-llvm libtg-dev libtg-tools; do
+  for package in libtg-llvm libtg-mpi libtg-dev libtg-tools; do
     [[ $(depends_of "$package") == *"$runtime (= $version)"* ]] ||
       die "$package must depend on $runtime $version"
   done

@@ -2,13 +2,14 @@
 # shellcheck shell=bash source=scripts/lib/stage.sh
 source scripts/lib/stage.sh
 
-need_build_packages clang-format-19 clang-tidy-19 libcmocka-dev shellcheck python3-dev swig
+need_build_packages clang-format-19 clang-tidy-19 libcmocka-dev shellcheck python3-dev swig \
+  libopenmpi-dev
 need_python_tools
 scripts/check-layers
 files_ending c cpp h | xargs clang-format-19 --dry-run --Werror ||
   die "run scripts/format to mend the files above"
 shellcheck --external-sources .ci/run scripts/{lib,stages}/*.sh tests/package/check bindings/java/build-jni \
-  scripts/{bench,check-layers,demo,format,test}
+  scripts/{bench,check-layers,demo,format,lib/mpirun,test}
 files_ending py | xargs ruff format --check --quiet
 files_ending py | xargs ruff check --quiet
 files_ending py | grep -v ^tests/ | xargs mypy

@@ -28,9 +28,9 @@ tg_error* tg_check(void* handle) {
 }
 
 const char* tg_kind_of(void* handle) {
-  constexpr const char* names[] = {"error",    "blob",   "context", "device",    "dict",    "graph",
-                                   "jit",      "layer",  "onnx",    "optimizer", "program", "rules",
-                                   "schedule", "target", "tensor",  "token"};
+  constexpr const char* names[] = {"error", "blob",     "context", "device", "dict",      "graph",
+                                   "group", "jit",      "layer",   "onnx",   "optimizer", "program",
+                                   "rules", "schedule", "target",  "tensor", "token"};
   static_assert(std::size(names) == static_cast<size_t>(HandleKind::Token) + 1);
   const ObjectPtr* object = peek(handle);
   return object != nullptr ? names[static_cast<int>((*object)->kind)] : nullptr;

@@ -66,10 +66,10 @@ void* error_handle(Code code, const char* operation, const char* message) {
 }  // namespace
 
 std::string to_string(HandleKind kind) {
-  constexpr const char* names[] = {"an error",      "a blob",       "a context", "a device",
-                                   "a dict",        "a graph",      "a JIT",     "a layer",
-                                   "an ONNX model", "an optimizer", "a program", "rules",
-                                   "a schedule",    "a target",     "a tensor",  "a token"};
+  constexpr const char* names[] = {
+      "an error", "a blob",     "a context", "a device",      "a dict",       "a graph",
+      "a group",  "a JIT",      "a layer",   "an ONNX model", "an optimizer", "a program",
+      "rules",    "a schedule", "a target",  "a tensor",      "a token"};
   return names[static_cast<int>(kind)];
 }
 

@@ -16,6 +16,7 @@ enum class HandleKind : uint8_t {
   Device,
   Dict,
   Graph,
+  Group,
   Jit,
   Layer,
   Onnx,

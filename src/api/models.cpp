@@ -1,4 +1,6 @@
 // Models: the tensors in layers, optimizers and dictionaries of them.
+#include "api/models.h"
+
 #include <unordered_set>
 
 #include "api/boundary.h"
@@ -40,7 +42,25 @@ void check_distinct(const Names& names) {
   }
 }
 
-NamedTensors state_of(void* model) {
+// The entry of each name, or null for one that is missing.
+Tensors entries_named(const Names& names, const Dict& state, bool strict) {
+  const Entries entries = state.entries();
+  const std::unordered_map<std::string, ObjectPtr> objects(entries.begin(), entries.end());
+  Tensors found(names.size());
+  for (size_t i = 0; i < names.size(); ++i) {
+    const auto entry = objects.find(names[i]);
+    if (entry != objects.end()) {
+      found[i] = tensors_in(Dict(Entries{*entry})).tensors[0];
+    } else if (strict) {
+      fail(Code::Argument, "the state has no entry \"", names[i], "\"");
+    }
+  }
+  return found;
+}
+
+}  // namespace
+
+NamedTensors tg::api::state_of(void* model) {
   constexpr const char* wanted = "a layer, an optimizer, a graph, an ONNX model or a dict";
   struct Level {
     Entries entries;
@@ -82,24 +102,6 @@ NamedTensors state_of(void* model) {
   check_distinct(state.names);
   return state;
 }
-
-// The entry of each name, or null for one that is missing.
-Tensors entries_named(const Names& names, const Dict& state, bool strict) {
-  const Entries entries = state.entries();
-  const std::unordered_map<std::string, ObjectPtr> objects(entries.begin(), entries.end());
-  Tensors found(names.size());
-  for (size_t i = 0; i < names.size(); ++i) {
-    const auto entry = objects.find(names[i]);
-    if (entry != objects.end()) {
-      found[i] = tensors_in(Dict(Entries{*entry})).tensors[0];
-    } else if (strict) {
-      fail(Code::Argument, "the state has no entry \"", names[i], "\"");
-    }
-  }
-  return found;
-}
-
-}  // namespace
 
 tg_dict* tg_state_dict(void* model) {
   return make<tg_dict>("state_dict", [&] { return dict_of(state_of(model)); });

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "base/checked.h"
+#include "base/launcher.h"
 #include "base/system_file.h"
 #include "base/thread_pool.h"
 
@@ -105,7 +106,11 @@ std::optional<int> cgroup_cpu_limit(const std::string& root) {
 }
 
 int available_cpus() {
-  return std::max(1, std::min(cpus_in_affinity_mask(), cgroup_cpu_limit("").value_or(INT_MAX)));
+  const int own = cpus_in_affinity_mask();
+  // A launcher may bind several ranks to one socket, or none to anything.
+  const int pool = is_bound_by_launcher() ? static_cast<int>(sysconf(_SC_NPROCESSORS_ONLN)) : own;
+  const int shared = std::min(pool, cgroup_cpu_limit("").value_or(INT_MAX));
+  return std::max(1, std::min(own, shared / ranks_on_this_machine()));
 }
 
 }  // namespace tg

@@ -154,7 +154,7 @@ NodeFields NodeReader::read_fields(Decoder& in) const {
   for (Node& source : fields.sources) source = node(in);
   fields.args = in.integers();
   if (fields.op == Op::Var || fields.op == Op::Composite) fields.name = in.name();
-  if (fields.op == Op::Param || fields.op == Op::Copy) fields.device = device(in);
+  if (names_device(fields.op)) fields.device = device(in);
   return fields;
 }
 

@@ -14,6 +14,10 @@ constexpr size_t most_nodes = size_t{1} << 21;
 // The codes are fixed for ever, whatever becomes of the enums.
 uint64_t code_of(Op op);
 Op read_op(Decoder& in);
+// Whether a node's record ends with its device.
+inline bool names_device(Op op) {
+  return op == Op::Param || op == Op::Copy || op == Op::Collective;
+}
 void write_dtype(Encoder& out, DType dtype);
 // Void only if it is `optional`.
 DType read_dtype(Decoder& in, bool optional = false);

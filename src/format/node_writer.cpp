@@ -88,7 +88,7 @@ void NodeWriter::add(const Node& node) {
   }
   record.integers(args);
   if (node.op() == Op::Var || node.op() == Op::Composite) record.text(node.name());
-  if (node.op() == Op::Param || node.op() == Op::Copy) device(record, node.device());
+  if (names_device(node.op())) device(record, node.device());
   records_.append(record.bytes());
   numbers_.emplace(node, numbers_.size());
 }

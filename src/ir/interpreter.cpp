@@ -304,6 +304,24 @@ Array run_sort(const Step& step) {
   return out;
 }
 
+void store(const Array& value, std::byte* memory) {
+  for (int64_t at = 0; at < value.count(); ++at) {
+    value.get(at).store(memory + at * size_of(value.dtype()));
+  }
+}
+
+Array run_collective(const Step& step, const Exchanger& exchange) {
+  ensure(exchange != nullptr, "a collective has no group");
+  const Array& x = step.source(0);
+  const DType dtype = step.node.dtype();
+  std::vector<std::byte> operand(x.count() * size_of(x.dtype()));
+  std::vector<std::byte> result(Array::count_of(step.sizes) * size_of(dtype));
+  store(x, operand.data());
+  exchange(step.node, x.sizes(), operand.data(), result.data());
+  return by_position(step,
+                     [&](int64_t at) { return Scalar::load(dtype, &result[at * size_of(dtype)]); });
+}
+
 Array run(const Step& step, std::span<const void* const> params, std::span<const int64_t> scalars) {
   const Node& node = step.node;
   if (is_elementwise(node.op())) return run_elementwise(step);
@@ -342,7 +360,8 @@ Array run(const Step& step, std::span<const void* const> params, std::span<const
 }  // namespace
 
 void interpret(std::span<const Node> outputs, std::span<const void* const> params,
-               std::span<const int64_t> scalars, std::span<void* const> results) {
+               std::span<const int64_t> scalars, std::span<void* const> results,
+               const Exchanger& exchange) {
   ensure(outputs.size() == results.size(), "each output needs a place for its result");
   const Nodes order = topological_order(outputs);
   NodeMap<int64_t> uses_left;
@@ -356,18 +375,15 @@ void interpret(std::span<const Node> outputs, std::span<const void* const> param
     Step step = {node, {}, {}};
     for (const Sym& size : node.shape()) step.sizes.push_back(evaluate(size, scalars));
     for (const Node& source : node.sources()) step.sources.push_back(&values.at(source));
-    values.emplace(node, run(step, params, scalars));
+    values.emplace(node, node.op() == Op::Collective ? run_collective(step, exchange)
+                                                     : run(step, params, scalars));
     for (const Node& source : node.sources()) {
       if (--uses_left[source] == 0) values.erase(source);
     }
   }
 
   for (size_t i = 0; i < outputs.size(); ++i) {
-    const Array& value = values.at(outputs[i]);
-    auto* memory = static_cast<std::byte*>(results[i]);
-    for (int64_t at = 0; at < value.count(); ++at) {
-      value.get(at).store(memory + at * size_of(value.dtype()));
-    }
+    store(values.at(outputs[i]), static_cast<std::byte*>(results[i]));
   }
 }
 

@@ -95,7 +95,7 @@ bool try_retain(NodeData& data) {
 }  // namespace
 
 Node::Node(NodeFields fields) {
-  if (fields.op != Op::Param && fields.op != Op::Copy) {
+  if (fields.op != Op::Param && fields.op != Op::Copy && fields.op != Op::Collective) {
     fields.device = no_device;
     for (const Node& source : fields.sources) {
       fields.device = std::max(fields.device, source.device());

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/error.h"
+#include "ir/collective.h"
 #include "ir/sym.h"
 #include "ir/traverse.h"
 #include "ir/typing.h"
@@ -312,6 +313,7 @@ void verify_node(const Node& node) {
   require(op <= Op::Linear, "not a tensor operation");
   require(node.dtype() != DType::Void, "it has no dtype");
   for (const Sym& size : node.shape()) require(size.max() >= 0, "a size is negative");
+  if (op == Op::Collective) return verify_collective(node);
   for (const Node& source : node.sources()) {
     require(op == Op::Copy || source.device() == no_device || source.device() == node.device(),
             "its sources are on different devices");

@@ -160,6 +160,7 @@ class Capture {
       places_by_entry_[entries_[i].get()] = static_cast<int>(i);
     }
     const size_t known_inputs = lowering_.inputs().size();
+    add_collectives();
     lowering_.add_all(roots);
     if (lowering_.inputs().size() != known_inputs) {
       fail(Code::Jit, "the function uses a placeholder that is not one of its arguments");
@@ -177,6 +178,17 @@ class Capture {
     }
     recording_.function = lowering_.finish(std::move(outputs));
     recording_.scalars = lowering_.scalars();
+  }
+
+  // In the order in which the function made them. Each follows the one before, so if the last is an
+  // output, no simplification can drop any.
+  void add_collectives() {
+    Values collectives = trace_.realized;
+    std::erase_if(collectives, [](const ValuePtr& value) { return !value->collective; });
+    lowering_.add_all(collectives);
+    if (!collectives.empty() && std::ranges::count(roots_, collectives.back()) == 0) {
+      add_root(collectives.back(), absent);
+    }
   }
 
   // What the function realized is computed by each replay, even if nothing uses it.

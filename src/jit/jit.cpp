@@ -9,6 +9,7 @@
 #include "ir/variable.h"
 #include "jit/capture.h"
 #include "runtime/access.h"
+#include "runtime/attendance.h"
 #include "runtime/create.h"
 #include "runtime/realize.h"
 
@@ -313,6 +314,10 @@ std::shared_ptr<Replay> Jit::record(const Request& request, const Signature& sig
 }
 
 NamedTensors Jit::dispatch(const Request& request) {
+  const std::shared_ptr<Replay> likeliest = latest();
+  // The other ranks' calls are waiting for this one, even if it is refused.
+  std::optional<Attendance> attendance;
+  if (likeliest && likeliest->collectives() > 0) attendance.emplace(*context_);
   stop_if_cancelled(request.token);
   for (size_t i = 0; i < request.arguments.size(); ++i) {
     if (request.arguments[i]->context() == context_) continue;
@@ -334,7 +339,7 @@ NamedTensors Jit::dispatch(const Request& request) {
   const Signature signature = signature_for(request.arguments);
   if (!context_->jit_enabled()) return call_plainly(request);
 
-  if (const std::shared_ptr<Replay> likeliest = latest()) {
+  if (likeliest) {
     if (auto outputs = try_replay(likeliest, request, signature)) return std::move(*outputs);
   }
   const std::lock_guard calling(calling_);

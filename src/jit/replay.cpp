@@ -3,10 +3,12 @@
 #include <algorithm>
 
 #include "base/lock.h"
+#include "ir/collective.h"
 #include "ir/variable.h"
 #include "jit/state.h"
 #include "runtime/access.h"
 #include "runtime/assign.h"
+#include "runtime/attendance.h"
 #include "runtime/realize.h"
 
 namespace tg {
@@ -369,6 +371,10 @@ Replay::Replay(ContextPtr context, Recording recording, ReplayOptions options)
       writes_(options.reuse_outputs || std::ranges::any_of(recording_.places, &Place::written)),
       last_outputs_(options.reuse_outputs ? recording_.returned : 0) {
   mark_steady(recording_, options.prune);
+  Nodes roots;
+  for (const Output& output : recording_.function.outputs) roots.push_back(output.node);
+  collectives_ = count_collectives(roots);
+  writes_ |= collectives_ > 0;
 }
 
 Replay::Replay(ContextPtr context, Recording recording, ReplayOptions options, StoredCode code,
@@ -418,6 +424,8 @@ Verdict Replay::run(const Tensors& arguments, const Signature& signature, const 
                     Tensors& outputs) {
   std::optional<Lock> turn;
   if (writes_) turn.emplace(context_->run_mutex);
+  std::optional<Attendance> attendance;
+  if (collectives_ > 0) attendance.emplace(*context_, collectives_);
   Call call(*this, arguments, signature, token);
   const Verdict verdict = call.bind();
   if (verdict == Verdict::Done) outputs = call.run();

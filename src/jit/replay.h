@@ -35,6 +35,7 @@ class Replay {
   const StoredCode& stored_code() const { return stored_code_; }
   const Recording& recording() const { return recording_; }
   bool writes() const { return writes_; }
+  size_t collectives() const { return collectives_; }
   size_t kernel_count() const { return executable_->schedule().steps.size(); }
   // With each variable at its greatest.
   std::shared_ptr<Plan> plan() const;
@@ -59,6 +60,7 @@ class Replay {
   ReplayOptions options_;
   std::shared_ptr<Executable> executable_;
   bool writes_ = false;  // so calls take turns
+  size_t collectives_ = 0;
   StoredCode stored_code_;
   SlotPtr random_;  // null for the context's stream
 

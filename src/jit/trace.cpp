@@ -96,6 +96,10 @@ void Trace::freeze_under(const ValuePtr& root, bool as_size) {
            "cannot read, during capture, a value that depends on an input or on a random ",
            "draw: every replay would reuse what was read");
     }
+    if (value.collective && value.traced) {
+      fail(Code::Jit, "cannot read, during capture, a value that depends on a collective: every ",
+           "replay would reuse what was read");
+    }
     if (const auto found = by_placeholder_.find(&value); found != by_placeholder_.end()) {
       if (found->second->written) refuse_frozen_state();
       reached.push_back(found->second);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "ops/collective.h"
 #include "ops/composite.h"
 #include "ops/ops.h"
 #include "ops/primitives.h"
@@ -46,6 +47,7 @@ Node contract_gradient(const Node& y, const Node& dy, size_t source) {
 
 bool is_differentiable(const Node& y, size_t source) {
   if (!is_float(y.source(source).dtype()) || y.op() == Op::Detach) return false;
+  if (y.op() == Op::Collective) return source == 0;
   if (y.op() != Op::Composite) return true;
   return Composite::find_gradient(y.name()) != nullptr ? source > 0 : source == 0;
 }
@@ -60,6 +62,7 @@ Node source_gradient(const Node& y, const Node& dy, size_t source) {
       return prim::scatter_add(prim::like(x, 0), static_cast<int>(y.arg(0)), y.source(1), dy);
     case Op::Scatter: return scatter_gradient(y, dy, source);
     case Op::Scan: return scan_gradient(y, dy, source);
+    case Op::Collective: return collective_gradient(y, dy);
     case Op::Contiguous: return dy;
     case Op::Copy: return x.device() == no_device ? dy : copy_to(dy, x.device());
     case Op::Composite:

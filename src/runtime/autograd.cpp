@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "ops/ops.h"
 #include "runtime/access.h"
+#include "runtime/attendance.h"
 #include "runtime/tape.h"
 #include "runtime/unmarked.h"
 
@@ -22,6 +23,20 @@ ValuePtr incoming(const TensorPtr& y, const TensorPtr& dy) {
   if (!dy) return nullptr;
   common_device({y, dy});
   return dy->value();
+}
+
+// What `ask` finds on y's tape. Collectives are computed at once, which would change a live tape.
+Values differentiate(const TensorPtr& y, const TensorPtr& dy,
+                     const std::function<Values(Tape&)>& ask) {
+  Values found;
+  Values collectives;
+  {
+    Tape tape(*y->context(), y->value(), incoming(y, dy));
+    found = ask(tape);
+    collectives = tape.collectives();
+  }
+  take_part(*y->context(), collectives);
+  return found;
 }
 
 // The tensors that a backward pass gives to, and their values as the tape has them.
@@ -79,7 +94,7 @@ Tensors gradients(const TensorPtr& y, const TensorPtr& dy, const Tensors& wrt) {
       fail(Code::DType, "cannot differentiate with respect to ", values.back()->type);
     }
   }
-  const Values found = Tape(*y->context(), y->value(), incoming(y, dy)).gradients(values);
+  const Values found = differentiate(y, dy, [&](Tape& tape) { return tape.gradients(values); });
   Tensors tensors;
   for (size_t i = 0; i < found.size(); ++i) {
     const Type& type = values[i]->type;
@@ -96,15 +111,18 @@ Tensors gradients(const TensorPtr& y, const TensorPtr& dy, const Tensors& wrt) {
 
 void backward(const TensorPtr& y, const TensorPtr& dy, Reach reach) {
   Context& context = *y->context();
-  Tape tape(context, y->value(), incoming(y, dy));
+  const Lock running(context.run_mutex);
   Recipients recipients;
-  for (ValuePtr& value : tape.marked_values()) recipients.add(std::move(value));
-  const Values found = reach == Reach::All ? gradients_with_unmarked(context, tape, recipients)
-                                           : tape.gradients(recipients.values);
+  const Values found = differentiate(y, dy, [&](Tape& tape) {
+    for (ValuePtr& value : tape.marked_values()) recipients.add(std::move(value));
+    return reach == Reach::All ? gradients_with_unmarked(context, tape, recipients)
+                               : tape.gradients(recipients.values);
+  });
   if (found.empty()) {
     fail(Code::Argument, "the result was computed from no marked tensor: mark one with ",
          "tg_set_requires_grad before computing from it");
   }
+  const Lock lock(context.graph_mutex);
   for (size_t i = 0; i < found.size(); ++i) accumulate(recipients.tensors[i], found[i]);
 }
 

@@ -10,6 +10,7 @@
 #include "ir/sym.h"
 #include "ir/variable.h"
 #include "ir/verify.h"
+#include "runtime/exchange.h"
 #include "runtime/search.h"
 
 namespace tg {
@@ -71,8 +72,7 @@ class Run {
     }
     const bool timed = context_.logs(Debug::Kernels);
     const auto start = timed ? Clock::now() : Clock::time_point();
-    const bool in_range = program.run(context_.backend(step.buffers[0].device), args_,
-                                      scratch_ ? scratch_->data() : nullptr);
+    const bool in_range = launch(step, program);
     context_.kernels_run.fetch_add(1, std::memory_order_relaxed);
     if (timed) log_time(step, program, Clock::now() - start);
     if (!in_range) fail(Code::Argument, failed_check);
@@ -80,6 +80,15 @@ class Run {
 
  private:
   using Clock = std::chrono::steady_clock;
+
+  bool launch(const Step& step, const Program& program) {
+    const int device = step.buffers[0].device;
+    if (!program.code) {
+      run_collective(context_, step.kernel, args_);
+      return true;
+    }
+    return program.run(context_.backend(device), args_, scratch_ ? scratch_->data() : nullptr);
+  }
 
   std::byte* address_of(const Memory& memory) const {
     switch (memory.role) {
@@ -191,6 +200,7 @@ void Executable::tune(Context& context, std::span<const int64_t> scalars, int wi
   std::unordered_map<Kernel, Tuned> searched;
   for (size_t i = 0; i < programs_.size(); ++i) {
     const Step& step = schedule_.steps[i];
+    if (!programs_[i]->code) continue;
     Tuned& tuned = searched[step.kernel];
     if (!tuned.program) tuned = beam_search(context, step, programs_[i], scalars, width, token);
     programs_[i] = tuned.program;
@@ -204,7 +214,8 @@ void Executable::run(Context& context, const Arguments& arguments) {
   if (context.settings().interpret) {
     const std::vector<const void*> inputs(arguments.inputs.begin(), arguments.inputs.end());
     const std::vector<void*> outputs(arguments.outputs.begin(), arguments.outputs.end());
-    return interpret(roots_of(function_), inputs, arguments.scalars, outputs);
+    return interpret(roots_of(function_), inputs, arguments.scalars, outputs,
+                     exchanger_for(context));
   }
   compile(context);
   Run run(context, schedule_, arguments, programs_);

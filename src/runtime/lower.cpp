@@ -35,6 +35,17 @@ int Lowering::input_index(const Value& value) const {
   return found == indices_.end() ? no_donor : found->second;
 }
 
+// With the one before it as a source, no two are the same node, and none can overtake another.
+Node Lowering::inline_collective(const Value& value) {
+  return transform(std::span(&value.body, 1), [&](const Node& node) {
+    if (node.op() == Op::Param) return node_of(*value.inputs[node.arg(0)]);
+    if (node.op() != Op::Collective) return node;
+    Nodes sources = node.sources();
+    if (last_collective_) sources.push_back(last_collective_);
+    return last_collective_ = with_sources(node, std::move(sources));
+  })[0];
+}
+
 void Lowering::add(const ValuePtr& value) {
   if (has(*value)) return;
   const bool number = value->body && value->inputs.empty() && value->type.weak != DType::Void;
@@ -44,6 +55,8 @@ void Lowering::add(const ValuePtr& value) {
     nodes_.emplace(value.get(), add_scalar(value->scalar->dtype, {}, value->scalar->bits));
   } else if (value->buffer || !value->body) {
     add_input(value);
+  } else if (value->collective) {
+    nodes_.emplace(value.get(), inline_collective(*value));
   } else {
     Node node = inline_body(value->body, [&](size_t i) { return node_of(*value->inputs[i]); });
     if (value->boundary) node = convert(Op::Contiguous, node, node.dtype());

@@ -16,7 +16,8 @@ class Lowering {
 
   // Makes `value` the next Param, whatever it is, unless it is one already. Returns its index.
   int add_input(const ValuePtr& value);
-  // Gives `value` a node, once its inputs have theirs. Realized values become Params.
+  // Gives `value` a node, once its inputs have theirs. Realized values become Params. Collectives
+  // will run in the order in which they are added.
   void add(const ValuePtr& value);
   // Adds the roots and all that they need.
   void add_all(std::span<const ValuePtr> roots);
@@ -34,11 +35,13 @@ class Lowering {
 
  private:
   Node add_scalar(DType dtype, Range range, int64_t bits, const std::string& name = {});
+  Node inline_collective(const Value& value);
 
   std::unordered_map<const Value*, Node> nodes_;
   std::unordered_map<const Value*, int> indices_;
   Values inputs_;
   Ints scalars_;
+  Node last_collective_;
 };
 
 // The body with each Param replaced by the node of that index.

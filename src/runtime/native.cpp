@@ -8,6 +8,7 @@
 #include "device/cpu/compiler.h"
 #include "device/cpu/cpu_backend.h"
 #include "device/cpu/host.h"
+#include "schedule/collective.h"
 
 namespace tg {
 namespace {
@@ -69,6 +70,9 @@ NativeCode compile_native(Context& context, const Executable& executable, const 
   for (std::vector<Step>* steps : {&code.schedule.prologue, &code.schedule.steps}) {
     for (Step& step : *steps) {
       const Kernel kernel = std::exchange(step.kernel, {});
+      if (is_collective(kernel)) {
+        fail(Code::Unsupported, "a JIT with collectives can be saved only without native=1");
+      }
       const auto [entry, fresh] = numbers.try_emplace(kernel, numbers.size());
       code.kernel_of_step.push_back(entry->second);
       if (!fresh) continue;

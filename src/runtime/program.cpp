@@ -4,6 +4,7 @@
 
 #include "base/checked.h"
 #include "ir/variable.h"
+#include "schedule/collective.h"
 
 namespace tg {
 namespace {
@@ -40,6 +41,7 @@ bool Program::run(Backend& backend, std::span<const int64_t> args, std::byte* sc
 }
 
 LoopTree loop_tree_of(Context& context, const KernelVariant& variant) {
+  if (is_collective(variant.kernel)) fail(Code::Unsupported, "a collective has no code");
   return generate(variant.kernel, {context.backend(variant.device).target(),
                                    context.settings().optimisations.vectorize, variant.tuning});
 }
@@ -81,7 +83,9 @@ std::vector<ProgramPtr> programs_for(Context& context, std::span<const Step> ste
   std::vector<KernelVariant> missing;
   std::unordered_map<Kernel, size_t> places;
   for (const Step& step : steps) {
-    programs.push_back(context.programs().find(step.kernel));
+    programs.push_back(is_collective(step.kernel) ? std::make_shared<Program>(Program{
+                                                        name_of(step.kernel), 1, 0, 0, nullptr})
+                                                  : context.programs().find(step.kernel));
     if (!programs.back() && places.try_emplace(step.kernel, missing.size()).second) {
       missing.push_back({step.kernel, step.buffers[0].device});
     }

@@ -45,7 +45,7 @@ void refuse_placeholders(const Value& value) {
          value.type);
   }
   if (value.origin == Origin::Argument ||
-      (value.is_lazy() && value.traced && has_free_variables(value.body))) {
+      (value.is_lazy() && value.traced && (value.collective || has_free_variables(value.body)))) {
     fail(Code::Jit, "the tensor has no values: it belongs to a JIT's capture");
   }
 }

@@ -4,6 +4,7 @@
 #include <ranges>
 
 #include "base/error.h"
+#include "ir/collective.h"
 #include "ir/traverse.h"
 #include "ops/ops.h"
 
@@ -90,6 +91,7 @@ bool Tape::is_cut_from(const Value& value) const {
 
 Values Tape::gradients(const Values& wrt) {
   leading_.clear();
+  collectives_.clear();
   std::unordered_set<const Value*> wanted;
   for (const ValuePtr& value : wrt) {
     check_path_to(value);
@@ -178,6 +180,9 @@ void Tape::pass_back(const ValuePtr& value) {
     const Value& input = *available[params[i].arg(0)];
     const ValuePtr part =
         from_used_inputs(substitute(bodies[i], forward), available, input.type.device);
+    if (value->collective && count_collectives(std::span(&part->body, 1)) > 0) {
+      collectives_.push_back(part);
+    }
     ValuePtr& total = cotangents_[&input];
     total = sum_of(total, part);
   }

@@ -24,6 +24,8 @@ class Tape {
 
   // Null for a value that the result was not computed from.
   Values gradients(const Values& wrt);
+  // The collectives that those need, in order, for take_part once the tape is gone.
+  const Values& collectives() const { return collectives_; }
 
  private:
   void note(const Value& value, GradientUse use) const;
@@ -41,6 +43,7 @@ class Tape {
   Values cut_;                                // the values at which the history was cut
   std::unordered_set<const Value*> leading_;  // those from which a wanted one can be reached
   std::unordered_map<const Value*, ValuePtr> cotangents_;
+  Values collectives_;
 };
 
 // `a` may be null.

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "ir/traverse.h"
+#include "schedule/collective.h"
 #include "schedule/expression.h"
 #include "schedule/fusion_cost.h"
 #include "schedule/indexing.h"
@@ -77,7 +78,9 @@ bool writes_in_parts(const Node& node) {
 // Its elements come one after another, from a kernel of its own.
 bool is_sequential(const Node& node) { return node.op() == Op::Scan || node.op() == Op::Sort; }
 
-bool is_boundary(const Node& node) { return node.op() == Op::Contiguous || node.op() == Op::Copy; }
+bool is_boundary(const Node& node) {
+  return node.op() == Op::Contiguous || node.op() == Op::Copy || node.op() == Op::Collective;
+}
 
 class Fuser {
  public:
@@ -271,6 +274,7 @@ class Fuser {
                                    .device = device,
                                    .shape = flat ? Shape{numel(node.shape())} : node.shape()});
     }
+    if (node.op() == Op::Collective) return add_collective(node, plan.buffer);
     if (writes_in_parts(node)) {
       const int update = add_draft(node, update_shape(node), plan.buffer);
       drafts_[update].stage.updates = true;
@@ -290,6 +294,15 @@ class Fuser {
                                           whole.operands[i]);
     }
     drafts_[stage].formula = std::move(whole.formula);
+  }
+
+  void add_collective(const Node& node, int buffer) {
+    const int stage = add_draft(node, {}, buffer);
+    for (const Node& source : node.sources()) {
+      require_row_major(source);
+      const size_t place = ask(source, {stage, {Shape(source.rank(), 0), always()}});
+      drafts_[stage].results.emplace_back(source, place);
+    }
   }
 
   // Nothing may be scattered into an axis that turns out to be empty.
@@ -352,6 +365,9 @@ class Fuser {
 
   Node store_of(const Draft& draft, Nodes values) const {
     const Node& node = draft.node;
+    if (node.op() == Op::Collective && !draft.copies_node) {
+      return store_of_collective(node, draft.buffer, values);
+    }
     if (!draft.stage.updates) {
       const Node value = draft.copies_node || writes_in_parts(node)
                              ? values[0]

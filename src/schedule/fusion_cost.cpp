@@ -64,6 +64,7 @@ FusionCost::FusionCost(std::span<const Node> order) {
       case Op::Param:
       case Op::Contiguous:
       case Op::Copy:
+      case Op::Collective:
       case Op::Update:
       case Op::Scan:
       case Op::Sort:

@@ -7,6 +7,7 @@
 #include "ir/print.h"
 #include "ir/traverse.h"
 #include "ir/variable.h"
+#include "schedule/collective.h"
 #include "schedule/expression.h"
 
 namespace tg {
@@ -49,6 +50,8 @@ std::vector<Kernel> phases_of(const Kernel& kernel) {
 }
 
 std::string name_of(const Kernel& kernel) {
+  if (is_collective(kernel))
+    return concat("collective_", numel(CollectiveStep(kernel).shape).max());
   const Nodes reductions = reductions_of(kernel);
   std::string name = reductions.empty() && kernel.serial_axes == 0 ? "E" : "r";
   const auto add = [&](std::span<const Node> axes) {

@@ -4,6 +4,7 @@
 #include "base/checked.h"
 #include "ir/traverse.h"
 #include "ir/variable.h"
+#include "schedule/collective.h"
 #include "schedule/expression.h"
 #include "schedule/passes.h"
 
@@ -35,7 +36,8 @@ std::vector<bool> steady_stages(const Pipeline& pipeline, const Function& functi
   };
   std::vector<bool> steady;
   for (const Stage& stage : pipeline.stages) {
-    steady.push_back(std::ranges::all_of(reads_of(stage), is_steady) &&
+    steady.push_back(!is_collective(stage.kernel) &&
+                     std::ranges::all_of(reads_of(stage), is_steady) &&
                      std::ranges::all_of(writes_of(stage), keepable) &&
                      std::ranges::all_of(variables_in(stage.kernel), fixed));
     for (const int buffer : writes_of(stage)) steady_buffers[buffer] = steady.back();

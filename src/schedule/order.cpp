@@ -4,6 +4,7 @@
 #include <tuple>
 
 #include "ir/traverse.h"
+#include "schedule/collective.h"
 #include "schedule/expression.h"
 #include "schedule/passes.h"
 
@@ -166,6 +167,7 @@ void mark_in_place(Pipeline& pipeline) {
   for (int stage = 0; stage < std::ssize(pipeline.stages); ++stage) {
     const Nodes nodes = topological_order(pipeline.stages[stage].kernel.stores);
     if (std::ranges::count(nodes, Op::Checked, &Node::op) != 0) last_check = stage;
+    if (is_collective(pipeline.stages[stage].kernel)) last_check = stage;
   }
   for (int buffer = 0; buffer < std::ssize(pipeline.buffers); ++buffer) {
     BufferPlan& plan = pipeline.buffers[buffer];

@@ -3,6 +3,7 @@
 #include "ir/rules.h"
 #include "ir/sym.h"
 #include "ir/traverse.h"
+#include "schedule/collective.h"
 #include "schedule/passes.h"
 #include "schedule/transposed_convolution.h"
 
@@ -76,6 +77,8 @@ Node legal_scan(const Node& node) {
 
 // What the later passes rely on, whether or not simplification is on.
 Node legalize(const Node& node) {
+  // Even an empty one takes place, since another rank's may not be empty.
+  if (node.op() == Op::Collective) return collective_on_host(node);
   if (node.op() != Op::Param && numel(node.shape()) == 0) {
     return constant({node.dtype(), 0}, node.shape());
   }

@@ -45,7 +45,7 @@ const (
 	ErrDType       Code = 3  // a dtype that is unknown, or that the operation does not take
 	ErrDevice      Code = 4  // an unknown device, or operands on different ones
 	ErrMemory      Code = 5  // out of memory, or over the context's limit
-	ErrIO          Code = 6  // a file that can't be read or written
+	ErrIO          Code = 6  // a file that can't be read or written, or a rank that is lost
 	ErrFormat      Code = 7  // damaged data
 	ErrJIT         Code = 8  // a call that a replay could not repeat faithfully
 	ErrUnsupported Code = 9  // not available in this build or with these settings

@@ -62,6 +62,18 @@ func (o *Graph) Keep() *Graph { return (*Graph)(o.core().keep()) }
 
 func (o *Graph) core() *handle { return (*handle)(o) }
 
+// Group: the processes that train together.
+type Group handle
+
+// Close frees it now, or once the calls that are using it have returned. It may be repeated, and
+// the error is always nil.
+func (o *Group) Close() error { return o.core().close() }
+
+// Keep takes it out of its scope, so that it lives until it is closed or collected, and returns it.
+func (o *Group) Keep() *Group { return (*Group)(o.core().keep()) }
+
+func (o *Group) core() *handle { return (*handle)(o) }
+
 // JIT: a function that is captured once and replayed.
 type JIT handle
 
@@ -182,6 +194,8 @@ func (h *handle) as(kind string) Object {
 		return (*Dict)(h)
 	case "graph":
 		return (*Graph)(h)
+	case "group":
+		return (*Group)(h)
 	case "jit":
 		return (*JIT)(h)
 	case "layer":

@@ -4,7 +4,7 @@ package tg
 
 // ContextOption is an option of [NewContext] and its like.
 //
-//   - [WithThreads]: 1 to 1024 (TG_THREADS; else the CPUs that the process may use)
+//   - [WithThreads]: 1 to 1024 (TG_THREADS; else the CPUs that the process may use, which under mpirun are its share of the machine's)
 //   - [WithDevice]: the default device (TG_DEVICE; else CPU)
 //   - [WithDebug]: log 1: each kernel with its time and speed, 2: schedules, 3: graphs, 4: loop trees, 5: LLVM IR and assembly (TG_DEBUG; else 0)
 //   - [WithTraining]: whether dropout drops, and batch norm uses the batch's statistics (default false)
@@ -445,6 +445,37 @@ type MuonOption interface {
 }
 
 func (option) isMuonOption() {}
+
+// GroupJoinOption is an option of [Context.GroupJoin] and its like.
+//
+//   - [WithTimeout]: the seconds to wait for another rank, after which the group ends with [ErrIO]; no limit by default
+//   - [WithCommunicator]: a communicator of the host's, as MPI_Comm_c2f gives it, instead of MPI_COMM_WORLD; libtg uses a duplicate of either
+type GroupJoinOption interface {
+	anyOption
+	isGroupJoinOption()
+}
+
+func (option) isGroupJoinOption() {}
+
+// GroupAllReduceOption is an option of [Group.AllReduce] and its like.
+//
+//   - [WithReduction]: for bools, the sum is "or" (default sum)
+type GroupAllReduceOption interface {
+	anyOption
+	isGroupAllReduceOption()
+}
+
+func (option) isGroupAllReduceOption() {}
+
+// GroupAverageGradientsOption is an option of [Group.AverageGradients] and its like.
+//
+//   - [WithBucket]: gradients travel packed in buffers of up to this size, 16M
+type GroupAverageGradientsOption interface {
+	anyOption
+	isGroupAverageGradientsOption()
+}
+
+func (option) isGroupAverageGradientsOption() {}
 
 // JITOption is an option of [Context.NewJIT] and its like.
 //

@@ -92,6 +92,11 @@ func WithBias(value bool) interface {
 	return newOption("bias", value)
 }
 
+// WithBucket sets the option "bucket". See [GroupAverageGradientsOption].
+func WithBucket(value int) GroupAverageGradientsOption {
+	return newOption("bucket", value)
+}
+
 // WithCache sets the option "cache". See [ContextOption].
 func WithCache(value string) ContextOption {
 	return newOption("cache", value)
@@ -129,6 +134,11 @@ func WithClassic(value bool) interface {
 	LARSOption
 } {
 	return newOption("classic", value)
+}
+
+// WithCommunicator sets the option "communicator". See [GroupJoinOption].
+func WithCommunicator(value int) GroupJoinOption {
+	return newOption("communicator", value)
 }
 
 // WithCompiler sets the option "compiler". See [ContextOption].
@@ -484,15 +494,19 @@ const (
 	ReductionMean Reduction = "mean"
 	ReductionSum  Reduction = "sum"
 	ReductionNone Reduction = "none"
+	ReductionMax  Reduction = "max"
+	ReductionMin  Reduction = "min"
 )
 
 // WithReduction sets the option "reduction". See [CrossEntropyOption],
-// [SparseCategoricalCrossEntropyOption], [NLLLossOption], [BinaryCrossEntropyOption].
+// [SparseCategoricalCrossEntropyOption], [NLLLossOption], [BinaryCrossEntropyOption],
+// [GroupAllReduceOption].
 func WithReduction(value Reduction) interface {
 	CrossEntropyOption
 	SparseCategoricalCrossEntropyOption
 	NLLLossOption
 	BinaryCrossEntropyOption
+	GroupAllReduceOption
 } {
 	return newOption("reduction", value)
 }
@@ -558,6 +572,11 @@ func WithStride(values ...int) interface {
 // WithThreads sets the option "threads". See [ContextOption].
 func WithThreads(value int) ContextOption {
 	return newOption("threads", value)
+}
+
+// WithTimeout sets the option "timeout". See [GroupJoinOption].
+func WithTimeout(value float64) GroupJoinOption {
+	return newOption("timeout", value)
 }
 
 // WithTrackRunningStats sets the option "track_running_stats". See [BatchNormLayerOption].

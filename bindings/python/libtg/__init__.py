@@ -2,6 +2,7 @@
 
 from libtg import _native, errors, nn
 from libtg.device import Device
+from libtg.distributed import Group
 from libtg.dtype import dtypes
 from libtg.engine.jit import TinyJit
 from libtg.errors import Error
@@ -17,6 +18,7 @@ __all__ = [
     "Device",
     "Error",
     "GlobalCounters",
+    "Group",
     "Tensor",
     "TinyJit",
     "Variable",

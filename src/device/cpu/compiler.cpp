@@ -1,20 +1,15 @@
 #include "device/cpu/compiler.h"
 
-#include <dlfcn.h>
-#include <link.h>
-#include <unistd.h>
-
 #include <algorithm>
 #include <atomic>
 #include <cfenv>
-#include <climits>
-#include <cstdlib>
 #include <exception>
 #include <functional>
 #include <memory>
 #include <string_view>
 
 #include "base/error.h"
+#include "base/plugin_file.h"
 #include "base/thread.h"
 #include "device/llvm/plugin.h"
 
@@ -24,57 +19,11 @@ namespace {
 // LLVM recurses over long chains of instructions. Only the pages that it touches cost memory.
 constexpr size_t compiler_stack_bytes = size_t{32} << 20;
 
-// The file that holds this code, or "" if it can't be told. It is resolved while the library is
-// being loaded, because the loader's name for it may be relative to a folder that the host leaves.
-char module_path[PATH_MAX];
-
-[[gnu::constructor(101)]] void find_module_path() {
-  Dl_info info;
-  void* found = nullptr;
-  if (dladdr1(module_path, &info, &found, RTLD_DL_LINKMAP) == 0) return;
-  // The main program has no name here.
-  const char* name = static_cast<const link_map*>(found)->l_name;
-  if (realpath(*name != '\0' ? name : "/proc/self/exe", module_path) == nullptr) {
-    module_path[0] = '\0';
-  }
-}
-
-// libtg.so takes only the plugin beside it, which is of its own build. A program that was linked
-// with libtg.a has no such place, so it leaves the search to the loader if there is none beside it.
-std::string plugin_path() {
-  const std::string_view module = module_path;
-  if (module.empty()) {
-    fail(Code::Unsupported, "cannot find the compiler ", plugin::file_name,
-         ": the folder that libtg was loaded from is unknown");
-  }
-  const size_t name_start = module.rfind('/') + 1;
-  const std::string beside = concat(module.substr(0, name_start), plugin::file_name);
-  const bool is_shared_libtg = module.substr(name_start).starts_with("libtg.so");
-  return is_shared_libtg || access(beside.c_str(), F_OK) == 0 ? beside : plugin::file_name;
-}
-
-// The plugin is never closed: LLVM does not survive being unloaded.
-const plugin::Table& open_plugin() {
-  const std::string path = plugin_path();
-  void* library = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
-  if (library == nullptr) {
-    const char* reason = dlerror();
-    fail(Code::Unsupported, "cannot load the compiler ", path, ", which must lie beside ",
-         module_path, path == plugin::file_name ? " or on the loader's path" : "",
-         " and needs LLVM's shared library: ", reason != nullptr ? reason : "unknown reason");
-  }
-  const auto* table = static_cast<const plugin::Table*>(dlsym(library, plugin::table_name));
-  if (table == nullptr || table->version != plugin::version) {
-    fail(Code::Unsupported, "the compiler ", path,
-         " is from another version of libtg: install both from one build");
-  }
-  return *table;
-}
-
 // A failure is not remembered, so that a plugin installed later is found.
 const plugin::Table& plugin_table() {
-  static const plugin::Table& table = open_plugin();
-  return table;
+  static const void* table = open_plugin({plugin::file_name, plugin::table_name, plugin::version,
+                                          "the compiler", "LLVM's shared library"});
+  return *static_cast<const plugin::Table*>(table);
 }
 
 Image compile(const plugin::Table& table, std::span<const Instruction> kernel, const Target& target,

@@ -4931,6 +4931,161 @@ tg_dict *_wrap_tg_optimizer_state_libtg(tg_optimizer *_swig_go_0) {
 }
 
 
+tg_group *_wrap_tg_group_join_libtg(tg_context *_swig_go_0, char *_swig_go_1) {
+  tg_context *arg1 = (tg_context *) 0 ;
+  char *arg2 = (char *) 0 ;
+  tg_group *result = 0 ;
+  tg_group *_swig_go_result;
+
+  arg1 = *(tg_context **)&_swig_go_0;
+  arg2 = (char *)_swig_go_1;
+
+  result = (tg_group *)tg_group_join(arg1,(char const *)arg2);
+  *(tg_group **)&_swig_go_result = (tg_group *)result;
+
+  return _swig_go_result;
+}
+
+
+tg_error *_wrap_tg_group_leave_libtg(tg_group *_swig_go_0) {
+  tg_group *arg1 = (tg_group *) 0 ;
+  tg_error *result = 0 ;
+  tg_error *_swig_go_result;
+
+  arg1 = *(tg_group **)&_swig_go_0;
+
+  result = (tg_error *)tg_group_leave(arg1);
+  *(tg_error **)&_swig_go_result = (tg_error *)result;
+  return _swig_go_result;
+}
+
+
+intgo _wrap_tg_group_rank_libtg(tg_group *_swig_go_0) {
+  tg_group *arg1 = (tg_group *) 0 ;
+  int result;
+  intgo _swig_go_result;
+
+  arg1 = *(tg_group **)&_swig_go_0;
+
+  result = (int)tg_group_rank(arg1);
+  _swig_go_result = result;
+  return _swig_go_result;
+}
+
+
+intgo _wrap_tg_group_size_libtg(tg_group *_swig_go_0) {
+  tg_group *arg1 = (tg_group *) 0 ;
+  int result;
+  intgo _swig_go_result;
+
+  arg1 = *(tg_group **)&_swig_go_0;
+
+  result = (int)tg_group_size(arg1);
+  _swig_go_result = result;
+  return _swig_go_result;
+}
+
+
+intgo _wrap_tg_group_bytes_sent_libtg(tg_group *_swig_go_0) {
+  tg_group *arg1 = (tg_group *) 0 ;
+  int64_t result;
+  intgo _swig_go_result;
+
+  arg1 = *(tg_group **)&_swig_go_0;
+
+  result = tg_group_bytes_sent(arg1);
+  _swig_go_result = result;
+  return _swig_go_result;
+}
+
+
+tg_tensor *_wrap_tg_group_all_reduce_libtg(tg_group *_swig_go_0, tg_tensor *_swig_go_1, char *_swig_go_2) {
+  tg_group *arg1 = (tg_group *) 0 ;
+  tg_tensor *arg2 = (tg_tensor *) 0 ;
+  char *arg3 = (char *) 0 ;
+  tg_tensor *result = 0 ;
+  tg_tensor *_swig_go_result;
+
+  arg1 = *(tg_group **)&_swig_go_0;
+  arg2 = *(tg_tensor **)&_swig_go_1;
+  arg3 = (char *)_swig_go_2;
+
+  result = (tg_tensor *)tg_group_all_reduce(arg1,arg2,(char const *)arg3);
+  *(tg_tensor **)&_swig_go_result = (tg_tensor *)result;
+
+  return _swig_go_result;
+}
+
+
+tg_tensor *_wrap_tg_group_all_gather_libtg(tg_group *_swig_go_0, tg_tensor *_swig_go_1) {
+  tg_group *arg1 = (tg_group *) 0 ;
+  tg_tensor *arg2 = (tg_tensor *) 0 ;
+  tg_tensor *result = 0 ;
+  tg_tensor *_swig_go_result;
+
+  arg1 = *(tg_group **)&_swig_go_0;
+  arg2 = *(tg_tensor **)&_swig_go_1;
+
+  result = (tg_tensor *)tg_group_all_gather(arg1,arg2);
+  *(tg_tensor **)&_swig_go_result = (tg_tensor *)result;
+  return _swig_go_result;
+}
+
+
+tg_tensor *_wrap_tg_group_broadcast_libtg(tg_group *_swig_go_0, tg_tensor *_swig_go_1, intgo _swig_go_2) {
+  tg_group *arg1 = (tg_group *) 0 ;
+  tg_tensor *arg2 = (tg_tensor *) 0 ;
+  int arg3 ;
+  tg_tensor *result = 0 ;
+  tg_tensor *_swig_go_result;
+
+  arg1 = *(tg_group **)&_swig_go_0;
+  arg2 = *(tg_tensor **)&_swig_go_1;
+  arg3 = (int)_swig_go_2;
+
+  result = (tg_tensor *)tg_group_broadcast(arg1,arg2,arg3);
+  *(tg_tensor **)&_swig_go_result = (tg_tensor *)result;
+  return _swig_go_result;
+}
+
+
+tg_error *_wrap_tg_group_broadcast_state_libtg(tg_group *_swig_go_0, void *_swig_go_1, intgo _swig_go_2) {
+  tg_group *arg1 = (tg_group *) 0 ;
+  void *arg2 = (void *) 0 ;
+  int arg3 ;
+  tg_error *result = 0 ;
+  tg_error *_swig_go_result;
+
+  arg1 = *(tg_group **)&_swig_go_0;
+  arg2 = *(void **)&_swig_go_1;
+  arg3 = (int)_swig_go_2;
+
+  result = (tg_error *)tg_group_broadcast_state(arg1,arg2,arg3);
+  *(tg_error **)&_swig_go_result = (tg_error *)result;
+  return _swig_go_result;
+}
+
+
+tg_error *_wrap_tg_group_average_gradients_libtg(tg_group *_swig_go_0, tg_tensor **_swig_go_1, intgo _swig_go_2, char *_swig_go_3) {
+  tg_group *arg1 = (tg_group *) 0 ;
+  tg_tensor **arg2 = (tg_tensor **) 0 ;
+  size_t arg3 ;
+  char *arg4 = (char *) 0 ;
+  tg_error *result = 0 ;
+  tg_error *_swig_go_result;
+
+  arg1 = *(tg_group **)&_swig_go_0;
+  arg2 = *(tg_tensor ***)&_swig_go_1;
+  arg3 = (size_t)_swig_go_2;
+  arg4 = (char *)_swig_go_3;
+
+  result = (tg_error *)tg_group_average_gradients(arg1,(struct tg_tensor *const *)arg2,arg3,(char const *)arg4);
+  *(tg_error **)&_swig_go_result = (tg_error *)result;
+
+  return _swig_go_result;
+}
+
+
 tg_tensor *_wrap_tg_variable_libtg(tg_device *_swig_go_0, char *_swig_go_1, intgo _swig_go_2, intgo _swig_go_3, intgo _swig_go_4) {
   tg_device *arg1 = (tg_device *) 0 ;
   char *arg2 = (char *) 0 ;

@@ -318,6 +318,16 @@ extern uintptr_t _wrap_tg_optimizer_step_libtg(uintptr_t arg1);
 extern uintptr_t _wrap_tg_optimizer_schedule_step_libtg(uintptr_t arg1);
 extern uintptr_t _wrap_tg_optimizer_learning_rate_libtg(uintptr_t arg1);
 extern uintptr_t _wrap_tg_optimizer_state_libtg(uintptr_t arg1);
+extern uintptr_t _wrap_tg_group_join_libtg(uintptr_t arg1, swig_voidp arg2);
+extern uintptr_t _wrap_tg_group_leave_libtg(uintptr_t arg1);
+extern swig_intgo _wrap_tg_group_rank_libtg(uintptr_t arg1);
+extern swig_intgo _wrap_tg_group_size_libtg(uintptr_t arg1);
+extern swig_intgo _wrap_tg_group_bytes_sent_libtg(uintptr_t arg1);
+extern uintptr_t _wrap_tg_group_all_reduce_libtg(uintptr_t arg1, uintptr_t arg2, swig_voidp arg3);
+extern uintptr_t _wrap_tg_group_all_gather_libtg(uintptr_t arg1, uintptr_t arg2);
+extern uintptr_t _wrap_tg_group_broadcast_libtg(uintptr_t arg1, uintptr_t arg2, swig_intgo arg3);
+extern uintptr_t _wrap_tg_group_broadcast_state_libtg(uintptr_t arg1, uintptr_t arg2, swig_intgo arg3);
+extern uintptr_t _wrap_tg_group_average_gradients_libtg(uintptr_t arg1, swig_voidp arg2, swig_intgo arg3, swig_voidp arg4);
 extern uintptr_t _wrap_tg_variable_libtg(uintptr_t arg1, swig_voidp arg2, swig_intgo arg3, swig_intgo arg4, swig_intgo arg5);
 extern uintptr_t _wrap_tg_variables_libtg(uintptr_t arg1);
 extern uintptr_t _wrap_tg_dim_sym_libtg(uintptr_t arg1, swig_intgo arg2);
@@ -2908,6 +2918,87 @@ func Tg_optimizer_state(arg1 uintptr) (_swig_ret uintptr) {
 	var swig_r uintptr
 	_swig_i_0 := arg1
 	swig_r = (uintptr)(C._wrap_tg_optimizer_state_libtg(C.uintptr_t(_swig_i_0)))
+	return swig_r
+}
+
+func Tg_group_join(arg1 uintptr, arg2 *byte) (_swig_ret uintptr) {
+	var swig_r uintptr
+	_swig_i_0 := arg1
+	_swig_i_1 := arg2
+	swig_r = (uintptr)(C._wrap_tg_group_join_libtg(C.uintptr_t(_swig_i_0), C.swig_voidp(_swig_i_1)))
+	return swig_r
+}
+
+func Tg_group_leave(arg1 uintptr) (_swig_ret uintptr) {
+	var swig_r uintptr
+	_swig_i_0 := arg1
+	swig_r = (uintptr)(C._wrap_tg_group_leave_libtg(C.uintptr_t(_swig_i_0)))
+	return swig_r
+}
+
+func Tg_group_rank(arg1 uintptr) (_swig_ret int) {
+	var swig_r int
+	_swig_i_0 := arg1
+	swig_r = (int)(C._wrap_tg_group_rank_libtg(C.uintptr_t(_swig_i_0)))
+	return swig_r
+}
+
+func Tg_group_size(arg1 uintptr) (_swig_ret int) {
+	var swig_r int
+	_swig_i_0 := arg1
+	swig_r = (int)(C._wrap_tg_group_size_libtg(C.uintptr_t(_swig_i_0)))
+	return swig_r
+}
+
+func Tg_group_bytes_sent(arg1 uintptr) (_swig_ret int) {
+	var swig_r int
+	_swig_i_0 := arg1
+	swig_r = (int)(C._wrap_tg_group_bytes_sent_libtg(C.uintptr_t(_swig_i_0)))
+	return swig_r
+}
+
+func Tg_group_all_reduce(arg1 uintptr, arg2 uintptr, arg3 *byte) (_swig_ret uintptr) {
+	var swig_r uintptr
+	_swig_i_0 := arg1
+	_swig_i_1 := arg2
+	_swig_i_2 := arg3
+	swig_r = (uintptr)(C._wrap_tg_group_all_reduce_libtg(C.uintptr_t(_swig_i_0), C.uintptr_t(_swig_i_1), C.swig_voidp(_swig_i_2)))
+	return swig_r
+}
+
+func Tg_group_all_gather(arg1 uintptr, arg2 uintptr) (_swig_ret uintptr) {
+	var swig_r uintptr
+	_swig_i_0 := arg1
+	_swig_i_1 := arg2
+	swig_r = (uintptr)(C._wrap_tg_group_all_gather_libtg(C.uintptr_t(_swig_i_0), C.uintptr_t(_swig_i_1)))
+	return swig_r
+}
+
+func Tg_group_broadcast(arg1 uintptr, arg2 uintptr, arg3 int) (_swig_ret uintptr) {
+	var swig_r uintptr
+	_swig_i_0 := arg1
+	_swig_i_1 := arg2
+	_swig_i_2 := arg3
+	swig_r = (uintptr)(C._wrap_tg_group_broadcast_libtg(C.uintptr_t(_swig_i_0), C.uintptr_t(_swig_i_1), C.swig_intgo(_swig_i_2)))
+	return swig_r
+}
+
+func Tg_group_broadcast_state(arg1 uintptr, arg2 uintptr, arg3 int) (_swig_ret uintptr) {
+	var swig_r uintptr
+	_swig_i_0 := arg1
+	_swig_i_1 := arg2
+	_swig_i_2 := arg3
+	swig_r = (uintptr)(C._wrap_tg_group_broadcast_state_libtg(C.uintptr_t(_swig_i_0), C.uintptr_t(_swig_i_1), C.swig_intgo(_swig_i_2)))
+	return swig_r
+}
+
+func Tg_group_average_gradients(arg1 uintptr, arg2 *uintptr, arg3 int, arg4 *byte) (_swig_ret uintptr) {
+	var swig_r uintptr
+	_swig_i_0 := arg1
+	_swig_i_1 := arg2
+	_swig_i_2 := arg3
+	_swig_i_3 := arg4
+	swig_r = (uintptr)(C._wrap_tg_group_average_gradients_libtg(C.uintptr_t(_swig_i_0), C.swig_voidp(_swig_i_1), C.swig_intgo(_swig_i_2), C.swig_voidp(_swig_i_3)))
 	return swig_r
 }
 

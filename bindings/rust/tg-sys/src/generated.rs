@@ -32,6 +32,11 @@ pub struct tg_graph {
 }
 #[repr(C)]
 #[derive(Debug, Copy, Clone)]
+pub struct tg_group {
+    _unused: [u8; 0],
+}
+#[repr(C)]
+#[derive(Debug, Copy, Clone)]
 pub struct tg_jit {
     _unused: [u8; 0],
 }
@@ -1016,6 +1021,36 @@ extern "C" {
     pub fn tg_optimizer_schedule_step(optimizer: *mut tg_optimizer) -> *mut tg_dict;
     pub fn tg_optimizer_learning_rate(optimizer: *mut tg_optimizer) -> *mut tg_tensor;
     pub fn tg_optimizer_state(optimizer: *mut tg_optimizer) -> *mut tg_dict;
+    pub fn tg_group_join(
+        context: *mut tg_context,
+        options: *const ::core::ffi::c_char,
+    ) -> *mut tg_group;
+    pub fn tg_group_leave(group: *mut tg_group) -> *mut tg_error;
+    pub fn tg_group_rank(group: *mut tg_group) -> ::core::ffi::c_int;
+    pub fn tg_group_size(group: *mut tg_group) -> ::core::ffi::c_int;
+    pub fn tg_group_bytes_sent(group: *mut tg_group) -> i64;
+    pub fn tg_group_all_reduce(
+        group: *mut tg_group,
+        x: *mut tg_tensor,
+        options: *const ::core::ffi::c_char,
+    ) -> *mut tg_tensor;
+    pub fn tg_group_all_gather(group: *mut tg_group, x: *mut tg_tensor) -> *mut tg_tensor;
+    pub fn tg_group_broadcast(
+        group: *mut tg_group,
+        x: *mut tg_tensor,
+        root: ::core::ffi::c_int,
+    ) -> *mut tg_tensor;
+    pub fn tg_group_broadcast_state(
+        group: *mut tg_group,
+        model: *mut ::core::ffi::c_void,
+        root: ::core::ffi::c_int,
+    ) -> *mut tg_error;
+    pub fn tg_group_average_gradients(
+        group: *mut tg_group,
+        parameters: *const *mut tg_tensor,
+        count: usize,
+        options: *const ::core::ffi::c_char,
+    ) -> *mut tg_error;
     pub fn tg_variable(
         device: *mut tg_device,
         name: *const ::core::ffi::c_char,

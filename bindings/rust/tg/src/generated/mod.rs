@@ -24,6 +24,7 @@ mod files;
 mod functions_of_one_element;
 mod gradients;
 mod graphs;
+mod groups_of_processes;
 mod handles_and_errors;
 mod indexing;
 mod inspection;
@@ -82,6 +83,12 @@ object! {
     /// A pure function of named tensors.
     #[derive(Debug)]
     Graph(sys::tg_graph), Some("graph")
+}
+
+object! {
+    /// The processes that train together.
+    #[derive(Debug)]
+    Group(sys::tg_group), Some("group")
 }
 
 object! {
@@ -237,7 +244,7 @@ pub enum ErrorKind {
     Device = 4,
     /// Out of memory, or over the context's limit.
     Memory = 5,
-    /// A file that can't be read or written.
+    /// A file that can't be read or written, or a rank that is lost.
     Io = 6,
     /// Damaged data.
     Format = 7,

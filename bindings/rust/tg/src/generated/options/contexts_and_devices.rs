@@ -5,7 +5,8 @@ use super::*;
 options! {
     /// For [`Context::new`](crate::Context::new).
     ContextOptions {
-        /// `threads`: 1 to 1024 (`TG_THREADS`; else the CPUs that the process may use).
+        /// `threads`: 1 to 1024 (`TG_THREADS`; else the CPUs that the process may use, which under
+        /// mpirun are its share of the machine's).
         threads(i64) = "threads",
         /// `device`: the default device (`TG_DEVICE`; else CPU).
         device(&str) = "device",

@@ -12,7 +12,7 @@ public final class ContextOptions extends Options {
 
   /**
    * Sets <code>threads</code>: 1 to 1024 (<code>TG_THREADS</code>; else the CPUs that the
-   * process may use).
+   * process may use, which under mpirun are its share of the machine's).
    */
   public ContextOptions threads(long value) {
     put("threads", value);

@@ -14,7 +14,7 @@ public enum ErrorCode {
   DEVICE(4),
   /** Out of memory, or over the context's limit. */
   MEMORY(5),
-  /** A file that can't be read or written. */
+  /** A file that can't be read or written, or a rank that is lost. */
   IO(6),
   /** Damaged data. */
   FORMAT(7),

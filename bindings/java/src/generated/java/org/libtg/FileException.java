@@ -2,7 +2,7 @@
 
 package org.libtg;
 
-/** A file that can't be read or written. */
+/** A file that can't be read or written, or a rank that is lost. */
 public final class FileException extends TgException {
   private static final long serialVersionUID = 1;
 

@@ -169,6 +169,8 @@ public abstract class Handle extends Resource implements AutoCloseable {
         return new Dict(call, pointer);
       case "graph":
         return new Graph(call, pointer);
+      case "group":
+        return new Group(call, pointer);
       case "jit":
         return new Jit(call, pointer);
       case "layer":
