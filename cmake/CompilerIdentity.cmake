@@ -11,5 +11,5 @@ foreach(file IN LISTS identity_files)
   string(SHA256 identity_hash "${identity_hash}${file_hash}")
 endforeach()
 
-set_source_files_properties(src/device/cpu/disk_cache.cpp PROPERTIES
+set_source_files_properties(src/device/cpu/cpu_backend.cpp PROPERTIES
   COMPILE_DEFINITIONS "TG_COMPILER_IDENTITY=\"${llvm_version}-${identity_hash}\"")

@@ -1,5 +1,6 @@
 // Contexts and devices.
 #include "api/boundary.h"
+#include "device/gpu/discover.h"
 #include "runtime/create.h"
 
 using namespace tg;
@@ -40,7 +41,7 @@ tg_error* tg_context_set_log(tg_context* context, void (*log)(void*, const char*
 }
 
 tg_error* tg_context_trim(tg_context* context) {
-  return attempt("context_trim", [&] { get(context)->allocator()->trim(); });
+  return attempt("context_trim", [&] { get(context)->trim(); });
 }
 
 tg_error* tg_seed(tg_context* context, uint64_t seed) {
@@ -54,15 +55,20 @@ int64_t tg_counter(tg_context* context, const char* name) {
 tg_device* tg_device_get(tg_context* context, const char* name) {
   return make<tg_device>("device_get", [&] {
     const ContextPtr known = get(context);
-    return named({known, name != nullptr ? parse_device(name) : known->settings().default_device});
+    const int device = name != nullptr ? parse_device(name) : known->settings().default_device;
+    known->processor(device);
+    return named({known, device});
   });
 }
 
 tg_dict* tg_devices(tg_context* context) {
   return make<tg_dict>("devices", [&] {
-    const std::shared_ptr<NamedDevice> cpu = named({get(context), 0});
+    const ContextPtr known = get(context);
     auto devices = std::make_shared<Dict>();
-    devices->set(cpu->name, object_for<tg_device>(cpu));
+    for (const int index : present_devices()) {
+      const std::shared_ptr<NamedDevice> device = named({known, index});
+      devices->set(device->name, object_for<tg_device>(device));
+    }
     return devices;
   });
 }

@@ -23,7 +23,7 @@ int64_t block_size(int64_t bytes) {
   return round_up(std::max<int64_t>(bytes, 1), std::max(step, buffer_alignment));
 }
 
-std::byte* system_allocate(int64_t size) {
+std::byte* host_allocate(int64_t size) {
   if (size < mapped_size)
     return static_cast<std::byte*>(std::aligned_alloc(buffer_alignment, size));
   // Huge pages spare a large buffer most of its page faults and misses in the TLB.
@@ -40,7 +40,7 @@ std::byte* system_allocate(int64_t size) {
   return data + head;
 }
 
-void system_free(std::byte* data, int64_t size) {
+void host_free(std::byte* data, int64_t size) {
   if (size < mapped_size) return std::free(data);
   munmap(data, size);
 }
@@ -95,6 +95,14 @@ void Allocator::count_borrowed(int change) {
   use_.live_buffers += change;
 }
 
+std::byte* Allocator::system_allocate(int64_t size) {
+  return memory_ ? memory_->allocate(size) : host_allocate(size);
+}
+
+void Allocator::system_free(std::byte* data, int64_t size) noexcept {
+  memory_ ? memory_->free(data) : host_free(data, size);
+}
+
 std::byte* Allocator::take(int64_t bytes) {
   const std::lock_guard lock(mutex_);
   if (bytes > largest_block) fail(Code::Memory, "cannot allocate ", bytes, " bytes");
@@ -120,7 +128,10 @@ std::byte* Allocator::take(int64_t bytes) {
       evict_down_to(0);
       data = system_allocate(size);
     }
-    if (data == nullptr) fail(Code::Memory, "cannot allocate ", bytes, " bytes: out of memory");
+    if (data == nullptr) {
+      fail(Code::Memory, "cannot allocate ", bytes, " bytes: out of memory",
+           memory_ ? " on the device" : "");
+    }
     ++use_.allocations;
   }
   ++use_.live_buffers;

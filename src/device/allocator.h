@@ -1,4 +1,4 @@
-// Host memory for buffers: counted, limited, and kept for reuse when freed.
+// Memory for buffers: counted, limited, and kept for reuse when freed.
 #pragma once
 
 #include <atomic>
@@ -9,6 +9,8 @@
 #include <map>
 #include <memory>
 #include <mutex>
+
+#include "device/memory.h"
 
 namespace tg {
 
@@ -38,6 +40,8 @@ class Buffer {
   Buffer(const Buffer&) = delete;
   Buffer& operator=(const Buffer&) = delete;
 
+  // Null if the buffer is in the host's memory. Otherwise `data` must not be dereferenced.
+  DeviceMemory* memory() const;
   std::byte* data() const { return data_; }
   int64_t bytes() const { return bytes_; }
   // A borrowed buffer's address matters to its user, so assignments must land in it.
@@ -45,7 +49,7 @@ class Buffer {
   bool readonly() const { return readonly_; }
   // Two buffers can, if a user has wrapped the same memory twice.
   bool overlaps(const Buffer& other) const {
-    return std::less()(data_, other.data_ + other.bytes_) &&
+    return memory() == other.memory() && std::less()(data_, other.data_ + other.bytes_) &&
            std::less()(other.data_, data_ + bytes_);
   }
 
@@ -63,11 +67,13 @@ using BufferPtr = std::shared_ptr<Buffer>;
 
 class Allocator {
  public:
-  Allocator() = default;
+  // Of a device's memory, or with null of the host's.
+  explicit Allocator(std::shared_ptr<DeviceMemory> memory) : memory_(std::move(memory)) {}
   ~Allocator();
   Allocator(const Allocator&) = delete;
   Allocator& operator=(const Allocator&) = delete;
 
+  DeviceMemory* memory() const { return memory_.get(); }
   void set_limits(int64_t live_limit, int64_t cache_limit);
   // Gives the cache back to the system.
   void trim();
@@ -85,13 +91,21 @@ class Allocator {
   void give_back(std::byte* data, int64_t bytes) noexcept;
   void count_borrowed(int change);
   void evict_down_to(int64_t bytes) noexcept;
+  std::byte* system_allocate(int64_t size);
+  void system_free(std::byte* data, int64_t size) noexcept;
 
+  const std::shared_ptr<DeviceMemory> memory_;
   mutable std::mutex mutex_;
   MemoryUse use_;
   int64_t live_limit_ = INT64_MAX;
   int64_t cache_limit_ = 0;
   Blocks free_;  // the most recently freed first
   std::multimap<int64_t, Blocks::iterator> free_by_size_;
+  // The nodes of the block taken last, so that freeing the next one allocates nothing.
+  Blocks spare_block_;
+  std::multimap<int64_t, Blocks::iterator>::node_type spare_entry_;
 };
+
+inline DeviceMemory* Buffer::memory() const { return owner_->memory(); }
 
 }  // namespace tg

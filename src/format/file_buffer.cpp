@@ -1,7 +1,6 @@
 #include "format/file_buffer.h"
 
 #include <algorithm>
-#include <cstring>
 
 #include "runtime/create.h"
 
@@ -11,11 +10,12 @@ namespace {
 // What a copy out of a mapped file holds twice at any moment.
 constexpr size_t copied_at_once = size_t{8} << 20;
 
-BufferPtr copy_of_part(Context& context, const SharedBytes& file, std::span<const std::byte> part) {
-  BufferPtr buffer = context.allocate(std::ssize(part));
+BufferPtr copy_of_part(const Device& device, const SharedBytes& file,
+                       std::span<const std::byte> part) {
+  BufferPtr buffer = device.context->allocate(std::ssize(part), device.index);
   for (size_t done = 0; done < part.size(); done += copied_at_once) {
     const auto piece = part.subspan(done, std::min(copied_at_once, part.size() - done));
-    std::memcpy(buffer->data() + done, piece.data(), piece.size());
+    copy_bytes(buffer->memory(), buffer->data() + done, nullptr, piece.data(), std::ssize(piece));
     if (file.mapped) drop_mapped_pages(piece);
   }
   return buffer;
@@ -41,9 +41,9 @@ TensorPtr tensor_in_file(const Device& device, DType dtype, Shape shape, const S
     return from_data(device, dtype, std::move(shape), part.data(), part.size());
   }
   const bool aligned = reinterpret_cast<uintptr_t>(part.data()) % size_of(dtype) == 0;
-  BufferPtr buffer = file.owner && aligned && !part.empty()
+  BufferPtr buffer = file.owner && aligned && !part.empty() && !is_gpu(device.index)
                          ? buffer_in_file(*device.context, file, part)
-                         : copy_of_part(*device.context, file, part);
+                         : copy_of_part(device, file, part);
   return Tensor::make(device.context,
                       data_value({dtype, std::move(shape), device.index}, std::move(buffer)));
 }

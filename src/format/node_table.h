@@ -47,6 +47,7 @@ class NodeReader {
   // A file that names one device is loaded onto `onto`, unless that is no_device.
   NodeReader(std::string_view devices, std::string_view nodes, int onto);
 
+  const std::vector<int>& devices() const { return devices_; }
   int device(Decoder& in) const { return devices_[in.index(devices_.size())]; }
   const Node& node(Decoder& in) const { return nodes_[in.index(nodes_.size())]; }
   Sym size(Decoder& in) const;

@@ -118,11 +118,12 @@ void read_objects(const Sections& sections, std::vector<BufferPtr> blocks, const
   }
 }
 
-// Reads the objects over buffers without memory, in a context that can compile nothing.
+// Reads the objects over buffers without memory, in a context that compiles nothing and opens no
+// GPU.
 void read_without_data(const Sections& sections, std::span<const int64_t> block_sizes,
                        const Options& options, const Visit& visit) {
   const auto context =
-      std::make_shared<Context>("threads=1 device=CPU debug=0 compiler=off cache=off");
+      std::make_shared<Context>("threads=1 device=CPU debug=0 compiler=off cache=off interpret=on");
   std::vector<BufferPtr> blocks;
   blocks.reserve(block_sizes.size());
   for (const int64_t bytes : block_sizes) {

@@ -8,6 +8,7 @@
 #include "ir/verify.h"
 #include "ops/ops.h"
 #include "runtime/foreign_function.h"
+#include "runtime/transfer.h"
 
 namespace tg::format {
 namespace {
@@ -36,6 +37,25 @@ void require_bound(const Shape& sizes) {
   require(std::ranges::all_of(variables_of(sizes), is_bound), "a variable has no value");
 }
 
+// A device that this machine lacks is no fault of the file's.
+void require_device(Context& context, int device) {
+  try {
+    context.allocator(device);
+  } catch (const Error& error) {
+    fail(Code::Unsupported, "the file keeps its tensors on several devices, and ", error.what());
+  }
+}
+
+// Wrapped memory may have held any bytes, and kernels need 0 or 1.
+BufferPtr as_bools(Context& context, const BufferPtr& buffer) {
+  const std::span bytes(buffer->data(), static_cast<size_t>(buffer->bytes()));
+  if (std::ranges::all_of(bytes, [](std::byte b) { return b <= std::byte{1}; })) return buffer;
+  BufferPtr bools = context.allocate(buffer->bytes());
+  std::ranges::transform(bytes, bools->data(),
+                         [](std::byte b) { return std::min(b, std::byte{1}); });
+  return bools;
+}
+
 }  // namespace
 
 std::string_view section_of(const std::map<std::string, std::string>& sections, const char* tag) {
@@ -49,8 +69,8 @@ ReaderTables::ReaderTables(const std::map<std::string, std::string>& sections,
     : context_(std::move(device.context)),
       nodes_(section_of(sections, "DEVS"), section_of(sections, "NODE"), device.index),
       blocks_(std::move(blocks)),
-      bool_blocks_(blocks_.size()),
       claimed_(blocks_.size()) {
+  for (const int named : nodes_.devices()) require_device(*context_, named);
   read_table(section_of(sections, "VALS"), "value",
              [&](Decoder& in) { values_.push_back(read_value(in)); });
   read_table(section_of(sections, "TENS"), "tensor", [&](Decoder& in) {
@@ -105,20 +125,12 @@ ValuePtr ReaderTables::read_data(Decoder& in, Type type) {
   if (buffer->bytes() != bytes_of(type)) {
     refuse(type, " takes ", bytes_of(type), " bytes, but its block has ", buffer->bytes());
   }
-  if (type.dtype != DType::Bool || buffer->data() == nullptr)
-    return data_value(std::move(type), buffer);
-  BufferPtr& bools = bool_blocks_[number];
-  if (bools) return data_value(std::move(type), bools);
-  // Wrapped memory may have held any bytes, and kernels need 0 or 1.
-  const std::span bytes(buffer->data(), static_cast<size_t>(buffer->bytes()));
-  if (std::ranges::all_of(bytes, [](std::byte b) { return b <= std::byte{1}; })) {
-    bools = buffer;
-  } else {
-    bools = context_->allocate(buffer->bytes());
-    std::ranges::transform(bytes, bools->data(),
-                           [](std::byte b) { return std::min(b, std::byte{1}); });
-  }
-  return data_value(std::move(type), bools);
+  if (buffer->data() == nullptr) return data_value(std::move(type), buffer);
+  const bool bools = type.dtype == DType::Bool;
+  BufferPtr& placed = placed_blocks_[{number, bools, is_gpu(type.device) ? type.device : 0}];
+  if (!placed)
+    placed = on_device(*context_, bools ? as_bools(*context_, buffer) : buffer, type.device);
+  return data_value(std::move(type), placed);
 }
 
 ValuePtr ReaderTables::read_lazy(Decoder& in, const Type& type) {

@@ -1,6 +1,9 @@
 // Reading the objects of a file, and the tables that they share. Nothing in a file is trusted.
 #pragma once
 
+#include <map>
+#include <tuple>
+
 #include "base/options.h"
 #include "format/container.h"
 #include "format/node_table.h"
@@ -37,8 +40,9 @@ class ReaderTables {
   ContextPtr context_;
   NodeReader nodes_;
   std::vector<BufferPtr> blocks_;
-  std::vector<BufferPtr> bool_blocks_;  // each block as 0 and 1, once a bool tensor has read it
-  std::vector<bool> claimed_;           // for each block, whether an object has read it
+  // By block, whether a bool tensor reads it, and device.
+  std::map<std::tuple<size_t, bool, int>, BufferPtr> placed_blocks_;
+  std::vector<bool> claimed_;  // for each block, whether an object has read it
   Values values_;
   Tensors tensors_;
   size_t graph_size_ = 0;

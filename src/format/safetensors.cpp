@@ -83,11 +83,12 @@ std::string header_text(const std::vector<SafetensorsEntry>& entries,
 
 void write_elements(const TensorPtr& tensor, size_t bytes, ByteSink& sink) {
   const Type type = tensor->type();
-  if (type.dtype == type.visible_dtype() && active_recorder(*tensor->context()) == nullptr) {
+  if (type.dtype == type.visible_dtype() && !is_gpu(type.device) &&
+      active_recorder(*tensor->context()) == nullptr) {
     const Elements elements = elements_of({tensor})[0];
     return sink.write({elements.data, bytes});
   }
-  // Reading converts a weak scalar, and refuses what a capture must not freeze.
+  // Reading converts a weak scalar, fetches from a GPU, and refuses what a capture must not freeze.
   const BufferPtr copy = tensor->context()->allocate(static_cast<int64_t>(bytes));
   read(tensor, copy->data(), bytes);
   sink.write({copy->data(), bytes});

@@ -3,6 +3,7 @@
 #include <set>
 
 #include "runtime/realize.h"
+#include "runtime/transfer.h"
 
 namespace tg::format {
 namespace {
@@ -69,7 +70,9 @@ void WriterTables::write_value(const ValuePtr& value) {
     out.integer(value->scalar->bits);
   } else if (form == ValueForm::Data) {
     // While the block holds the buffer, no assignment overwrites it.
-    const BufferPtr buffer = buffers_of(*context_, {value})[0];
+    const BufferPtr own = buffers_of(*context_, {value})[0];
+    BufferPtr& buffer = on_host_[own];
+    if (!buffer) buffer = on_device(*context_, own, 0);
     out.number(add_block({{buffer->data(), static_cast<size_t>(bytes_of(value->type))}, buffer}));
   } else {
     nodes_.node(out, value->body);

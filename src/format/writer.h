@@ -44,6 +44,7 @@ class WriterTables {
   std::optional<Lock> running_;
   NodeWriter nodes_;
   std::vector<Block> blocks_;
+  std::unordered_map<BufferPtr, BufferPtr> on_host_;  // each buffer, or its copy from a GPU
   std::map<std::pair<const std::byte*, size_t>, size_t> block_numbers_;
   Values values_;
   Encoder value_records_;

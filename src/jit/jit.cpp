@@ -1,7 +1,6 @@
 #include "jit/jit.h"
 
 #include <algorithm>
-#include <cstring>
 
 #include "base/error.h"
 #include "base/lock.h"
@@ -69,8 +68,8 @@ void seal(const ContextPtr& context, Tensors& outputs) {
     BufferPtr buffer = all[i].buffer;
     if (const int64_t bytes = bytes_of(type);
         buffer->borrowed() || buffer->readonly() || buffer->bytes() != bytes) {
-      buffer = context->allocate(bytes);
-      if (bytes > 0) std::memcpy(buffer->data(), all[i].data, bytes);
+      buffer = context->allocate(bytes, type.device);
+      copy_bytes(buffer->memory(), buffer->data(), all[i].buffer->memory(), all[i].data, bytes);
     }
     const Lock lock(context->graph_mutex);
     outputs[i] = Tensor::make(context, sealed_value(type, buffer, std::span(&all[i].value, 1)));

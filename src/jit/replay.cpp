@@ -241,9 +241,9 @@ class Replay::Call {
     // New buffers, since other threads may still be replaying with the old ones.
     Hoisted next = {std::move(versions), {}};
     for (size_t i = 0; i < schedule.hoisted.size(); ++i) {
-      if (!fresh)
-        next.buffers.push_back(
-            context_.allocate(evaluate(schedule.hoisted[i].bytes, run_.scalars)));
+      if (const Memory& kept = schedule.hoisted[i]; !fresh) {
+        next.buffers.push_back(context_.allocate(evaluate(kept.bytes, run_.scalars), kept.device));
+      }
       run_.hoisted.push_back((fresh ? *replay_.hoisted_ : next).buffers[i]->data());
     }
     if (!fresh) {
@@ -292,7 +292,7 @@ class Replay::Call {
     }
     for (size_t i = 0; i < outputs_.size(); ++i) {
       types_.push_back(type_of(i));
-      if (!outputs_[i]) outputs_[i] = context_.allocate(bytes_of(types_[i]));
+      if (!outputs_[i]) outputs_[i] = context_.allocate(bytes_of(types_[i]), types_[i].device);
       run_.outputs.push_back(outputs_[i]->data());
     }
   }

@@ -1,12 +1,12 @@
 #include "jit/state.h"
 
 #include <algorithm>
-#include <cstring>
 #include <map>
 #include <unordered_set>
 
 #include "base/lock.h"
 #include "runtime/realize.h"
+#include "runtime/transfer.h"
 
 namespace tg {
 
@@ -102,8 +102,8 @@ NamedTensors live_tensors(const State& state) {
 }
 
 ValuePtr random_value(Context& context, int device, RandomState state) {
-  BufferPtr buffer = context.allocate(sizeof state);
-  std::memcpy(buffer->data(), &state, sizeof state);
+  BufferPtr buffer =
+      copy_from_host(context, device, reinterpret_cast<const std::byte*>(&state), sizeof state);
   return data_value({DType::Int64, {2}, device}, std::move(buffer));
 }
 
@@ -115,7 +115,9 @@ SlotPtr random_slot(const Device& device, RandomState state) {
 
 RandomState random_state_in(const SlotPtr& slot) {
   int64_t words[2];
-  std::memcpy(words, buffers_of(*slot->context, {read_slot(slot)})[0]->data(), sizeof words);
+  const BufferPtr buffer = buffers_of(*slot->context, {read_slot(slot)})[0];
+  copy_bytes(nullptr, reinterpret_cast<std::byte*>(words), buffer->memory(), buffer->data(),
+             sizeof words);
   return {static_cast<uint64_t>(words[0]), words[1]};
 }
 

@@ -1,13 +1,12 @@
 #include "runtime/access.h"
 
 #include <algorithm>
-#include <cstring>
 
 #include "base/error.h"
 #include "base/lock.h"
-#include "base/strided_copy.h"
 #include "ir/variable.h"
 #include "runtime/realize.h"
+#include "runtime/transfer.h"
 
 namespace tg {
 namespace {
@@ -48,8 +47,18 @@ void copy_out(const Tensor& view, const Buffer& base, std::byte* out) {
   const int bytes = size_of(view.type().dtype);
   const Ints shape = numbers_in(layout.shape);
   if (std::ranges::count(shape, 0) != 0) return;
-  gather_elements(out, base.data() + numbers_in({layout.offset})[0] * bytes, shape,
-                  numbers_in(layout.strides), bytes);
+  gather_to_host(*view.context(), out, base, numbers_in({layout.offset})[0], shape,
+                 numbers_in(layout.strides), bytes);
+}
+
+// The host needs no compiler for this, and a GPU does it without a trip to the host.
+BufferPtr in_row_major_order(Tensor& view, const Buffer& base, const Token* token) {
+  Context& context = *view.context();
+  const Type type = view.type();
+  if (base.memory() != nullptr) return buffers_of(context, {view.value()}, token)[0];
+  BufferPtr copy = context.allocate(bytes_of(type));
+  copy_out(view, base, copy->data());
+  return copy;
 }
 
 BufferPtr buffer_for_host(Context& context, const ValuePtr& value) {
@@ -112,10 +121,8 @@ std::vector<Elements> elements_of(const Tensors& tensors, const Token* token) {
       if (bytes_of(type) > 0) elements.data += numbers_in({layout.offset})[0] * size_of(type.dtype);
       continue;
     }
-    BufferPtr copy = context.allocate(bytes_of(type));
-    copy_out(*tensors[i], *elements.buffer, copy->data());
-    elements.data = copy->data();
-    elements.buffer = std::move(copy);
+    elements.buffer = in_row_major_order(*tensors[i], *elements.buffer, token);
+    elements.data = elements.buffer->data();
     elements.copied = true;
   }
   return all;
@@ -134,10 +141,10 @@ void read(const TensorPtr& tensor, std::byte* out, size_t size) {
   if (!source.whole) {
     copy_out(*tensor, *buffer, out);
   } else if (dtype != type.dtype) {
-    const Scalar held = Scalar::load(type.dtype, buffer->data());
+    const Scalar held = Scalar::load(type.dtype, on_device(*tensor->context(), buffer, 0)->data());
     evaluate(Op::Cast, dtype, std::span(&held, 1)).store(out);
-  } else if (bytes > 0) {
-    std::memmove(out, buffer->data(), bytes);
+  } else {
+    copy_bytes(nullptr, out, buffer->memory(), buffer->data(), static_cast<int64_t>(bytes));
   }
 }
 
@@ -153,6 +160,7 @@ double item(const TensorPtr& tensor) {
 
 void* data_pointer(const TensorPtr& tensor) {
   const Type type = tensor->type();
+  require_host_memory(type.device);
   if (type.dtype != type.visible_dtype()) {
     fail(Code::Argument, "a weak scalar has no memory of its own dtype: cast it first");
   }

@@ -8,12 +8,14 @@
 #include "base/options.h"
 #include "base/thread_pool.h"
 #include "device/cpu/cpu_backend.h"
+#include "device/disk_cache.h"
+#include "device/gpu/discover.h"
+#include "device/gpu/gpu_backend.h"
 #include "runtime/recorder.h"
 
 namespace tg {
 namespace {
 
-constexpr int cpu_devices = 64;
 constexpr int most_threads = 1024;
 constexpr int64_t most_cached = 1 << 24;
 
@@ -48,26 +50,40 @@ Settings settings_from(const Options& options) {
 
 }  // namespace
 
-int parse_device(std::string_view name) {
-  if (name == "CPU:0") return 0;
-  for (int device = 0; device < cpu_devices; ++device) {
-    if (name == device_name(device)) return device;
-  }
-  constexpr size_t longest_shown = 64;
-  fail(Code::Device, "unknown device \"", name.substr(0, longest_shown),
-       "\": the devices are CPU, and CPU:1 to CPU:", cpu_devices - 1);
-}
-
-std::string device_name(int device) { return device == 0 ? "CPU" : concat("CPU:", device); }
-
 Context::Context(const char* options) : Context(context_options(options)) {}
 
 Context::Context(const Options& options)
     : settings_(settings_from(options)),
-      cpu_(make_cpu_backend(settings_.threads, disk_cache_settings(options))),
-      programs_(settings_.kernel_cache),
+      disk_cache_(std::make_unique<DiskCache>(disk_cache_settings(options))),
+      cpu_{std::make_shared<Allocator>(nullptr), make_cpu_backend(settings_.threads, *disk_cache_),
+           LruCache<Kernel, const Program>(settings_.kernel_cache)},
       executables_(settings_.schedule_cache) {
   apply(options);
+}
+
+Context::~Context() = default;
+
+Processor& Context::gpu(int device) {
+  const std::lock_guard lock(gpus_mutex_);
+  if (const auto found = gpus_.find(device); found != gpus_.end()) return *found->second;
+  const std::shared_ptr<GpuQueue> opened = open_gpu(device);
+  std::unique_ptr<Processor> made(
+      new Processor{std::make_shared<Allocator>(opened),
+                    std::make_unique<GpuBackend>(opened, settings_.threads, *disk_cache_),
+                    LruCache<Kernel, const Program>(settings_.kernel_cache)});
+  made->allocator->set_limits(memory_limit_, allocator_cache_);
+  return *gpus_.emplace(device, std::move(made)).first->second;
+}
+
+std::vector<const Processor*> Context::processors() const {
+  std::vector<const Processor*> all = {&cpu_};
+  const std::lock_guard lock(gpus_mutex_);
+  for (const auto& [device, processor] : gpus_) all.push_back(processor.get());
+  return all;
+}
+
+void Context::trim() {
+  for (const Processor* processor : processors()) processor->allocator->trim();
 }
 
 void Context::set(const char* options) {
@@ -85,7 +101,9 @@ void Context::apply(const Options& options) {
   memory_limit_ = limit;
   debug_ = static_cast<int>(debug);
   jit_ = jit;
-  allocator_->set_limits(memory_limit_, allocator_cache_);
+  for (const Processor* processor : processors()) {
+    processor->allocator->set_limits(memory_limit_, allocator_cache_);
+  }
   if (!options.has("training")) return;
   if (Recorder* recorder = active_recorder(*this)) return recorder->set_training(training);
   training_ = training;
@@ -102,8 +120,8 @@ std::vector<std::pair<std::string, std::string>> Context::current_options() {
           {"compiler", flag(settings_.compiler)},
           {"cache", flag(settings_.disk_cache)},
           {"cache_limit", concat(settings_.cache_limit)},
-          {"memory_limit", concat(memory_limit_)},
-          {"allocator_cache", concat(allocator_cache_)},
+          {"memory_limit", concat(memory_limit_.load())},
+          {"allocator_cache", concat(allocator_cache_.load())},
           {"kernel_cache", concat(settings_.kernel_cache)},
           {"schedule_cache", concat(settings_.schedule_cache)},
           {"interpret", flag(settings_.interpret)},
@@ -114,14 +132,24 @@ std::vector<std::pair<std::string, std::string>> Context::current_options() {
 }
 
 int64_t Context::counter(std::string_view name) const {
-  const MemoryUse memory = allocator_->use();
+  MemoryUse memory;
+  size_t programs = 0;
+  for (const Processor* processor : processors()) {
+    const MemoryUse use = processor->allocator->use();
+    memory.live_buffers += use.live_buffers;
+    memory.live_bytes += use.live_bytes;
+    memory.peak_bytes += use.peak_bytes;
+    memory.cached_bytes += use.cached_bytes;
+    memory.allocations += use.allocations;
+    programs += processor->programs.size();
+  }
   const std::pair<std::string_view, int64_t> counters[] = {
       {"kernels_run", kernels_run},          {"kernels_compiled", kernels_compiled},
       {"disk_cache_hits", disk_cache_hits},  {"beam_searches", beam_searches},
       {"live_tensors", live_tensors},        {"live_buffers", memory.live_buffers},
       {"live_bytes", memory.live_bytes},     {"peak_bytes", memory.peak_bytes},
       {"cached_bytes", memory.cached_bytes}, {"allocations", memory.allocations},
-      {"cached_kernels", programs_.size()},  {"cached_schedules", executables_.size()},
+      {"cached_kernels", programs},          {"cached_schedules", executables_.size()},
       {"threads", settings_.threads}};
   for (const auto& [known, value] : counters) {
     if (known == name) return value;

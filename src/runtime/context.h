@@ -4,6 +4,7 @@
 #include <atomic>
 #include <deque>
 #include <functional>
+#include <map>
 #include <memory>
 #include <mutex>
 #include <string>
@@ -12,12 +13,15 @@
 #include "base/lru_cache.h"
 #include "device/allocator.h"
 #include "device/backend.h"
+#include "device/names.h"
 #include "schedule/schedule.h"
 
 namespace tg {
 
 class Communicator;
+class DiskCache;
 class Executable;
+class Profile;
 struct Program;
 struct Slot;
 
@@ -43,15 +47,21 @@ struct RandomState {
   int64_t counter = 0;
 };
 
-// Devices are numbered: 0 is "CPU", and n is "CPU:n".
-int parse_device(std::string_view name);
-std::string device_name(int device);
+// What a context has for the CPU's devices, or for one GPU.
+struct Processor {
+  std::shared_ptr<Allocator> allocator;
+  std::unique_ptr<Backend> backend;
+  LruCache<Kernel, const Program> programs;
+};
 
 class Context {
  public:
   using Logger = std::function<void(const std::string&)>;
 
   explicit Context(const char* options);
+  ~Context();
+  Context(const Context&) = delete;
+  Context& operator=(const Context&) = delete;
   // Changes the settings that may change.
   void set(const char* options);
 
@@ -63,9 +73,21 @@ class Context {
   // The mode outside any capture. Operations ask is_training instead.
   bool training() const { return training_; }
   void set_training(bool on) { training_ = on; }
-  Backend& backend(int /*device*/) { return *cpu_; }
-  const std::shared_ptr<Allocator>& allocator() const { return allocator_; }
-  BufferPtr allocate(int64_t bytes) { return std::make_shared<Buffer>(allocator_, bytes); }
+
+  // A GPU is opened on first use. One that this machine lacks is Code::Device, with the reason.
+  Processor& processor(int device) { return is_gpu(device) ? gpu(device) : cpu_; }
+  Backend& backend(int device) { return *processor(device).backend; }
+  // The interpreter keeps every device's data in the host's memory.
+  const std::shared_ptr<Allocator>& allocator(int device = 0) {
+    return (is_gpu(device) && !settings_.interpret ? gpu(device) : cpu_).allocator;
+  }
+  // A value's buffer must be from its own device: runtime/transfer.h moves data there.
+  BufferPtr allocate(int64_t bytes, int device = 0) {
+    return std::make_shared<Buffer>(allocator(device), bytes);
+  }
+  // Gives every allocator's cache back to the system.
+  void trim();
+  DiskCache& disk_cache() { return *disk_cache_; }
   // -1 for an unknown name.
   int64_t counter(std::string_view name) const;
 
@@ -93,25 +115,32 @@ class Context {
   std::atomic<int64_t> beam_searches = 0;
   std::atomic<int64_t> live_tensors = 0;
 
-  LruCache<Kernel, const Program>& programs() { return programs_; }
+  std::atomic<bool> profiling = false;
+  std::atomic<std::shared_ptr<Profile>> profile;
+
+  LruCache<Kernel, const Program>& programs(int device) { return processor(device).programs; }
   LruCache<Function, Executable>& executables() { return executables_; }
 
  private:
   explicit Context(const class Options& options);
   void apply(const Options& options);
+  Processor& gpu(int device);
+  // The CPU's, and those of the GPUs that are open.
+  std::vector<const Processor*> processors() const;
 
   Settings settings_;
   std::atomic<int> debug_ = 0;
   std::atomic<bool> training_ = false;
   std::atomic<bool> jit_ = true;
-  std::shared_ptr<Allocator> allocator_ = std::make_shared<Allocator>();
-  std::unique_ptr<Backend> cpu_;
-  LruCache<Kernel, const Program> programs_;
+  std::unique_ptr<DiskCache> disk_cache_;
+  Processor cpu_;
+  mutable std::mutex gpus_mutex_;  // take it after mutex_
+  std::map<int, std::unique_ptr<Processor>> gpus_;
   LruCache<Function, Executable> executables_;
 
   std::mutex mutex_;  // for the rest
-  int64_t memory_limit_ = INT64_MAX;
-  int64_t allocator_cache_ = int64_t{1} << 30;
+  std::atomic<int64_t> memory_limit_ = INT64_MAX;
+  std::atomic<int64_t> allocator_cache_ = int64_t{1} << 30;
   std::shared_ptr<const Logger> logger_;
   RandomState random_;
 };

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 #include <cmath>
-#include <cstring>
 
 #include "base/checked.h"
 #include "ir/variable.h"
+#include "runtime/transfer.h"
 
 namespace tg {
 namespace {
@@ -23,18 +23,24 @@ TensorPtr from_data(const Device& device, DType dtype, Shape shape, const std::b
     fail(Code::Shape, dtype, " ", type.shape, " takes ", bytes, " bytes, not ", size);
   }
   if (bytes > 0 && data == nullptr) fail(Code::Argument, "the data is NULL");
-  BufferPtr buffer = device.context->allocate(bytes);
+  BufferPtr buffer;
   if (dtype == DType::Bool) {
+    buffer = device.context->allocate(bytes);
     std::ranges::transform(std::span(data, size), buffer->data(), [](std::byte byte) {
       return static_cast<std::byte>(byte != std::byte{0});
     });
-  } else if (bytes > 0) {
-    std::memcpy(buffer->data(), data, bytes);
+    buffer = on_device(*device.context, std::move(buffer), device.index);
+  } else {
+    buffer = copy_from_host(*device.context, device.index, data, bytes);
   }
   return Tensor::make(device.context, data_value(std::move(type), std::move(buffer)));
 }
 
 TensorPtr wrap(const Device& device, DType dtype, const Shape& shape, Borrowed memory) {
+  if (is_gpu(device.index)) {
+    fail(Code::Device, device_name(device.index),
+         " can't use the host's memory: wrap it on the CPU, and copy that with tg_to");
+  }
   ops::check_shape(shape);
   const bool is_empty = numel(shape) == 0;
   if (memory.data == nullptr && !is_empty) fail(Code::Argument, "the data is NULL");
@@ -75,8 +81,8 @@ TensorPtr zeros(const Device& device, DType dtype, Shape shape) {
     return full(device, dtype, shape, 0);
   }
   Type type = {dtype, std::move(shape), device.index};
-  BufferPtr buffer = device.context->allocate(bytes_of(type));
-  std::memset(buffer->data(), 0, buffer->bytes());
+  BufferPtr buffer = device.context->allocate(bytes_of(type), device.index);
+  clear_bytes(buffer->memory(), buffer->data(), buffer->bytes());
   return Tensor::make(device.context, data_value(std::move(type), std::move(buffer)));
 }
 

@@ -11,6 +11,7 @@
 #include "ir/variable.h"
 #include "ir/verify.h"
 #include "runtime/exchange.h"
+#include "runtime/gpu_run.h"
 #include "runtime/search.h"
 
 namespace tg {
@@ -42,12 +43,12 @@ void log_schedule(Context& context, const Schedule& schedule) {
 class Run {
  public:
   Run(Context& context, const Schedule& schedule, const Arguments& arguments,
-      std::span<const ProgramPtr> programs)
-      : context_(context), arguments_(arguments) {
+      std::span<const Step> steps, std::span<const ProgramPtr> programs, LaunchHistories* launches)
+      : context_(context), arguments_(arguments), steps_(steps), programs_(programs) {
     if (!schedule.slots.empty()) {
       layout_ = lay_out_arenas(schedule, arguments.scalars);
       for (const auto& [device, bytes] : layout_.bytes_by_device) {
-        arenas_.push_back(context.allocate(bytes));
+        arenas_.push_back(context.allocate(bytes, device));
       }
     }
     int64_t scratch = 0;
@@ -56,7 +57,16 @@ class Run {
       scratch = std::max(scratch, checked_mul(program->scratch_bytes, workers));
     }
     if (scratch > 0) scratch_ = context.allocate(scratch);
+    if (launches != nullptr) gpus_.emplace(context, *launches, steps, programs, arguments.scalars);
   }
+
+  void run() {
+    for (size_t i = 0; i < steps_.size(); ++i) step(steps_[i], *programs_[i]);
+    if (gpus_) gpus_->flush();
+  }
+
+ private:
+  using Clock = std::chrono::steady_clock;
 
   void step(const Step& step, const Program& program) {
     args_.clear();
@@ -71,23 +81,30 @@ class Run {
       committed_ = overwrites_input(step);
     }
     const bool timed = context_.logs(Debug::Kernels);
-    const auto start = timed ? Clock::now() : Clock::time_point();
+    if (gpus_) gpus_->fetch_operands(step, args_);
+    const auto start = timed ? time_when_idle(step) : Clock::time_point();
     const bool in_range = launch(step, program);
     context_.kernels_run.fetch_add(1, std::memory_order_relaxed);
-    if (timed) log_time(step, program, Clock::now() - start);
+    if (timed) log_time(step, program, time_when_idle(step) - start);
     if (!in_range) fail(Code::Argument, failed_check);
   }
 
- private:
-  using Clock = std::chrono::steady_clock;
-
   bool launch(const Step& step, const Program& program) {
     const int device = step.buffers[0].device;
+    if (gpus_ && (is_gpu(device) || is_transfer(step))) return gpus_->step(step, program, args_);
     if (!program.code) {
       run_collective(context_, step.kernel, args_);
       return true;
     }
     return program.run(context_.backend(device), args_, scratch_ ? scratch_->data() : nullptr);
+  }
+
+  Clock::time_point time_when_idle(const Step& step) {
+    if (gpus_) {
+      gpus_->flush();
+      for (const Memory& memory : step.buffers) context_.backend(memory.device).wait();
+    }
+    return Clock::now();
   }
 
   std::byte* address_of(const Memory& memory) const {
@@ -125,9 +142,12 @@ class Run {
 
   Context& context_;
   const Arguments& arguments_;
+  std::span<const Step> steps_;
+  std::span<const ProgramPtr> programs_;
   ArenaLayout layout_;
   std::vector<BufferPtr> arenas_;
   BufferPtr scratch_;
+  std::optional<GpuRun> gpus_;
   Ints args_;
   bool committed_ = false;
 };
@@ -163,9 +183,13 @@ Executable::Executable(Context& context, Function function) : function_(std::mov
     }
     return;
   }
-  const int device = function_.outputs.empty() ? 0 : function_.outputs[0].device;
+  const Gpus gpus = gpus_of(context, function_);
   schedule_ =
-      make_schedule(function_, context.backend(device).target(), context.settings().optimisations);
+      make_schedule(function_, context.backend(0).target(), context.settings().optimisations, gpus);
+  if (!gpus.empty()) {
+    prologue_launches_ = std::make_shared<LaunchHistories>();
+    launches_ = std::make_shared<LaunchHistories>();
+  }
   tunings_.resize(schedule_.steps.size());
   if (context.logs(Debug::Schedules)) log_schedule(context, schedule_);
 }
@@ -181,6 +205,7 @@ Executable::Executable(Function function, Schedule schedule, std::span<const Pro
       programs_(programs.begin() + std::ssize(schedule_.prologue), programs.end()) {}
 
 std::string Executable::kernel_name(size_t step) const {
+  if (is_transfer(schedule_.steps[step])) return transfer_name;
   return native_cpu_.empty() ? name_of(schedule_.steps[step].kernel) : programs_[step]->name;
 }
 
@@ -197,11 +222,11 @@ void Executable::tune(Context& context, std::span<const int64_t> scalars, int wi
                       const Token* token) {
   guard_.check(scalars);
   compile(context);
-  std::unordered_map<Kernel, Tuned> searched;
+  std::map<int, std::unordered_map<Kernel, Tuned>> searched;
   for (size_t i = 0; i < programs_.size(); ++i) {
     const Step& step = schedule_.steps[i];
     if (!programs_[i]->code) continue;
-    Tuned& tuned = searched[step.kernel];
+    Tuned& tuned = searched[step.buffers[0].device][step.kernel];
     if (!tuned.program) tuned = beam_search(context, step, programs_[i], scalars, width, token);
     programs_[i] = tuned.program;
     tunings_[i] = tuned.tuning;
@@ -218,15 +243,13 @@ void Executable::run(Context& context, const Arguments& arguments) {
                      exchanger_for(context));
   }
   compile(context);
-  Run run(context, schedule_, arguments, programs_);
-  for (size_t i = 0; i < programs_.size(); ++i) run.step(schedule_.steps[i], *programs_[i]);
+  Run(context, schedule_, arguments, schedule_.steps, programs_, launches_.get()).run();
 }
 
 void Executable::run_prologue(Context& context, const Arguments& arguments) {
   guard_.check(arguments.scalars);
   compile(context);
-  Run run(context, schedule_, arguments, prologue_);
-  for (size_t i = 0; i < prologue_.size(); ++i) run.step(schedule_.prologue[i], *prologue_[i]);
+  Run(context, schedule_, arguments, schedule_.prologue, prologue_, prologue_launches_.get()).run();
 }
 
 std::shared_ptr<Executable> executable_for(Context& context, Function function) {

@@ -10,6 +10,8 @@
 
 namespace tg {
 
+struct LaunchHistories;
+
 // The memory and scalars of one run.
 struct Arguments {
   std::vector<std::byte*> inputs;
@@ -51,7 +53,7 @@ class Executable {
   void tune(Context& context, std::span<const int64_t> scalars, int width, const Token* token);
 
   // An output may be its donor's memory if the schedule says so. If a run fails, no input has
-  // changed.
+  // changed. A GPU may still be at work when it returns.
   void run(Context& context, const Arguments& arguments);
   void run_prologue(Context& context, const Arguments& arguments);
 
@@ -65,6 +67,9 @@ class Executable {
   std::atomic<bool> compiled_ = false;
   std::vector<ProgramPtr> prologue_;
   std::vector<ProgramPtr> programs_;
+  // Both are null unless it uses a GPU.
+  std::shared_ptr<LaunchHistories> prologue_launches_;
+  std::shared_ptr<LaunchHistories> launches_;
 };
 
 // From the context's cache, if it has one for this function.

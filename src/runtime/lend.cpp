@@ -7,6 +7,7 @@
 #include "ir/variable.h"
 #include "runtime/create.h"
 #include "runtime/realize.h"
+#include "runtime/transfer.h"
 
 namespace tg {
 namespace {
@@ -37,6 +38,7 @@ Loan lend(const TensorPtr& tensor) {
     fail(Code::Jit, "a capture can't lend a tensor's memory, since a replay would not");
   }
   const Type type = tensor->type();
+  require_host_memory(type.device);
   // A weak scalar is held in another dtype than it shows.
   if (type.weak != DType::Void) return lend(copy_to(tensor, tensor->device()));
 

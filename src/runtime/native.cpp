@@ -8,6 +8,7 @@
 #include "device/cpu/compiler.h"
 #include "device/cpu/cpu_backend.h"
 #include "device/cpu/host.h"
+#include "runtime/gpu_run.h"
 #include "schedule/collective.h"
 
 namespace tg {
@@ -97,14 +98,16 @@ NativeCode compile_native(Context& context, const Executable& executable, const 
 
 std::shared_ptr<Executable> load_executable(Context& context, Function function,
                                             const StoredCode& stored) {
-  if (const NativeCode* code = best_code(context, stored)) {
+  // Stored code is the CPU's, whatever device the function was saved from.
+  const bool on_cpu = !uses_gpu(function);
+  if (const NativeCode* code = on_cpu ? best_code(context, stored) : nullptr) {
     return load_native(std::move(function), *code);
   }
   std::shared_ptr<Executable> executable = executable_for(context, std::move(function));
   try {
     executable->compile(context);
   } catch (const Error& failure) {
-    if (failure.code() != Code::Unsupported) throw;
+    if (failure.code() != Code::Unsupported || !on_cpu) throw;
     refuse_without_compiler(failure, stored);
   }
   return executable;

@@ -4,6 +4,7 @@
 
 #include "base/checked.h"
 #include "ir/variable.h"
+#include "runtime/gpu_run.h"
 #include "schedule/collective.h"
 
 namespace tg {
@@ -30,6 +31,31 @@ std::vector<std::unique_ptr<MachineCode>> code_for(Context& context, Backend& ba
   context.kernels_compiled += std::ssize(missing);
   context.disk_cache_hits += std::ssize(trees) - std::ssize(missing);
   return code;
+}
+
+ProgramPtr without_code(std::string name) {
+  return std::make_shared<Program>(Program{std::move(name), 1, 0, 0, nullptr});
+}
+
+// Gives a program to each step of this device's processor that has none yet.
+void fill_programs(Context& context, int device, std::span<const Step> steps,
+                   std::span<ProgramPtr> programs) {
+  LruCache<Kernel, const Program>& cache = context.programs(device);
+  std::vector<KernelVariant> missing;
+  std::unordered_map<Kernel, std::vector<size_t>> waiting;
+  for (size_t i = 0; i < steps.size(); ++i) {
+    if (programs[i] || !same_processor(steps[i].buffers[0].device, device)) continue;
+    programs[i] = cache.find(steps[i].kernel);
+    if (programs[i]) continue;
+    std::vector<size_t>& users = waiting[steps[i].kernel];
+    if (users.empty()) missing.push_back({steps[i].kernel, device});
+    users.push_back(i);
+  }
+  const std::vector<ProgramPtr> compiled = compile_variants(context, missing);
+  for (size_t i = 0; i < missing.size(); ++i) {
+    cache.insert(missing[i].kernel, compiled[i]);
+    for (const size_t step : waiting[missing[i].kernel]) programs[step] = compiled[i];
+  }
 }
 
 }  // namespace
@@ -79,23 +105,13 @@ std::vector<ProgramPtr> compile_variants(Context& context,
 }
 
 std::vector<ProgramPtr> programs_for(Context& context, std::span<const Step> steps) {
-  std::vector<ProgramPtr> programs;
-  std::vector<KernelVariant> missing;
-  std::unordered_map<Kernel, size_t> places;
-  for (const Step& step : steps) {
-    programs.push_back(is_collective(step.kernel) ? std::make_shared<Program>(Program{
-                                                        name_of(step.kernel), 1, 0, 0, nullptr})
-                                                  : context.programs().find(step.kernel));
-    if (!programs.back() && places.try_emplace(step.kernel, missing.size()).second) {
-      missing.push_back({step.kernel, step.buffers[0].device});
-    }
-  }
-  const std::vector<ProgramPtr> compiled = compile_variants(context, missing);
-  for (size_t i = 0; i < missing.size(); ++i) {
-    context.programs().insert(missing[i].kernel, compiled[i]);
+  std::vector<ProgramPtr> programs(steps.size());
+  for (size_t i = 0; i < steps.size(); ++i) {
+    if (is_transfer(steps[i])) programs[i] = without_code(transfer_name);
+    if (is_collective(steps[i].kernel)) programs[i] = without_code(name_of(steps[i].kernel));
   }
   for (size_t i = 0; i < steps.size(); ++i) {
-    if (!programs[i]) programs[i] = compiled[places.at(steps[i].kernel)];
+    if (!programs[i]) fill_programs(context, steps[i].buffers[0].device, steps, programs);
   }
   return programs;
 }

@@ -15,7 +15,7 @@ struct Program {
   Sym tasks;  // over the kernel's variables
   int64_t scratch_bytes = 0;
   double work_per_task = 0;
-  std::unique_ptr<MachineCode> code;
+  std::unique_ptr<MachineCode> code;  // null for a step that needs none, such as a transfer
 
   // False if an index was out of range. `scratch` has room for all the back end's workers.
   bool run(Backend& backend, std::span<const int64_t> args, std::byte* scratch) const;
@@ -33,7 +33,7 @@ struct KernelVariant {
 LoopTree loop_tree_of(Context& context, const KernelVariant& variant);
 std::string listing_of(Context& context, const KernelVariant& variant, bool assembly);
 
-// Compiles them all, in parallel, past the cache in memory.
+// Compiles them all, in parallel, past the cache in memory. They are for one processor.
 std::vector<ProgramPtr> compile_variants(Context& context, std::span<const KernelVariant> variants);
 
 // The steps' programs. Equal kernels are compiled once, and only if the cache lacks them.

@@ -168,7 +168,8 @@ void Realization::run(Context& context, const Token* token) {
     };
     const bool in_place = donor != no_donor && schedule.outputs[i].in_place &&
                           !(inputs_[donor]->borrowed() && std::ranges::any_of(inputs_, aliases));
-    buffers.push_back(in_place ? inputs_[donor] : context.allocate(bytes_of(stored_[i]->type)));
+    const Type& type = stored_[i]->type;
+    buffers.push_back(in_place ? inputs_[donor] : context.allocate(bytes_of(type), type.device));
     arguments.outputs.push_back(buffers.back()->data());
   }
   executable->run(context, arguments);

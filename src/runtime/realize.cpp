@@ -4,9 +4,9 @@
 
 #include "base/error.h"
 #include "base/lock.h"
-#include "base/strided_copy.h"
 #include "ir/variable.h"
 #include "runtime/realization.h"
+#include "runtime/transfer.h"
 
 namespace tg {
 namespace {
@@ -37,8 +37,9 @@ Values settle_on_host(Context& context, const Values& values) {
     std::optional<Scalar> number = value->scalar;
     if (value->size && !value->traced) number = {DType::Int64, evaluate(*value->size, {})};
     if (number) {
-      value->settle(context.allocate(size_of(number->dtype)));
-      number->store(value->buffer->data());
+      std::byte bits[sizeof number->bits];
+      number->store(bits);
+      value->settle(copy_from_host(context, value->type.device, bits, size_of(number->dtype)));
     } else if (BufferPtr shared = value->traced ? nullptr : memory_to_share(*value)) {
       Realization::settle_alone(value, std::move(shared));
     } else if (std::ranges::count(rest, value) == 0) {
@@ -52,9 +53,9 @@ void make_row_major(Context& context, Value& value) {
   BufferPtr ordered = context.allocate(value.buffer->bytes());
   Ints shape;
   for (const Sym& size : value.type.shape) shape.push_back(size.constant());
-  gather_elements(ordered->data(), value.buffer->data(), shape, value.strides,
-                  size_of(value.type.dtype));
-  value.settle(std::move(ordered));
+  gather_to_host(context, ordered->data(), *value.buffer, 0, shape, value.strides,
+                 size_of(value.type.dtype));
+  value.settle(on_device(context, std::move(ordered), value.type.device));
 }
 
 }  // namespace

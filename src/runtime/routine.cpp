@@ -94,7 +94,7 @@ Tensors Routine::run(const Tensors& inputs, size_t outputs) const {
   for (const Elements& input : elements) arguments.inputs.push_back(input.data);
   Tensors results;
   for (Type& type : output_types()) {
-    BufferPtr buffer = context_->allocate(bytes_of(type));
+    BufferPtr buffer = context_->allocate(bytes_of(type), type.device);
     arguments.outputs.push_back(buffer->data());
     results.push_back(Tensor::make(context_, data_value(std::move(type), std::move(buffer))));
   }

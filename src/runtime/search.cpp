@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <chrono>
 #include <cmath>
-#include <cstring>
 
 #include "ir/variable.h"
 
@@ -26,9 +25,9 @@ class Bench {
   Bench(Context& context, const Step& step, std::span<const int64_t> scalars)
       : context_(context), backend_(context.backend(step.buffers[0].device)) {
     for (const Memory& memory : step.buffers) {
-      const BufferPtr& buffer =
-          buffers_.emplace_back(context.allocate(evaluate(memory.bytes, scalars)));
-      std::memset(buffer->data(), 0, buffer->bytes());
+      const BufferPtr& buffer = buffers_.emplace_back(
+          context.allocate(evaluate(memory.bytes, scalars), step.buffers[0].device));
+      clear_bytes(buffer->memory(), buffer->data(), buffer->bytes());
       args_.push_back(reinterpret_cast<intptr_t>(buffer->data()));
     }
     for (const int64_t scalar : step.scalars) args_.push_back(scalars[scalar]);
@@ -40,6 +39,7 @@ class Bench {
     for (int run = 0; run < timed_runs; ++run) {
       const auto start = std::chrono::steady_clock::now();
       program.run(backend_, args_, scratch->data());
+      backend_.wait();
       const std::chrono::duration<double> taken = std::chrono::steady_clock::now() - start;
       best = std::min(best, taken.count());
     }

@@ -104,7 +104,7 @@ def test_counters_devices_and_helpers(monkeypatch):
     (x * 3 + 1).realize()
     assert GlobalCounters.kernel_count == 1
     assert Device.DEFAULT == Device.canonicalize("cpu:0") == x.device == "CPU"
-    assert list(Device.get_available_devices()) == [Device.default.device]
+    assert next(Device.get_available_devices()) == Device.default.device
     monkeypatch.setenv("BATCH", "12")
     assert (getenv("BATCH"), getenv("BATCH", ""), getenv("NOT_SET", 0.5)) == (12, "12", 0.5)
     assert (prod(()), prod((2, 3))) == (1, 6)

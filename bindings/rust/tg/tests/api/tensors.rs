@@ -130,7 +130,7 @@ fn a_clone_is_the_same_tensor_and_a_deep_clone_is_not() -> Result<()> {
 #[test]
 fn devices_have_names_and_numbers_follow_their_tensor() -> Result<()> {
     let (context, device) = interpreting();
-    assert_eq!(context.devices()?.names(), ["CPU"]);
+    assert_eq!(context.devices()?.names()[0], "CPU");
     let x = vector(&device, &[1.0]);
     let moved = 2.0 * x.to(&context.device("CPU:1")?) + 1;
     assert_eq!((moved.device()?.name(), floats(&moved)), ("CPU:1".into(), vec![3.0]));

@@ -1,16 +1,14 @@
-// Compiled kernels, kept on disk between processes. Any thread may call these. Nothing here fails:
-// a cache that is damaged, unwritable or not the user's own only misses.
+// Bytes by key, such as compiled kernels, kept on disk between processes. Any thread may call
+// these. Nothing here fails: a cache that is damaged, unwritable or not the user's own only misses.
 #pragma once
 
 #include <cstdint>
 #include <mutex>
 #include <optional>
-#include <span>
 #include <string>
+#include <string_view>
 
 #include "base/file.h"
-#include "device/cpu/executable_image.h"
-#include "schedule/target.h"
 
 namespace tg {
 
@@ -28,8 +26,10 @@ class DiskCache {
  public:
   explicit DiskCache(DiskCacheSettings settings) : settings_(std::move(settings)) {}
 
-  std::optional<Image> find(std::span<const Instruction> kernel, const Target& target) const;
-  void store(std::span<const Instruction> kernel, const Target& target, const Image& image);
+  bool enabled() const { return !settings_.folder.empty(); }
+  // The key must say all that the value depends on.
+  std::optional<std::string> find(std::string_view key) const;
+  void store(std::string_view key, std::string_view value);
 
  private:
   Descriptor open_folder(bool create) const;

@@ -1,6 +1,6 @@
-// Each kernel is one file, named by the hash of its key: the key, the image, then a Trailer. A file
+// Each entry is one file, named by the hash of its key: the key, the bytes, then a Trailer. A file
 // is renamed into place whole and checked whole when read, so processes need no lock.
-#include "device/cpu/disk_cache.h"
+#include "device/disk_cache.h"
 
 #include <dirent.h>
 #include <fcntl.h>
@@ -20,7 +20,6 @@
 #include "base/hash.h"
 #include "base/options.h"
 #include "base/utf8.h"
-#include "device/llvm/plugin.h"
 
 namespace tg {
 namespace {
@@ -37,25 +36,12 @@ constexpr int64_t measurements_per_limit = 16;
 constexpr std::string_view entry_ending = ".kernel";
 
 struct Trailer {
-  uint64_t entry;
+  uint64_t key_bytes;
   uint64_t checksum;  // of all before it
 };
 
-template <class... Numbers>
-void append_bytes(std::string& bytes, Numbers... numbers) {
-  (bytes.append(reinterpret_cast<const char*>(&numbers), sizeof numbers), ...);
-}
-
-// All that an image depends on. The build gives the compiler's identity, so a hit needs no LLVM.
-std::string key_of(std::span<const Instruction> kernel, const Target& target) {
-  std::string key =
-      concat("libtg kernel\n", TG_COMPILER_IDENTITY, "\n", plugin::version, "\n", target.triple,
-             "\n", target.cpu, "\n", target.features, "\n", kernel.size(), "\n");
-  // The binding stops compiling when an instruction gains a field.
-  for (const auto& [kind, op, dtype, lanes, a, b, c, d, imm] : kernel) {
-    append_bytes(key, kind, op, dtype, lanes, a, b, c, d, imm);
-  }
-  return key;
+void append_number(std::string& bytes, uint64_t number) {
+  bytes.append(reinterpret_cast<const char*>(&number), sizeof number);
 }
 
 uint64_t hash_of(std::string_view bytes) {
@@ -67,7 +53,7 @@ uint64_t hash_of(std::string_view bytes) {
   return hash_text(hash, bytes);
 }
 
-std::string file_name(const std::string& key) { return concat(hash_of(key), entry_ending); }
+std::string file_name(std::string_view key) { return concat(hash_of(key), entry_ending); }
 
 // The files hold code that will run, so nobody else may have been able to write them.
 bool is_private(const Descriptor& file, struct stat& status) {
@@ -75,16 +61,14 @@ bool is_private(const Descriptor& file, struct stat& status) {
          (status.st_mode & (S_IWGRP | S_IWOTH)) == 0;
 }
 
-std::optional<Image> image_in(std::string_view contents, const std::string& key) {
+std::optional<std::string> bytes_in(std::string_view contents, std::string_view key) {
   Trailer trailer = {};
-  if (contents.size() <= key.size() + sizeof trailer || !contents.starts_with(key)) return {};
+  if (contents.size() < key.size() + sizeof trailer || !contents.starts_with(key)) return {};
   std::memcpy(&trailer, contents.data() + contents.size() - sizeof trailer, sizeof trailer);
   contents.remove_suffix(sizeof trailer.checksum);
-  if (hash_of(contents) != trailer.checksum) return {};
-  contents.remove_suffix(sizeof trailer.entry);
-  contents.remove_prefix(key.size());
-  if (trailer.entry >= contents.size()) return {};
-  return Image{{contents.begin(), contents.end()}, trailer.entry};
+  if (hash_of(contents) != trailer.checksum || trailer.key_bytes != key.size()) return {};
+  contents.remove_suffix(sizeof trailer.key_bytes);
+  return std::string(contents.substr(key.size()));
 }
 
 struct StoredFile {
@@ -166,11 +150,9 @@ Descriptor DiskCache::open_folder(bool create) const {
   return is_private(folder, status) ? std::move(folder) : Descriptor();
 }
 
-std::optional<Image> DiskCache::find(std::span<const Instruction> kernel,
-                                     const Target& target) const {
+std::optional<std::string> DiskCache::find(std::string_view key) const {
   const Descriptor folder = open_folder(false);
   if (!folder) return {};
-  const std::string key = key_of(kernel, target);
   const Descriptor file(
       openat(folder.get(), file_name(key).c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
   struct stat status = {};
@@ -179,18 +161,16 @@ std::optional<Image> DiskCache::find(std::span<const Instruction> kernel,
   if (read(file.get(), contents.data(), contents.size()) != status.st_size) return {};
   // Marks it as used, so that it is among the last to be removed.
   futimens(file.get(), nullptr);
-  return image_in(contents, key);
+  return bytes_in(contents, key);
 }
 
-void DiskCache::store(std::span<const Instruction> kernel, const Target& target,
-                      const Image& image) {
+void DiskCache::store(std::string_view key, std::string_view value) {
   const Descriptor folder = open_folder(true);
   if (!folder) return;
-  std::string contents = key_of(kernel, target);
-  const std::string name = file_name(contents);
-  contents.append(image.bytes.begin(), image.bytes.end());
-  append_bytes(contents, uint64_t{image.entry});
-  append_bytes(contents, hash_of(contents));
+  const std::string name = file_name(key);
+  std::string contents = concat(key, value);
+  append_number(contents, key.size());
+  append_number(contents, hash_of(contents));
   const int64_t bytes = round_up(std::ssize(contents), block_bytes);
   if (bytes > std::min(settings_.limit, largest_entry)) return;
   make_room(folder, bytes);
