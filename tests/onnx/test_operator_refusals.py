@@ -91,6 +91,7 @@ def test_a_damaged_node_loads_or_is_refused(case):
         for name, value in case.attributes.items()
         for other in other_values(value)
     ]
+    damaged.append(case.changed([*case.operands, *[ints(1)] * 9]))
     for i, x in enumerate(case.operands):
         before, after = case.operands[:i], case.operands[i + 1 :]
         damaged += [case.changed([*before, other, *after]) for other in other_operands(x)]

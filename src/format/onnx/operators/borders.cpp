@@ -4,6 +4,7 @@
 #include "ops/embedding.h"
 #include "ops/functions.h"
 #include "ops/primitives.h"
+#include "ops/shapes.h"
 
 namespace tg::onnx {
 
@@ -34,7 +35,8 @@ Node padded_along(const Node& x, int axis, const Sym& before, const Sym& after, 
 Results padded(const Call& call) {
   Node x = call.input(0);
   const auto mode = static_cast<Mode>(call.choice("mode", {"constant", "reflect", "edge", "wrap"}));
-  const Ints axes = listed_axes(call.ints_from(3, "axes"), x.rank());
+  const Ints axes =
+      call.has_input(3) ? listed_axes(call.known_ints(3), x.rank()) : axis_range(0, x.rank());
   Shape pads;
   Node value = coefficient(call, "value", 0);
   if (call.opset() >= 11) {
@@ -55,7 +57,7 @@ Results padded(const Call& call) {
 Results center(const Call& call) {
   Node x = call.input(0);
   const Shape sizes = call.known_sizes(1);
-  const Ints axes = listed_axes(call.ints_from(2, "axes"), x.rank());
+  const Ints axes = listed_axes(call, x.rank());
   if (sizes.size() != axes.size()) {
     fail(Code::Shape, "the shape must have ", axes.size(), " sizes, not ", sizes.size());
   }

@@ -45,12 +45,15 @@ Node coefficient(const Call& call, Name name, double fallback) {
   return number(call.number(name, fallback));
 }
 
-Ints listed_axes(const std::optional<Ints>& axes, int rank) {
-  if (!axes) return axis_range(0, rank);
+Ints listed_axes(const Ints& axes, int rank) {
   Ints resolved;
-  for (const int64_t axis : *axes) resolved.push_back(resolve_axis(axis, rank));
+  for (const int64_t axis : axes) resolved.push_back(resolve_axis(axis, rank));
   distinct_axes(resolved, rank);  // which refuses one that is named twice
   return resolved;
+}
+
+Ints listed_axes(const Call& call, int rank) {
+  return listed_axes(call.integers("axes", axis_range(0, rank)), rank);
 }
 
 Node as_scalar(const Node& x, const char* role) {

@@ -25,8 +25,10 @@ int64_t in_range(int64_t value, int64_t least, Name role);
 int64_t count(const Call& call, Name name, std::optional<int64_t> fallback = {});
 // A float attribute as a weak scalar.
 Node coefficient(const Call& call, Name name, double fallback);
-// Distinct axes in the order given, or else all of them.
-Ints listed_axes(const std::optional<Ints>& axes, int rank);
+// Resolves each axis, and keeps their order. Refuses one that is named twice.
+Ints listed_axes(const Ints& axes, int rank);
+// The same for the attribute axes, which is all of them by default.
+Ints listed_axes(const Call& call, int rank);
 
 // An operand of one element, without its axes. Null stays null.
 Node as_scalar(const Node& x, const char* role);

@@ -80,9 +80,9 @@ bool is_given(const Call& call, size_t index) {
 
 std::vector<Stretch> stretches_of(const Call& call) {
   const Node& x = call.input(0);
-  const Ints axes = listed_axes(call.ints_from(4, "axes"), x.rank());
+  const Ints axes = listed_axes(call, x.rank());
   const size_t scales_at = call.opset() >= 11 ? 2 : 1;
-  const Shape sizes = is_given(call, 3) ? call.known_sizes(3) : Shape();
+  const Shape sizes = call.opset() >= 11 && is_given(call, 3) ? call.known_sizes(3) : Shape();
   const std::vector<double> scales = is_given(call, scales_at)
                                          ? call.known_floats(scales_at)
                                          : call.numbers("scales", std::vector<double>());
