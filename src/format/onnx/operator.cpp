@@ -75,7 +75,10 @@ bool Call::wants_output(size_t index) const {
 }
 
 Nodes Call::known_elements(size_t index) const {
-  ensure((node_.definition->known_inputs >> index & 1) != 0, "an operand is not listed as known");
+  // An operator's rows for several opsets share one function.
+  if ((node_.definition->known_inputs >> index & 1) == 0) {
+    fail(Code::Format, "it has no input ", index, " in opset ", opset());
+  }
   return scope_.translation().leaves.elements_of(input(index));
 }
 
