@@ -40,6 +40,12 @@ def test_each_value_of_a_deciding_input_gets_its_graph():
         runner({"x": normal(6)})
 
 
+def test_a_deciding_input_refuses_a_gradient():
+    model = parse("(float[2] x) => (y) { at = NonZero(x) y = Gather(x, at) }")
+    with pytest.raises(errors.UnsupportedError, match="no gradient"):
+        OnnxRunner(model)({"x": Tensor([0.0, 1.0], requires_grad=True)})
+
+
 def test_an_initializer_is_an_inputs_default():
     runner = OnnxRunner(
         parse(
@@ -69,7 +75,7 @@ def test_inside_a_jit():
 
     @TinyJit
     def both(x):
-        return reshape({"x": dense({"x": x})["y"].flatten(), "shape": np.int64([1, 6])})["y"]
+        return reshape({"x": dense({"x": x})["y"].flatten(), "shape": Tensor([1, 6])})["y"]
 
     for step in range(5):
         if step == 4:

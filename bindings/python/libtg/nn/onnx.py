@@ -14,6 +14,7 @@ from libtg import _native as c
 from libtg._library import describe, from_dict, options, to_dict
 from libtg.device import device_handle
 from libtg.dtype import DType, to_dtype
+from libtg.errors import UnsupportedError
 from libtg.tensor import Tensor
 
 # Graphs share the weights, so this many take a few megabytes. A quantised one has its own.
@@ -113,6 +114,9 @@ class OnnxRunner:
         """The model's outputs, lazily, for tensors, NumPy arrays or lists."""
         tensors = {name: self._tensor(name, value) for name, value in inputs.items()}
         deciding = {name for name, value in self.graph_inputs.items() if value.decides_shape}
+        for name in deciding & tensors.keys():
+            if tensors[name].requires_grad:
+                raise UnsupportedError(f"input {name!r} decides a shape, so it gets no gradient")
         passed = {name: x for name, x in tensors.items() if name not in deciding}
         if all(isinstance(size, int) for x in passed.values() for size in x.shape):
             graph = self._graph_for(
