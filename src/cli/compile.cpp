@@ -28,14 +28,16 @@ void compile(const Arguments& arguments) {
   const std::string storage = weights ? option_text("weights", "--weights", *weights) : "";
 
   tg_device* device = tg_device_get(context_for(arguments), nullptr);
-  const Loaded model = is_onnx(path, arguments)
+  const bool from_onnx = is_onnx(path, arguments);
+  const Loaded model = from_onnx
                            ? Loaded{onnx_graph(device, path, arguments).graph, "graph"}
                            : load_model(device, path, arguments.value(entry_option.name), nullptr);
   void* jit = model.handle;
   if (model.kind == "graph") {
     auto* graph = static_cast<tg_graph*>(model.handle);
     if (weights) graph = tg_graph_quantize(graph, storage.c_str());
-    jit = tg_graph_compile(graph, tuning.c_str());
+    // Exporters leave work on weights alone in the model, which need be done only once.
+    jit = tg_graph_compile(graph, concat(from_onnx ? "prune=1 " : "", tuning).c_str());
   } else if (beam || weights) {
     fail(Exit::Usage, beam ? "--beam" : "--weights", " is for a graph, and this is a JIT");
   }

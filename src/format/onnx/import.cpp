@@ -22,11 +22,6 @@ struct Input {
   TensorPtr fixed = nullptr;
 };
 
-DType dtype_of(const ValueInfo& input) {
-  if (input.is_tensor) return dtype_from(input.data_type);
-  fail(Code::Unsupported, "sequences, maps and optional values are not supported as inputs");
-}
-
 // A copy, so that a later assignment changes nothing.
 TensorPtr snapshot_of(const TensorPtr& tensor, const Type& type, const Device& device) {
   if (!variables_of(type.shape).empty()) fail(Code::Shape, "a value's shape must be fixed");
@@ -37,8 +32,8 @@ TensorPtr snapshot_of(const TensorPtr& tensor, const Type& type, const Device& d
 
 Input given_input(const ValueInfo& declared, const TensorPtr& tensor, const Device& device) {
   const Type type = {tensor->type().visible_dtype(), tensor->type().shape, device.index};
-  if (type.dtype != dtype_of(declared)) {
-    fail(Code::DType, "it must be ", dtype_of(declared), ", not ", type.dtype);
+  if (type.dtype != dtype_from(declared.data_type)) {
+    fail(Code::DType, "it must be ", dtype_from(declared.data_type), ", not ", type.dtype);
   }
   if (declared.shape) {
     std::vector<std::string> wanted;
@@ -116,7 +111,8 @@ struct Attempt {
 
   Node add_input(const ValueInfo& input, const std::optional<Type>& given) {
     return about(input, [&] {
-      const Type type = given ? *given : Type{dtype_of(input), dimensions.shape_of(input)};
+      const Type type =
+          given ? *given : Type{dtype_from(input.data_type), dimensions.shape_of(input)};
       translation.operands = {type.held_as(0)};
       ops::check_shape(type.shape);
       ++translation.operators_done;

@@ -74,6 +74,19 @@ void check_operators(const Model& model) {
   fail(Code::Unsupported, "these ONNX operators are not supported: ", join(missing));
 }
 
+void check_input_types(const GraphProto& graph) {
+  for (const ValueInfo& input : graph.inputs) {
+    try {
+      if (!input.is_tensor) {
+        fail(Code::Unsupported, "sequences, maps and optional values are not supported as inputs");
+      }
+      dtype_from(input.data_type);
+    } catch (const Error& error) {
+      fail(error.code(), "input ", quote_name(input.name), ": ", error.what());
+    }
+  }
+}
+
 void load(TensorProto& tensor, const Device& device, ExternalFiles& files, bool map) {
   if (tensor.loaded) return;
   try {
@@ -157,6 +170,7 @@ Source open_model(const SharedBytes& file, const std::string& path, const Device
   inline_functions(source.model);
   trim(source.model, options);
   check_operators(source.model);
+  check_input_types(source.model.graph);
   load_tensors(source, path, options.flag("map", true));
   // Reading the nodes touched pages all over the file, which nothing needs again.
   if (file.mapped) drop_mapped_pages(file.bytes);
