@@ -16,6 +16,30 @@ constexpr double longest_narrow_products = 128;
 constexpr int window_unroll = 3;
 constexpr size_t small_body = 40;
 
+constexpr int64_t least_strip_stride = 192;  // in bytes, as are the next two
+constexpr int64_t largest_band = 64 << 10;
+constexpr int64_t ahead_in_row = 256;
+
+// The hardware does not follow vectors that walk down a narrow strip of memory. These are the loads
+// of a later strip: the one below, where the rows are short, and else one to the right.
+Nodes later_strips(const Nest& nest, const Node& lane) {
+  if (nest.axes.size() != 1 || points_of(nest.axes) <= longest_narrow_sum) return {};
+  Nodes later;
+  for (const Node& load : loads_in(nest.roots)) {
+    const Sym address = address_of(load);
+    const int64_t bytes = size_of(load.dtype());
+    const std::optional<Sym> stride = stride_along(address, nest.axes[0]);
+    if (buffer_of(load) == scratch_buffer || stride_along(address, lane) != Sym(1) || !stride ||
+        stride->min() * bytes < least_strip_stride) {
+      continue;
+    }
+    const Sym band = *stride * extent_of(nest.axes[0]);
+    const Sym ahead = band.max() <= largest_band / bytes ? band : ahead_in_row / bytes;
+    later.push_back(make_load(buffer_of(load), load.dtype(), {address + ahead}));
+  }
+  return later;
+}
+
 }  // namespace
 
 Reg Emitter::emit_loop(const Node& node) {
@@ -49,6 +73,7 @@ Reg Emitter::emit_loop(const Node& node) {
   const DType narrow = stretched ? node.dtype() : dtype;
   const Reg identity = code_.constant(identity_of(op, narrow), lanes);
   const Reg recent = stretched ? code_.variable(identity) : total;
+  const Nodes strips = is_vector(node) ? later_strips(nest, lanes_.axis) : Nodes();
   const auto update = [&] {
     const Node& root = nest.roots[0];
     const bool masked = vectors && lanes_.mask != no_value;
@@ -61,6 +86,7 @@ Reg Emitter::emit_loop(const Node& node) {
       if (masked) term = code_.compute(Op::Where, lanes_.mask, term, identity);
       code_.write(recent, code_.compute(op, code_.read(recent), term));
     }
+    for (const Node& load : strips) prefetch(load);
     if (!vectors || node != ahead_.loop) return;
     for (const Node& load :
          substitute(ahead_.loads, {{ahead_.column, vectors->position().node()}})) {

@@ -143,12 +143,16 @@ class TiledNest {
     while (true) {
       block_rows_ = tiles(row_tiles, row_blocks) * tile_.rows;
       block_columns_ = tiles(column_tiles, column_blocks) * width_;
-      const double tasks = points_of(batch_axes_) * static_cast<double>(row_blocks * column_blocks);
+      // Rows whose number changes may be few, and then only the columns make tasks.
+      const bool sure = rows_.is_constant() || block_columns_ == width_;
+      const double tasks =
+          points_of(batch_axes_) * static_cast<double>((sure ? row_blocks : 2) * column_blocks);
       if (emitter_.in_task() || tasks >= (streams_ ? enough_tasks / 8 : enough_tasks) ||
           task_products() < 2 * least_task_products) {
         break;
       }
-      if (block_columns_ > width_ && (block_columns_ >= block_rows_ || block_rows_ == tile_.rows)) {
+      if (block_columns_ > width_ &&
+          (!sure || block_columns_ >= block_rows_ || block_rows_ == tile_.rows)) {
         column_blocks *= 2;
       } else if (block_rows_ > tile_.rows) {
         row_blocks *= 2;

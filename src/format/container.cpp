@@ -221,6 +221,8 @@ std::vector<BufferPtr> ContainerReader::read_blocks(Context& context) {
     if (checksums_ && crc32c(data) != block.checksum) {
       refuse("the file is damaged: block ", buffers.size(), " of its data fails its checksum");
     }
+    // Much of it, such as most rows of an embedding, may never be read again.
+    if (checksums_ && source_.file.mapped && buffer->readonly()) drop_mapped_pages(data);
     buffers.push_back(std::move(buffer));
   }
   return buffers;
