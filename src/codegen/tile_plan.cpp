@@ -74,11 +74,9 @@ void choose_blocks(TilePlan& plan, const CodegenOptions& options) {
   const auto tiles = [](int64_t size, int64_t tile) { return ceil_div(size, tile); };
   const int64_t row_tiles = tiles(plan.rows.max(), plan.tile.rows);
   const int64_t column_tiles = tiles(plan.columns.max(), plan.width);
-  int64_t row_blocks =
-      tiles(row_tiles, tiles(tuning.apply(Knob::RowBlock, plan.rows.max() <= 2 * usual_block_rows
-                                                              ? 2 * usual_block_rows
-                                                              : usual_block_rows),
-                             plan.tile.rows));
+  // With few rows, one thread alone reads each weight.
+  const int64_t rows = usual_block_rows * (plan.rows.max() <= 2 * usual_block_rows ? 2 : 1);
+  int64_t row_blocks = tiles(row_tiles, tiles(tuning.apply(Knob::RowBlock, rows), plan.tile.rows));
   int64_t column_blocks =
       tiles(column_tiles,
             tiles(tuning.apply(Knob::ColumnBlock, std::clamp<int64_t>(columns, 1, most_columns)),
