@@ -201,6 +201,20 @@ def test_an_endless_loop_is_refused():
         load(model)
 
 
+def test_zero_points_of_zeros_are_not_stored():
+    model = parse(
+        "(float[1, 8] x) => (y) { w = DequantizeLinear(q, scale, zero) y = MatMul(x, w) }",
+        q=np.int8(normal(8, 100) * 20),
+        scale=normal(100),
+        zero=np.zeros(100, np.int8),
+    )
+    assert sum(node["op"] == "param" for node in describe(load(model))["nodes"]) == 3
+    runner = OnnxRunner(model)
+    assert set(runner.weights) == {"q", "scale"}
+    expected = normal(1, 8) @ (runner.weights["q"].numpy() * normal(100))
+    np.testing.assert_allclose(runner({"x": normal(1, 8)})["y"].numpy(), expected, 0, 1e-4)
+
+
 def test_nodes_may_come_in_any_order():
     model = parse("(float[2] x) => (float[2] y) { y = Neg(a) a = Abs(x) }")
     assert OnnxRunner(model)({"x": [1, -2]})["y"].tolist() == [-1, -2]

@@ -33,6 +33,14 @@ bool is_constant(const Node& x) { return x.op() == Op::Const; }
 
 }  // namespace
 
+bool is_integer_zeros(const TensorPtr& tensor) {
+  const Type type = tensor->type();
+  if (!is_integer(type.dtype)) return false;
+  const Elements elements = tg::elements_of({tensor})[0];
+  return std::ranges::all_of(std::span(elements.data, bytes_of(type)),
+                             [](std::byte byte) { return byte == std::byte{0}; });
+}
+
 void Budget::spend(int64_t work) {
   left_ = saturating_add(left_, -work);
   if (is_spent()) fail(Code::Unsupported, "the model would take too long to load");
@@ -46,7 +54,10 @@ Node Leaves::add(Role role, std::string_view name, const Type& type, TensorPtr t
 
 Node Leaves::constant(const TensorPtr& tensor) {
   Node& node = constants_[tensor.get()];
-  if (!node) node = fold(add(Role::Constant, "", tensor->type(), tensor));
+  if (node) return node;
+  const Type type = tensor->type();
+  node = is_integer_zeros(tensor) ? ops::prim::zeros(type.shape, type.dtype)
+                                  : fold(add(Role::Constant, "", type, tensor));
   return node;
 }
 

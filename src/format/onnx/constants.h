@@ -13,6 +13,9 @@ namespace tg::onnx {
 // Enough for any shape, or a list of pads. Larger results are left to kernels.
 constexpr int64_t most_folded_elements = 64;
 
+// Integers that are all 0, as zero points mostly are. They take no memory in a graph.
+bool is_integer_zeros(const TensorPtr& tensor);
+
 // Stops a model that would take too long to load, such as one with a loop of a billion turns.
 class Budget {
  public:

@@ -129,7 +129,8 @@ NamedTensors state_of(const Source& source) {
     const bool is_trained = trained.contains(tensor->name);
     // What is small and not trained is a part of the formula, such as an axis or an exponent.
     const int64_t most_in_formula = is_float(type.dtype) ? 1 : most_folded_elements;
-    const bool is_data = numel(type.shape).constant() > most_in_formula;
+    const bool is_data =
+        numel(type.shape).constant() > most_in_formula && !is_integer_zeros(tensor->loaded);
     if (!is_trained && (!is_data || source.deciding.contains(tensor->name))) continue;
     if (tensor->name.find('\0') != Name::npos) continue;
     tensor->loaded->mark(is_trained);

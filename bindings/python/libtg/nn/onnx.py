@@ -144,8 +144,8 @@ class OnnxRunner:
         declared = self.graph_inputs[name].dtype if name in self.graph_inputs else None
         device = c.tg_device_name(self._device)
         if not isinstance(value, Tensor):
-            is_plain = declared is not None and isinstance(value, (int, float, list, tuple))
-            value = Tensor(value, device=device, dtype=to_dtype(declared) if is_plain else None)
+            is_plain = isinstance(value, (int, float, list, tuple))
+            value = Tensor(value, device=device, dtype=declared if is_plain else None)
         tensor: Tensor = value
         if declared == "int64" and tensor.dtype == to_dtype("int32"):
             return tensor.cast(declared)
