@@ -82,7 +82,7 @@ def run_rank(steps: int) -> None:
 
 
 def run_job(ranks: int, steps: int) -> dict[str, dict[str, float]]:
-    print(f"{ranks} ranks", file=sys.stderr)
+    print(f"ranks: {ranks}", file=sys.stderr)
     command = [sys.executable, __file__, "--as-rank", "--steps", str(steps)]
     output = subprocess.check_output(
         [str(MPIRUN), "-np", str(ranks), *command], env={**os.environ, "TG_THREADS": "1"}

@@ -86,7 +86,7 @@ void Communicator::leave() {
   ending_ = "this rank has left it";
   if (membership_.channel == nullptr) return;
   plugin_->leave(membership_.channel);
-  if (const mpi::Failure failure = plugin_->finish()) fail(Code::Io, failure);
+  check(plugin_->finish());
 }
 
 void Communicator::check_open() const {
@@ -94,14 +94,14 @@ void Communicator::check_open() const {
 }
 
 void Communicator::check(mpi::Failure failure) {
-  if (failure != nullptr) end(failure);
+  if (failure != nullptr) end(failure->text, failure->code);
 }
 
 // The ranks are no longer in step, so the others are told that this one has gone.
-void Communicator::end(const std::string& reason) {
+void Communicator::end(const std::string& reason, Code code) {
   ending_ = reason;
   if (membership_.channel != nullptr) plugin_->leave(membership_.channel);
-  fail(Code::Io, reason);
+  fail(code, reason);
 }
 
 void Communicator::post(const Intent& intent) {

@@ -43,7 +43,7 @@ class Communicator {
   void post(const Intent& intent);
   std::vector<Intent> hear_from_all(bool may_give_up);
   void check(mpi::Failure failure);
-  [[noreturn]] void end(const std::string& reason);
+  [[noreturn]] void end(const std::string& reason, Code code = Code::Io);
 
   const mpi::Table* plugin_ = nullptr;
   mpi::Membership membership_;

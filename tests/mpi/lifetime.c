@@ -77,8 +77,8 @@ TEST(leaving_finalises_what_libtg_initialised) {
 
 TEST(a_rank_that_exits_early_is_an_error_for_the_others) {
   join_with(NULL);
-  if (rank == 1) exit(0);
-  assert_fails(summed(F32(1)), TG_ERR_IO, "rank 1 has left");
+  tg_retain(group);  // so that it is the exit that ends it, and not the end of the test
+  if (rank == 0) assert_fails(summed(F32(1)), TG_ERR_IO, "rank 1 has left");
 }
 
 // check_mpi.py expects the status.

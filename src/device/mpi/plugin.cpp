@@ -39,13 +39,15 @@ Channel* newest = nullptr;  // under an Access
 
 template <class Body>
 Failure attempt(const Body& body) noexcept {
-  thread_local char reason[512];
+  thread_local Reason reason;
   try {
     body();
     return nullptr;
   } catch (const std::exception& error) {
-    std::snprintf(reason, sizeof reason, "%s", error.what());
-    return reason;
+    const auto* own = dynamic_cast<const Error*>(&error);
+    reason.code = own != nullptr ? own->code() : Code::Memory;
+    std::snprintf(reason.text, sizeof reason.text, "%s", error.what());
+    return &reason;
   }
 }
 

@@ -5,6 +5,8 @@
 #include <cstddef>
 #include <cstdint>
 
+#include "base/error.h"
+
 namespace tg::mpi {
 
 constexpr const char* file_name = "libtg-mpi.so";
@@ -45,8 +47,12 @@ struct Message {
   bool outgoing;
 };
 
-// Null for success. Otherwise the reason, which lasts until the thread's next call.
-using Failure = const char*;
+struct Reason {
+  Code code;
+  char text[512];
+};
+// Null for success. Otherwise it lasts until the thread's next call.
+using Failure = const Reason*;
 
 extern "C" {
 struct Table {
