@@ -46,7 +46,8 @@ def libtg_loader(path: Path, inputs: dict[str, Any]) -> Callable[[], Model]:
         tensors = {name: Tensor(x) for name, x in inputs.items()}
         if path.suffix == ".onnx":
             runner = OnnxRunner(path)
-            return lambda: tuple(runner(tensors).values())
+            compiled = TinyJit(runner, warmup=0, prune=True)
+            return lambda: tuple(compiled(tensors).values())
         jit = TinyJit.load(path, trust=True)
         return lambda: jit(*tensors.values())
 

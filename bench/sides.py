@@ -39,8 +39,11 @@ def lazy_side(package: str, task: Task, device: str, **options: Any) -> Side:
             function, batches = lazy_step(library, task.ours, parameters), task.batches
         case OnnxModel():
             function, batches = onnx_function(task), [list(task.inputs().values())]
+            options["prune"] = True  # as `tg compile` does for an ONNX file
 
     jit, inputs = library.TinyJit(function, **options), itertools.cycle(map(copied, batches))
+    if package == "libtg" and device == "CPU":  # where a JIT's call returns with its work done
+        return Side(lambda: jit(*next(inputs)))
     realize, wait = library.Tensor.realize, library.Device[device].synchronize
 
     def call() -> Any:

@@ -77,7 +77,7 @@ def cold_compile(row: Row, settings: Settings) -> None:
 
 @cache
 def saved_jit(model: OnnxModel) -> Path:
-    jit = TinyJit(onnx_function(model), warmup=0)
+    jit = TinyJit(onnx_function(model), warmup=0, prune=True)
     jit(*(Tensor(x) for x in model.inputs().values()))
     path = FILES / f"{model.path.stem}.tg"
     jit.save(path, native=True)
