@@ -1127,7 +1127,10 @@ tg_error *tg_dict_tensors(tg_dict *dict, size_t count, tg_tensor **tensors);
  *   prune=off|on          run kernels that depend on no input, random draw or written tensor only
  *                         when what they read has changed
  *   beam=N                at capture, time variants of each kernel, keeping the N best in each
- *                         round; this may change the order of a sum */
+ *                         round; this may change the order of a sum. The disk cache keeps the
+ *                         choices
+ *   beam_seconds=X        the time for that search, 60; with 0 only kept choices are used
+ *   beam_log=off|on       send its progress to the context's log */
 tg_jit *tg_jit_new(tg_context *context,
                    tg_error *(*function)(void *user, tg_tensor *const *inputs, size_t n_inputs,
                                          tg_tensor **outputs, size_t n_outputs),
@@ -1276,6 +1279,18 @@ tg_blob *tg_target_code(tg_target *target, tg_program *program, const char *opti
  *     be given.
  *   rules: {"rules": [{"pattern", "replacement", "when", "file", "line"}]} */
 tg_blob *tg_describe(void *handle, const char *options);
+
+/* ---- Profiles ---- */
+
+/* Starts to record each kernel that the context runs, plainly or in a replay, on any thread. On a
+ * GPU each kernel is then waited for. Refuses if the context is recording already. Options:
+ *   max_kernels=100000  the most that are recorded; later ones are only counted */
+tg_error *tg_profile_begin(tg_context *context, const char *options);
+/* Stops recording, and gives the kernels as a Chrome trace, which is JSON text:
+ *   {"traceEvents": [{"name", "cat", "ph", "ts", "dur", "pid", "tid", "args": {"device",
+ *     "operations", "bytes"}}], "otherData": {"dropped"}}
+ * Times are in microseconds. Refuses if the context is not recording. */
+tg_blob *tg_profile_end(tg_context *context);
 
 /* ---- Files ----
  * Tensors, blobs, graphs, JITs, schedules, programs, rules, contexts, targets and dicts of them can

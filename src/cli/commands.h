@@ -16,6 +16,7 @@ struct Command {
 
 Command inspect_command();
 Command run_command();
+Command bench_command();
 Command compile_command();
 Command convert_command();
 Command devices_command();

@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <charconv>
 #include <cmath>
+#include <cstring>
+#include <map>
+#include <utility>
 
 #include "cli/files.h"
 #include "cli/npy.h"
@@ -61,6 +64,31 @@ tg_tensor* number_for(tg_device* device, const cJSON* input, const std::string& 
   }
 }
 
+// Floats in [0.5, 1) and integers that are 1, which suit as masks, indices and divisors alike. They
+// are made here, since a model with machine code may have no compiler to draw them with.
+tg_tensor* made_up(tg_device* device, tg_dtype dtype, const std::vector<int64_t>& shape) {
+  struct Bits {
+    uint64_t fixed;
+    int random;  // of the mantissa
+  };
+  constexpr Bits floats[] = {{0x3800, 10}, {0x3f00, 7}, {0x3f000000, 23}, {0x3feULL << 52, 52}};
+  const auto [fixed, random] = dtype >= TG_FLOAT16 ? floats[dtype - TG_FLOAT16] : Bits{1, 0};
+  const size_t width = size_of(dtype);
+  // By the library, so that it is the one to refuse a huge shape.
+  std::string elements = elements_of(tg_empty(device, dtype, shape.data(), shape.size()));
+  uint64_t state = 1;
+  for (size_t at = 0; at < elements.size(); at += width) {
+    state = state * 6364136223846793005 + 1;  // a linear congruence, whose high bits are good
+    const uint64_t element = fixed | state >> 1 >> (63 - random);
+    std::memcpy(&elements[at], &element, width);
+  }
+  return checked(
+      tg_from_data(device, dtype, shape.data(), shape.size(), elements.data(), elements.size()));
+}
+
+// The values of a JIT's variables, by name.
+using Sizes = std::map<std::string, int64_t>;
+
 class Inputs {
  public:
   Inputs(tg_device* device, const std::vector<const cJSON*>& wanted,
@@ -81,12 +109,38 @@ class Inputs {
     unnamed_.push_back(tensor);
   }
 
-  std::vector<tg_tensor*> finish(bool needs_all) {
-    for (tg_tensor* tensor : unnamed_) {
-      const auto open = std::ranges::find(tensors_, nullptr);
-      if (open == tensors_.end()) fail(Exit::Mismatch, "too many inputs; ", what_it_takes());
-      set(open - tensors_.begin(), tensor);
+  bool takes(const std::string& name) const { return std::ranges::count(names_, name) != 0; }
+
+  // The inputs that were given decide the sizes that they have.
+  void make_up_the_rest(Sizes sizes) {
+    place_unnamed();
+    for (size_t i = 0; i < wanted_.size(); ++i) {
+      if (tensors_[i] != nullptr) learn_sizes(wanted_[i], tensors_[i], sizes);
     }
+    for (size_t i = 0; i < wanted_.size(); ++i) {
+      if (tensors_[i] != nullptr) continue;
+      const auto value_of = [&](const cJSON* size) {
+        if (const std::optional<int64_t> number = parse<int64_t>(summary_of(size))) return *number;
+        if (const auto found = sizes.find(summary_of(size)); found != sizes.end()) {
+          return found->second;
+        }
+        fail(Exit::Mismatch, "cannot make up input [", summary_of(wanted_[i]),
+             "], since a size is a formula: give it");
+      };
+      if (takes_number(wanted_[i])) {
+        const cJSON* size = field(wanted_[i], "size");
+        set_number(i, concat(size != nullptr ? value_of(size) : 1));
+        continue;
+      }
+      std::vector<int64_t> shape;
+      for (const cJSON* size : children(field(wanted_[i], "shape")))
+        shape.push_back(value_of(size));
+      put(i, made_up(device_, dtype_of(wanted_[i]), shape));
+    }
+  }
+
+  std::vector<tg_tensor*> finish(bool needs_all) {
+    place_unnamed();
     for (size_t i = 0; needs_all && i < tensors_.size(); ++i) {
       if (tensors_[i] != nullptr || field(wanted_[i], "has_default") != nullptr) continue;
       fail(Exit::Mismatch, "input \"", names_[i], "\" is missing; ", what_it_takes());
@@ -95,6 +149,26 @@ class Inputs {
   }
 
  private:
+  static void learn_sizes(const cJSON* input, tg_tensor* given, Sizes& sizes) {
+    int axis = 0;
+    for (const cJSON* size : children(field(input, "shape"))) {
+      if (const int64_t value = tg_dim(given, axis++); value >= 0) sizes[summary_of(size)] = value;
+    }
+    if (const cJSON* size = field(input, "size")) {
+      double value = 0;
+      check(tg_item(given, &value));
+      sizes[summary_of(size)] = std::llround(value);
+    }
+  }
+
+  void place_unnamed() {
+    for (tg_tensor* tensor : std::exchange(unnamed_, {})) {
+      const auto open = std::ranges::find(tensors_, nullptr);
+      if (open == tensors_.end()) fail(Exit::Mismatch, "too many inputs; ", what_it_takes());
+      set(open - tensors_.begin(), tensor);
+    }
+  }
+
   std::string what_it_takes() const {
     std::string text = wanted_.empty() ? "the model takes none" : "the model takes";
     for (const cJSON* input : wanted_) text += concat(" [", summary_of(input), "]");
@@ -164,6 +238,29 @@ std::vector<tg_tensor*> gather_some_inputs(tg_device* device,
                                            const std::vector<const cJSON*>& wanted,
                                            std::span<const std::string> operands) {
   return Inputs(device, wanted, operands).finish(false);
+}
+
+std::vector<tg_tensor*> make_up_inputs(tg_device* device, const cJSON* description,
+                                       std::span<const std::string> operands) {
+  Sizes sizes;
+  for (const cJSON* variable : children(field(description, "variables"))) {
+    const auto bound = [&](const char* key) { return cJSON_GetNumberValue(field(variable, key)); };
+    sizes[text_field(variable, "name")] = std::llround(std::clamp(1.0, bound("min"), bound("max")));
+  }
+  const std::vector<const cJSON*> wanted = children(field(description, "inputs"));
+  Inputs inputs(device, wanted, {});
+  for (const std::string& operand : operands) {
+    const auto [name, value] = split_operand(operand);
+    if (!name || inputs.takes(*name) || !sizes.contains(*name)) {
+      inputs.add(operand);
+    } else if (const std::optional<int64_t> size = parse<int64_t>(value)) {
+      sizes[*name] = *size;
+    } else {
+      fail(Exit::Usage, "the size ", *name, " must be an integer, not \"", value, "\"");
+    }
+  }
+  inputs.make_up_the_rest(std::move(sizes));
+  return inputs.finish(true);
 }
 
 }  // namespace tg::cli

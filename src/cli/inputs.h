@@ -1,4 +1,4 @@
-// Matching the operands of tg run to a model's inputs.
+// Matching the operands of tg run and tg bench to a model's inputs.
 #pragma once
 
 #include <span>
@@ -15,5 +15,9 @@ std::vector<tg_tensor*> gather_inputs(tg_device* device, const std::vector<const
 std::vector<tg_tensor*> gather_some_inputs(tg_device* device,
                                            const std::vector<const cJSON*>& wanted,
                                            std::span<const std::string> operands);
+// For the JIT that tg_describe gives `description` of, with the inputs that are not given made up.
+// An operand NAME=NUMBER may also give one of its variables a value.
+std::vector<tg_tensor*> make_up_inputs(tg_device* device, const cJSON* description,
+                                       std::span<const std::string> operands);
 
 }  // namespace tg::cli

@@ -31,6 +31,13 @@ tg_context* context_for(const Arguments& arguments) {
                  Exit::Usage);
 }
 
+std::string option_text(const char* key, const char* flag, const std::string& value) {
+  if (value.empty() || value.find_first_of(" \t\r\n") != std::string::npos) {
+    fail(Exit::Usage, flag, " needs a value without blanks, not \"", value, "\"");
+  }
+  return concat(key, "=", value);
+}
+
 const char* text_of(tg_blob* blob) { return static_cast<const char*>(tg_blob_data(checked(blob))); }
 
 Json describe(void* handle) { return parse_json(text_of(tg_describe(handle, nullptr))); }
@@ -46,6 +53,12 @@ std::vector<int64_t> shape_of(tg_tensor* tensor) {
   for (size_t axis = 0; axis < shape.size(); ++axis)
     shape[axis] = tg_dim(tensor, static_cast<int>(axis));
   return shape;
+}
+
+std::string type_text(tg_tensor* tensor) {
+  std::vector<std::string> sizes;
+  for (const int64_t size : shape_of(tensor)) sizes.push_back(concat(size));
+  return concat(name_of(tg_dtype_of(tensor)), " (", join(sizes), ")");
 }
 
 std::string elements_of(tg_tensor* tensor) {

@@ -29,11 +29,15 @@ struct Scope {
 constexpr Option context_option = {"--context", "OPTIONS",
                                    "as for tg_context_new, such as \"threads=4 compiler=off\""};
 tg_context* context_for(const Arguments& arguments);
+// As an option of the library's, in which a blank would begin another.
+std::string option_text(const char* key, const char* flag, const std::string& value);
 
 const char* text_of(tg_blob* blob);
 Json describe(void* handle);
 std::vector<std::string> names_in(tg_dict* dict);
 std::vector<int64_t> shape_of(tg_tensor* tensor);
+// As "float32 (2, 3)".
+std::string type_text(tg_tensor* tensor);
 // In row-major order, with the bytes of one element after another.
 std::string elements_of(tg_tensor* tensor);
 

@@ -42,8 +42,8 @@ void print_help(const Command& command) {
 
 // Adds the command's name to `program`, for messages.
 Exit dispatch(std::vector<std::string> words, std::string& program) {
-  const Command commands[] = {inspect_command(), run_command(), compile_command(),
-                              convert_command(), devices_command()};
+  const Command commands[] = {inspect_command(), run_command(),     bench_command(),
+                              compile_command(), convert_command(), devices_command()};
   if (words.empty()) {
     print_overview(std::cerr, commands);
     return Exit::Usage;

@@ -7,8 +7,8 @@
 #include "cli/commands.h"
 #include "cli/files.h"
 #include "cli/inputs.h"
+#include "cli/model.h"
 #include "cli/npy.h"
-#include "cli/onnx.h"
 
 namespace tg::cli {
 namespace {
@@ -44,15 +44,12 @@ std::string element_text(tg_dtype dtype, const char* bytes) {
 void print_tensor(const std::string& name, tg_tensor* tensor) {
   const tg_dtype dtype = tg_dtype_of(tensor);
   const std::string elements = elements_of(tensor);
-  std::vector<std::string> sizes;
-  for (const int64_t size : shape_of(tensor)) sizes.push_back(concat(size));
   std::vector<std::string> values;
   for (int64_t i = 0; i < std::min(tg_numel(tensor), most_printed); ++i) {
     values.push_back(element_text(dtype, &elements[i * size_of(dtype)]));
   }
   if (tg_numel(tensor) > most_printed) values.emplace_back("...");
-  std::cout << printable(name) << ": " << name_of(dtype) << " (" << join(sizes) << ") = ["
-            << join(values) << "]\n";
+  std::cout << printable(name) << ": " << type_text(tensor) << " = [" << join(values) << "]\n";
 }
 
 // Checked before the call, which may be long.
@@ -92,7 +89,7 @@ void run(const Arguments& arguments) {
     onnx = onnx_graph(device, operands[0], arguments, operands.subspan(1));
   const Loaded model = onnx ? Loaded{onnx->graph, "graph"}
                             : load_model(device, operands[0], arguments.value(entry_option.name),
-                                         arguments.has("--trust") ? "trust=1" : nullptr);
+                                         arguments.has(trust_option.name) ? "trust=1" : nullptr);
   tg_jit* jit = model.kind == "jit"
                     ? static_cast<tg_jit*>(model.handle)
                     : tg_graph_compile(static_cast<tg_graph*>(model.handle), nullptr);
@@ -140,7 +137,7 @@ Command run_command() {
       "Without --output, the first values of each output are printed.\n",
       {{"--output", "FILE", "write all outputs, or as NAME=FILE one; may be repeated", "-o"},
        {"--state", "FILE", "write the JIT's state as it is after the call"},
-       {"--trust", "", "run the machine code in MODEL, which can do all that you can"},
+       trust_option,
        value_option,
        entry_option,
        context_option},

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstdlib>
+#include <utility>
 
 #include "base/checked.h"
 
@@ -20,7 +21,9 @@ constexpr int64_t largest_block = int64_t{1} << 56;
 // Eight sizes to each doubling: lengths that change still reuse blocks, and at most 1/8 is wasted.
 int64_t block_size(int64_t bytes) {
   const auto step = static_cast<int64_t>(std::bit_floor(static_cast<uint64_t>(bytes)) / 8);
-  return round_up(std::max<int64_t>(bytes, 1), std::max(step, buffer_alignment));
+  // A mask, since a division would be a noticeable part of a small call.
+  const int64_t mask = std::max(step, buffer_alignment) - 1;
+  return (std::max<int64_t>(bytes, 1) + mask) & ~mask;
 }
 
 std::byte* host_allocate(int64_t size) {
@@ -118,8 +121,9 @@ std::byte* Allocator::take(int64_t bytes) {
   if (auto found = free_by_size_.upper_bound(size);
       found != free_by_size_.begin() && (--found)->first == size) {
     data = found->second->data;
-    free_.erase(found->second);
-    free_by_size_.erase(found);
+    spare_block_.clear();
+    spare_block_.splice(spare_block_.begin(), free_, found->second);
+    spare_entry_ = free_by_size_.extract(found);
     use_.cached_bytes -= size;
   } else {
     evict_down_to(room - bytes);
@@ -147,9 +151,15 @@ void Allocator::give_back(std::byte* data, int64_t bytes) noexcept {
   use_.live_bytes -= bytes;
   if (size > cache_limit_) return system_free(data, size);
   try {
-    Blocks added = {{data, size}};
-    free_by_size_.emplace(size, added.begin());
-    free_.splice(free_.begin(), added);
+    spare_block_.assign(1, {data, size});
+    if (spare_entry_) {
+      spare_entry_.key() = size;
+      spare_entry_.mapped() = spare_block_.begin();
+      free_by_size_.insert(std::exchange(spare_entry_, {}));
+    } else {
+      free_by_size_.emplace(size, spare_block_.begin());
+    }
+    free_.splice(free_.begin(), spare_block_);
   } catch (const std::bad_alloc&) {
     return system_free(data, size);
   }

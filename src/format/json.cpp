@@ -42,6 +42,10 @@ void Json::add_integer(const char* key, int64_t value) const {
   add(key, cJSON_CreateRaw(concat(value).c_str()));
 }
 
+void Json::add_decimal(const char* key, double value, int digits) const {
+  add(key, cJSON_CreateRaw(fixed(value, digits).c_str()));
+}
+
 JsonDocument::JsonDocument() : root_(cJSON_CreateObject(), cJSON_Delete) {
   if (!root_) throw std::bad_alloc();
 }

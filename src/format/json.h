@@ -20,6 +20,8 @@ class Json {
   // Bytes that are not UTF-8 become U+FFFD.
   void add_text(const char* key, std::string_view text) const;
   void add_integer(const char* key, int64_t value) const;
+  // A finite number, with this many digits after the point.
+  void add_decimal(const char* key, double value, int digits) const;
 
  private:
   Json add(const char* key, cJSON* child) const;

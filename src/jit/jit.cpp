@@ -93,13 +93,17 @@ Jit::Jit(ContextPtr context, Callee callee, bool named, const char* options)
     : context_(std::move(context)), callee_(std::move(callee)), named_(named) {
   constexpr int64_t most_captures = 1024;
   constexpr int64_t widest_beam = 64;
-  const Options parsed(options,
-                       {"warmup", "recapture", "reuse_outputs", "strict", "prune", "beam"});
+  constexpr double longest_search_seconds = 1e6;
+  const Options parsed(options, {"warmup", "recapture", "reuse_outputs", "strict", "prune", "beam",
+                                 "beam_seconds", "beam_log"});
   warmup_ = parsed.integer("warmup", 1, 0, INT32_MAX);
   most_signatures_ = parsed.integer("recapture", 0, 0, most_captures);
   strict_ = parsed.flag("strict", false);
-  options_ = {parsed.flag("reuse_outputs", false), parsed.flag("prune", false),
-              static_cast<int>(parsed.integer("beam", 0, 0, widest_beam))};
+  options_ = {parsed.flag("reuse_outputs", false),
+              parsed.flag("prune", false),
+              {static_cast<int>(parsed.integer("beam", 0, 0, widest_beam)),
+               parsed.number("beam_seconds", SearchOptions().seconds, 0, longest_search_seconds),
+               parsed.flag("beam_log", false)}};
 }
 
 Jit::Jit(std::shared_ptr<const Graph> graph, const char* options)
@@ -225,16 +229,33 @@ Signature Jit::signature_for(const Tensors& arguments) const {
 
 std::optional<NamedTensors> Jit::try_replay(const std::shared_ptr<Replay>& replay,
                                             const Request& request, const Signature& signature) {
-  const Recording& recording = replay->recording();
-  if (recording.arguments != signature.arguments || !recording.suits_mode(context_->training())) {
-    return std::nullopt;
-  }
+  if (replay->recording().arguments != signature.arguments) return std::nullopt;
+  std::optional<NamedTensors> outputs = run_replay(*replay, request, signature.values);
+  if (!outputs) return outputs;
+  const std::lock_guard lock(mutex_);
+  const auto place = std::ranges::find(replays_, replay);
+  if (place != replays_.end()) std::rotate(replays_.begin(), place, place + 1);
+  return outputs;
+}
+
+// The commonest call, which is told apart at the least cost. Anything unusual goes the long way.
+std::optional<NamedTensors> Jit::repeat_last_call(const Request& request) {
+  if (strict_ || !context_->jit_enabled() || CallFrame::innermost(*context_) != nullptr) return {};
+  const std::shared_ptr<Replay> replay = latest();
+  if (!replay || !replay->plainly_takes(request.arguments)) return {};
+  return run_replay(*replay, request, {});
+}
+
+std::optional<NamedTensors> Jit::run_replay(Replay& replay, const Request& request,
+                                            std::span<const Sym> variables) {
+  const Recording& recording = replay.recording();
+  if (!recording.suits_mode(context_->training())) return std::nullopt;
   check_output_count(request.outputs, recording.returned);
   // A plain call may be writing the same tensors.
   std::unique_lock turn(calling_, std::defer_lock);
-  if (replay->writes()) turn.lock();
+  if (replay.writes()) turn.lock();
   NamedTensors outputs;
-  const Verdict verdict = replay->run(request.arguments, signature, request.token, outputs.tensors);
+  const Verdict verdict = replay.run(request.arguments, variables, request.token, outputs.tensors);
   if (verdict == Verdict::Stale) return std::nullopt;
   if (verdict == Verdict::Plain) {
     if (!strict_ && callee_) return call_plainly(request);
@@ -244,9 +265,6 @@ std::optional<NamedTensors> Jit::try_replay(const std::shared_ptr<Replay>& repla
   }
   if (recording.mode_left) context_->set_training(*recording.mode_left);
   if (!request.outputs) outputs.names = recording.output_names;
-  const std::lock_guard lock(mutex_);
-  const auto place = std::ranges::find(replays_, replay);
-  if (place != replays_.end()) std::rotate(replays_.begin(), place, place + 1);
   return outputs;
 }
 
@@ -322,6 +340,7 @@ NamedTensors Jit::dispatch(const Request& request) {
     if (request.arguments[i]->context() == context_) continue;
     fail(Code::Device, "argument ", i, " belongs to another context than the JIT");
   }
+  if (auto outputs = repeat_last_call(request)) return std::move(*outputs);
   if (!callee_) return call_loaded(request);
   // Inside another JIT's function this one is just a part of it.
   if (const CallFrame* outer = CallFrame::innermost(*context_);

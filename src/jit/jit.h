@@ -51,6 +51,9 @@ class Jit {
   Signature signature_for(const Tensors& arguments) const;
   std::optional<NamedTensors> try_replay(const std::shared_ptr<Replay>& replay,
                                          const Request& request, const Signature& signature);
+  std::optional<NamedTensors> run_replay(Replay& replay, const Request& request,
+                                         std::span<const Sym> variables);
+  std::optional<NamedTensors> repeat_last_call(const Request& request);
   std::shared_ptr<Replay> record(const Request& request, const Signature& signature);
   void forget_captures_that_keep();
   void make_room(const Signature& signature);

@@ -36,6 +36,7 @@ ValuePtr sealed_value(Type type, BufferPtr buffer, std::span<const ValuePtr> anc
   if (ancestors.empty() || !is_float(value->type.dtype)) return value;
   auto lineage = std::make_shared<Lineage>();
   lineage->through_jit = true;
+  lineage->serials.reserve(ancestors.size());
   add_ancestry(*lineage, ancestors);
   value->lineage = std::move(lineage);
   return value;
@@ -43,22 +44,28 @@ ValuePtr sealed_value(Type type, BufferPtr buffer, std::span<const ValuePtr> anc
 
 class Replay::Call {
  public:
-  Call(Replay& replay, const Tensors& arguments, const Signature& signature, const Token* token)
+  explicit Call(Replay& replay)
       : replay_(replay),
         context_(*replay.context_),
         recording_(replay.recording_),
-        arguments_(arguments),
-        signature_(signature),
         bound_(recording_.places.size()) {
-    run_.token = token;
+    for (const Place& place : recording_.places) {
+      run_.inputs.resize(std::max<size_t>(run_.inputs.size(), place.input + 1));
+    }
   }
 
   // Finds each place's slot and memory, and says whether the recording is true of them.
-  Verdict bind() {
-    if (const Verdict verdict = find_slots(); verdict != Verdict::Done) return verdict;
-    // Before realizing, which would cut the paths that a plain call could still follow.
-    if (recording_.differentiates && gradient_would_leave()) return Verdict::Plain;
-    std::vector<Elements> elements = elements_of(arguments_, run_.token);
+  Verdict bind(const Tensors& arguments, const Token* token) {
+    arguments_ = arguments;
+    run_.token = token;
+    {
+      const Lock lock(context_.graph_mutex);
+      if (const Verdict verdict = find_slots(); verdict != Verdict::Done) return verdict;
+      // Before realizing, which would cut the paths that a plain call could still follow.
+      if (recording_.differentiates && gradient_would_leave()) return Verdict::Plain;
+      if (bind_stored_inputs()) return Verdict::Done;
+    }
+    std::vector<Elements> elements = elements_of(arguments, run_.token);
     Values values;
     for (size_t i = 0; i < bound_.size(); ++i) {
       if (i >= elements.size() && recording_.places[i].input != absent)
@@ -72,18 +79,16 @@ class Replay::Call {
       if (input == absent) continue;
       if (i < elements.size()) bound.value = std::move(elements[i].value);
       bound.buffer = std::move(i < elements.size() ? elements[i].buffer : *next++);
-      run_.inputs.resize(std::max<size_t>(run_.inputs.size(), input + 1));
       run_.inputs[input] = i < elements.size() ? elements[i].data : bound.buffer->data();
     }
     return Verdict::Done;
   }
 
-  Tensors run() {
+  Tensors run(std::span<const Sym> variables) {
     run_.scalars = recording_.scalars;
-    const size_t variables = recording_.variables.size();
-    for (size_t i = 0; i < variables; ++i) {
-      run_.scalars[i] = evaluate(signature_.values[i], {});
-      values_of_variables_[recording_.variables[i]] = signature_.values[i].node();
+    for (size_t i = 0; i < recording_.variables.size(); ++i) {
+      run_.scalars[i] = evaluate(variables[i], {});
+      values_of_variables_[recording_.variables[i]] = variables[i].node();
     }
     const std::shared_ptr<const Hoisted> hoisted = hoist();
     BusyValues busy(context_);
@@ -96,6 +101,17 @@ class Replay::Call {
       context_.set_random_state(*recording_.reseeded);
     }
     return commit();
+  }
+
+  // Lets go of all that the call held.
+  void clear() {
+    for (Bound& bound : bound_) bound = {};
+    if (!values_of_variables_.empty()) values_of_variables_.clear();
+    types_.clear();
+    outputs_.clear();
+    results_.clear();
+    run_.outputs.clear();
+    run_.hoisted.clear();
   }
 
  private:
@@ -161,7 +177,6 @@ class Replay::Call {
   }
 
   Verdict find_slots() {
-    const Lock lock(context_.graph_mutex);
     for (size_t i = 0; i < bound_.size(); ++i) {
       const Place& place = recording_.places[i];
       Bound& bound = bound_[i];
@@ -174,6 +189,32 @@ class Replay::Call {
       if (place.kind == PlaceKind::Argument && place.written) check_writable(*arguments_[i]);
     }
     return has_harmful_alias() ? Verdict::Plain : Verdict::Done;
+  }
+
+  // The usual case, in which nothing has to be computed or copied first.
+  bool bind_stored_inputs() {
+    const auto value_at = [&](size_t i) -> const ValuePtr& {
+      return i < arguments_.size() ? bound_[i].slot->value() : bound_[i].value;
+    };
+    for (size_t i = 0; i < bound_.size(); ++i) {
+      if (i < arguments_.size() && arguments_[i]->is_view()) return false;
+      if (i >= arguments_.size() && recording_.places[i].input == absent) continue;
+      const Value& value = *value_at(i);
+      if (!value.buffer || value.busy || !value.strides.empty()) return false;
+    }
+    for (size_t i = 0; i < bound_.size(); ++i) {
+      Bound& bound = bound_[i];
+      const int input = recording_.places[i].input;
+      if (input == absent) continue;
+      if (i < arguments_.size()) {
+        // Tensor::value also tells the value who holds it, unless it knows.
+        const bool known = bound.slot->marks == 0 && !value_at(i)->holder.expired();
+        bound.value = known ? value_at(i) : arguments_[i]->value();
+      }
+      bound.buffer = bound.value->buffer;
+      run_.inputs[input] = bound.buffer->data();
+    }
+    return true;
   }
 
   bool share_memory(size_t i, size_t j) const {
@@ -207,7 +248,6 @@ class Replay::Call {
     const auto value_at = [&](size_t i) {
       return i < arguments_.size() ? arguments_[i]->value() : bound_[i].value;
     };
-    const Lock lock(context_.graph_mutex);
     Values wanted;
     for (size_t i = 0; i < bound_.size(); ++i) {
       if (recording_.places[i].is(GradientUse::Wanted)) wanted.push_back(value_at(i));
@@ -324,30 +364,33 @@ class Replay::Call {
     if (value) move_home(*bound.slot, old, *value);
   }
 
-  Tensors commit() {
-    Values values;
-    Tensors returned;
-    {
-      const Lock lock(context_.graph_mutex);
-      Values ancestors;
-      for (size_t i = 0; i < outputs_.size(); ++i) {
-        ancestors.clear();
-        for (const int place : recording_.results[i].ancestors)
-          ancestors.push_back(bound_[place].value);
-        values.push_back(sealed_value(std::move(types_[i]), std::move(outputs_[i]), ancestors));
-      }
-    }
+  void write_places() {
     for (size_t i = 0; i < bound_.size(); ++i) {
       const Place& place = recording_.places[i];
-      if (place.written) write(i, place.output == absent ? nullptr : values[place.output]);
+      if (place.written) write(i, place.output == absent ? nullptr : results_[place.output]);
     }
     for (size_t i = 0; i < arguments_.size(); ++i) {
       const auto [before, after] = recording_.marked[i];
       if (before != after) arguments_[i]->mark(after);
     }
-    const Lock lock(context_.graph_mutex);
-    for (size_t i = 0; i < recording_.returned; ++i) {
-      returned.push_back(returned_tensor(i, std::move(values[i])));
+  }
+
+  Tensors commit() {
+    std::optional<Lock> lock(context_.graph_mutex);
+    for (size_t i = 0; i < outputs_.size(); ++i) {
+      for (const int place : recording_.results[i].ancestors) {
+        ancestors_.push_back(bound_[place].value);
+      }
+      results_.push_back(sealed_value(std::move(types_[i]), std::move(outputs_[i]), ancestors_));
+      ancestors_.clear();
+    }
+    // Writing may run kernels, which never happens under that lock.
+    if (replay_.writes_) lock.reset();
+    write_places();
+    if (!lock) lock.emplace(context_.graph_mutex);
+    Tensors returned(recording_.returned);
+    for (size_t i = 0; i < returned.size(); ++i) {
+      returned[i] = returned_tensor(i, std::move(results_[i]));
     }
     return returned;
   }
@@ -355,12 +398,13 @@ class Replay::Call {
   Replay& replay_;
   Context& context_;
   const Recording& recording_;
-  const Tensors& arguments_;
-  const Signature& signature_;
+  std::span<const TensorPtr> arguments_;
   std::vector<Bound> bound_;  // for each place
   NodeMap<Node> values_of_variables_;
   std::vector<Type> types_;
   std::vector<BufferPtr> outputs_;
+  Values ancestors_;
+  Values results_;
   Arguments run_;
 };
 
@@ -389,7 +433,7 @@ Replay::Replay(ContextPtr context, Recording recording, ReplayOptions options, S
 Replay::Replay(ContextPtr context, Recording recording, ReplayOptions options,
                const Ints& variables, const Token* token)
     : Replay(std::move(context), std::move(recording), options) {
-  if (options.beam == 0) {
+  if (options.search.width == 0) {
     executable_ = executable_for(*context_, recording_.function);
     executable_->compile(*context_);
     return;
@@ -397,8 +441,10 @@ Replay::Replay(ContextPtr context, Recording recording, ReplayOptions options,
   executable_ = std::make_shared<Executable>(*context_, recording_.function);
   Ints scalars = greatest_scalars();
   std::ranges::copy(variables, scalars.begin());
-  executable_->tune(*context_, scalars, options.beam, token);
+  executable_->tune(*context_, scalars, options.search, token);
 }
+
+Replay::~Replay() { delete spare_call_.load(); }
 
 Ints Replay::greatest_scalars() const {
   Ints scalars = recording_.scalars;
@@ -420,15 +466,28 @@ std::shared_ptr<Plan> Replay::plan() const {
   return plan;
 }
 
-Verdict Replay::run(const Tensors& arguments, const Signature& signature, const Token* token,
+bool Replay::plainly_takes(const Tensors& arguments) const {
+  if (!recording_.variables.empty()) return false;
+  const auto fits = [](const TensorPtr& given, const ArgumentType& wanted) {
+    return !given->is_view() && wanted.type.weak == DType::Void &&
+           given->slot()->value()->type == wanted.type;
+  };
+  const Lock lock(context_->graph_mutex);
+  return std::ranges::equal(arguments, recording_.arguments, fits);
+}
+
+Verdict Replay::run(const Tensors& arguments, std::span<const Sym> variables, const Token* token,
                     Tensors& outputs) {
   std::optional<Lock> turn;
   if (writes_) turn.emplace(context_->run_mutex);
   std::optional<Attendance> attendance;
   if (collectives_ > 0) attendance.emplace(*context_, collectives_);
-  Call call(*this, arguments, signature, token);
-  const Verdict verdict = call.bind();
-  if (verdict == Verdict::Done) outputs = call.run();
+  std::unique_ptr<Call> call(spare_call_.exchange(nullptr));
+  if (!call) call = std::make_unique<Call>(*this);
+  const Verdict verdict = call->bind(arguments, token);
+  if (verdict == Verdict::Done) outputs = call->run(variables);
+  call->clear();
+  call.reset(spare_call_.exchange(call.release()));
   return verdict;
 }
 

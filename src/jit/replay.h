@@ -7,13 +7,14 @@
 #include "jit/signature.h"
 #include "runtime/native.h"
 #include "runtime/plan.h"
+#include "runtime/search.h"
 
 namespace tg {
 
 struct ReplayOptions {
   bool reuse_outputs = false;
   bool prune = false;
-  int beam = 0;
+  SearchOptions search = {};
 };
 
 enum class Verdict : uint8_t {
@@ -30,6 +31,9 @@ class Replay {
   // From a file. It draws from the stream in `random`, which is null only if it needs none.
   Replay(ContextPtr context, Recording recording, ReplayOptions options, StoredCode code,
          SlotPtr random);
+  ~Replay();
+  Replay(const Replay&) = delete;
+  Replay& operator=(const Replay&) = delete;
 
   const Executable& executable() const { return *executable_; }
   const StoredCode& stored_code() const { return stored_code_; }
@@ -40,8 +44,10 @@ class Replay {
   // With each variable at its greatest.
   std::shared_ptr<Plan> plan() const;
 
+  // Whether the arguments have the capture's signature, if that can be told without making theirs.
+  bool plainly_takes(const Tensors& arguments) const;
   // Fills `outputs` if the verdict is Done. Otherwise, and on failure, nothing has changed.
-  Verdict run(const Tensors& arguments, const Signature& signature, const Token* token,
+  Verdict run(const Tensors& arguments, std::span<const Sym> variables, const Token* token,
               Tensors& outputs);
 
  private:
@@ -64,6 +70,8 @@ class Replay {
   StoredCode stored_code_;
   SlotPtr random_;  // null for the context's stream
 
+  // Owned. The last call's lists keep their room, so that the next call allocates less.
+  std::atomic<Call*> spare_call_ = nullptr;
   std::mutex mutex_;
   std::shared_ptr<const Hoisted> hoisted_;
   std::vector<std::weak_ptr<Slot>> last_outputs_;  // under the context's run_mutex

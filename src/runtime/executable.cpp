@@ -2,7 +2,6 @@
 
 #include <algorithm>
 #include <chrono>
-#include <unordered_map>
 
 #include "base/checked.h"
 #include "ir/interpreter.h"
@@ -12,6 +11,7 @@
 #include "ir/verify.h"
 #include "runtime/exchange.h"
 #include "runtime/gpu_run.h"
+#include "runtime/profile.h"
 #include "runtime/search.h"
 
 namespace tg {
@@ -70,6 +70,7 @@ class Run {
 
   void step(const Step& step, const Program& program) {
     args_.clear();
+    args_.reserve(step.buffers.size() + step.scalars.size());
     for (const Memory& memory : step.buffers) {
       args_.push_back(reinterpret_cast<intptr_t>(address_of(memory)) + memory.skipped_bytes);
     }
@@ -80,12 +81,16 @@ class Run {
       stop_if_cancelled(arguments_.token);
       committed_ = overwrites_input(step);
     }
-    const bool timed = context_.logs(Debug::Kernels);
+    const bool timed = kernels_are_timed(context_);
     if (gpus_) gpus_->fetch_operands(step, args_);
     const auto start = timed ? time_when_idle(step) : Clock::time_point();
     const bool in_range = launch(step, program);
     context_.kernels_run.fetch_add(1, std::memory_order_relaxed);
-    if (timed) log_time(step, program, time_when_idle(step) - start);
+    if (timed) {
+      const Clock::duration taken = time_when_idle(step) - start;
+      report_run(context_, {program.name, step.buffers[0].device, start, taken}, step, args_,
+                 arguments_.scalars);
+    }
     if (!in_range) fail(Code::Argument, failed_check);
   }
 
@@ -123,21 +128,6 @@ class Run {
           return memory.role == Role::Output &&
                  std::ranges::count(arguments_.inputs, address_of(memory)) != 0;
         });
-  }
-
-  void log_time(const Step& step, const Program& program,
-                std::chrono::duration<double, std::nano> taken) const {
-    constexpr size_t name_width = 36;
-    double bytes = 0;
-    for (const Memory& memory : step.buffers) {
-      bytes += static_cast<double>(evaluate(memory.bytes, arguments_.scalars));
-    }
-    const double nanoseconds = std::max(taken.count(), 1.0);
-    std::string name = concat(device_name(step.buffers[0].device), " ", program.name);
-    name.resize(std::max(name.size(), name_width), ' ');
-    context_.log(concat(name, fixed(nanoseconds / 1000, 1, 11), " us",
-                        fixed(count_operations(step.kernel, args_) / nanoseconds, 1, 8), " GFLOP/s",
-                        fixed(bytes / nanoseconds, 1, 8), " GB/s"));
   }
 
   Context& context_;
@@ -218,18 +208,15 @@ void Executable::compile(Context& context) {
   compiled_ = true;
 }
 
-void Executable::tune(Context& context, std::span<const int64_t> scalars, int width,
-                      const Token* token) {
+void Executable::tune(Context& context, std::span<const int64_t> scalars,
+                      const SearchOptions& options, const Token* token) {
   guard_.check(scalars);
   compile(context);
-  std::map<int, std::unordered_map<Kernel, Tuned>> searched;
-  for (size_t i = 0; i < programs_.size(); ++i) {
-    const Step& step = schedule_.steps[i];
-    if (!programs_[i]->code) continue;
-    Tuned& tuned = searched[step.buffers[0].device][step.kernel];
-    if (!tuned.program) tuned = beam_search(context, step, programs_[i], scalars, width, token);
-    programs_[i] = tuned.program;
-    tunings_[i] = tuned.tuning;
+  const std::vector<Tuned> tuned =
+      beam_search(context, schedule_.steps, programs_, scalars, options, token);
+  for (size_t i = 0; i < tuned.size(); ++i) {
+    programs_[i] = tuned[i].program;
+    tunings_[i] = tuned[i].tuning;
   }
 }
 

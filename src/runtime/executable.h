@@ -11,6 +11,7 @@
 namespace tg {
 
 struct LaunchHistories;
+struct SearchOptions;
 
 // The memory and scalars of one run.
 struct Arguments {
@@ -50,7 +51,8 @@ class Executable {
   // Running compiles too, if this has not been called.
   void compile(Context& context);
   // Only before the executable is shared.
-  void tune(Context& context, std::span<const int64_t> scalars, int width, const Token* token);
+  void tune(Context& context, std::span<const int64_t> scalars, const SearchOptions& options,
+            const Token* token);
 
   // An output may be its donor's memory if the schedule says so. If a run fails, no input has
   // changed. A GPU may still be at work when it returns.

@@ -1,4 +1,4 @@
-// Beam search: tunes a kernel by timing its variants.
+// Beam search: tunes kernels by timing their variants.
 #pragma once
 
 #include <span>
@@ -7,14 +7,22 @@
 
 namespace tg {
 
+struct SearchOptions {
+  int width = 0;        // the variants kept in each round; 0 for no search
+  double seconds = 60;  // for all the kernels together
+  bool log = false;
+};
+
 struct Tuned {
   ProgramPtr program;
   Tuning tuning;
 };
 
-// Starts from the heuristics' `program` and keeps the `width` fastest variants in each round. The
-// result is `program` itself unless another is clearly faster. `scalars` are the function's.
-Tuned beam_search(Context& context, const Step& step, ProgramPtr program,
-                  std::span<const int64_t> scalars, int width, const Token* token);
+// For each step, the heuristics' program from `programs`, unless a variant gives the same results
+// clearly faster. Finished searches are kept in the disk cache. `scalars` are the function's.
+std::vector<Tuned> beam_search(Context& context, std::span<const Step> steps,
+                               std::span<const ProgramPtr> programs,
+                               std::span<const int64_t> scalars, const SearchOptions& options,
+                               const Token* token);
 
 }  // namespace tg

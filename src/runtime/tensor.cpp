@@ -162,7 +162,7 @@ const SlotPtr& Tensor::gradient_slot() {
 
 bool is_marked(const Value& value) {
   const TensorPtr owner = value.holder.lock();
-  return owner && owner->marked() && owner->holds(value);
+  return owner && owner->slot()->marks > 0 && owner->marked() && owner->holds(value);
 }
 
 Device common_device(const Tensors& operands) {

@@ -86,7 +86,7 @@ TEST(onnx_models_are_inspected_run_compiled_and_converted) {
 }
 
 TEST(help_and_wrong_command_lines) {
-  static const char* const names[] = {"inspect", "run", "compile", "convert", "devices"};
+  static const char* const names[] = {"inspect", "run", "bench", "compile", "convert", "devices"};
   for (size_t i = 0; i < COUNT(names); i++) {
     assert_prints(0, "--help", names[i]);
     assert_prints(0, text("%s --help", names[i]), text("Usage: tg %s", names[i]));
@@ -129,6 +129,50 @@ TEST(inspect_lists_a_file_and_keeps_its_names_harmless) {
   assert_prints(io, "inspect .", "regular");
   assert_int_equal(truncate("graph.tg", 100), 0);
   assert_prints(damaged, "inspect graph.tg", "graph.tg");
+}
+
+TEST(bench_gives_each_kernels_share_and_a_trace) {
+  prepare_graph();
+  const char* printed = command(0, "bench graph.tg x.npy --seconds 0 --trace trace.json");
+  assert_contains(printed, "x: float32 (2)\nscale: float32 ()\n3 calls: best ");
+  assert_contains(printed, "  E_2\n");
+  assert_contains(printed, "100.0%");
+  char* trace = scratch(1 << 16, 1);
+  FILE* file = fopen("trace.json", "r");
+  assert_non_null(file);
+  assert_true(fread(trace, 1, (1 << 16) - 1, file) > 0);
+  fclose(file);
+  cJSON* parsed = cJSON_Parse(trace);
+  const int runs = json_count(json_array(parsed, "traceEvents"), "name", "E_2");
+  cJSON_Delete(parsed);
+  assert_int_equal(runs, 3);
+
+  command(0, "compile graph.tg -o native.tg --beam 1");
+  assert_prints(0, "bench native.tg --trust --context compiler=off --seconds 0.01", "  E_2\n");
+  assert_prints(usage, "bench native.tg --beam 1", "--beam is for a graph");
+  assert_prints(usage, "bench graph.tg --seconds soon", "--seconds");
+  assert_prints(mismatch, "bench graph.tg y=1", "unknown input \"y\"");
+  assert_prints(io, "bench graph.tg --seconds 0 --trace absent/trace.json", "absent");
+}
+
+JIT_FUNCTION(looked_up) {
+  out[0] = tg_add(tg_gather(in[0], 0, in[1]), in[0]);
+  return NULL;
+}
+
+TEST(bench_makes_up_inputs_at_the_sizes_that_it_is_told) {
+  enter_new_folder();
+  tg_jit* jit = jit_of(looked_up, NULL, "warmup=0");
+  for (size_t input = 0; input < 2; input++)
+    assert_ok(tg_jit_set_dynamic(jit, input, 0, "n", 2, 9));
+  CALL(jit, F32(1, 2, 3), I32(0, 1, 2));
+  save_as("jit.tg", jit);
+  save_as("x.tg", F32(1, 2, 3, 4));
+  assert_prints(0, "bench jit.tg --seconds 0", "int32 (2)");
+  assert_prints(0, "bench jit.tg --seconds 0 n=7", "int32 (7)");
+  assert_prints(0, "bench jit.tg --seconds 0 x.tg", "int32 (4)");
+  assert_prints(mismatch, "bench jit.tg n=10", "[2, 9]");
+  assert_prints(usage, "bench jit.tg n=many", "integer");
 }
 
 TEST(run_takes_and_gives_each_format) {

@@ -310,7 +310,7 @@ def test_another_shape_is_refused_unless_asked_for():
     assert lenient(Tensor([1.0, 2.0])).tolist() == [-1, -2]
 
 
-def test_settings():
+def test_settings(capfd):
     w = number(3)
     kernels = []
     for prune in (False, True):
@@ -321,13 +321,13 @@ def test_settings():
         kernels.append(GlobalCounters.kernel_count)
     assert kernels == [2, 1]
 
-    jit, searches = TinyJit(lambda x: x * 3), GlobalCounters["beam_searches"]
+    jit = TinyJit(lambda x: x * 3, beam_log=True)
     with Context(JIT=0):
         assert [jit(w).item() for _ in range(3)] == [9] * 3 and jit.captured is None
     jit(w)
     with Context(BEAM=1):
         assert jit(w).item() == 9
-    assert GlobalCounters["beam_searches"] == searches + 1
+    assert "beam search: 1 kernels" in capfd.readouterr().err
 
 
 def test_a_jit_inside_a_jit():

@@ -484,7 +484,9 @@ func (option) isGroupAverageGradientsOption() {}
 //   - [WithReuseOutputs]: each call writes into the output tensors of the call before (default false)
 //   - [WithStrict]: refuse an input that is repeated, constant or a view, and a JIT inside (default false)
 //   - [WithPrune]: run kernels that depend on no input, random draw or written tensor only when what they read has changed (default false)
-//   - [WithBeam]: at capture, time variants of each kernel, keeping the N best in each round; this may change the order of a sum
+//   - [WithBeam]: at capture, time variants of each kernel, keeping the N best in each round; this may change the order of a sum. The disk cache keeps the choices
+//   - [WithBeamSeconds]: the time for that search, 60; with 0 only kept choices are used
+//   - [WithBeamLog]: send its progress to the context's log (default false)
 type JITOption interface {
 	anyOption
 	isJITOption()
@@ -533,6 +535,16 @@ type DescribeOption interface {
 }
 
 func (option) isDescribeOption() {}
+
+// ProfileBeginOption is an option of [Context.ProfileBegin] and its like.
+//
+//   - [WithMaxKernels]: the most that are recorded; later ones are only counted (default 100000)
+type ProfileBeginOption interface {
+	anyOption
+	isProfileBeginOption()
+}
+
+func (option) isProfileBeginOption() {}
 
 // SaveOption is an option of [Save] and its like.
 //

@@ -82,6 +82,16 @@ func WithBeam(value int) JITOption {
 	return newOption("beam", value)
 }
 
+// WithBeamLog sets the option "beam_log". See [JITOption].
+func WithBeamLog(value bool) JITOption {
+	return newOption("beam_log", value)
+}
+
+// WithBeamSeconds sets the option "beam_seconds". See [JITOption].
+func WithBeamSeconds(value float64) JITOption {
+	return newOption("beam_seconds", value)
+}
+
 // WithBias sets the option "bias". See [LinearLayerOption], [ConvLayerOption],
 // [ConvTransposeLayerOption].
 func WithBias(value bool) interface {
@@ -344,6 +354,11 @@ func WithMap(value bool) interface {
 	OnnxOpenOption
 } {
 	return newOption("map", value)
+}
+
+// WithMaxKernels sets the option "max_kernels". See [ProfileBeginOption].
+func WithMaxKernels(value int) ProfileBeginOption {
+	return newOption("max_kernels", value)
 }
 
 // WithMemoryLimit sets the option "memory_limit". See [ContextOption], [ContextSetOption].

@@ -7,6 +7,7 @@ from libtg.dtype import dtypes
 from libtg.engine.jit import TinyJit
 from libtg.errors import Error
 from libtg.helpers import Context, GlobalCounters, getenv
+from libtg.profile import Profile
 from libtg.sizes import Variable
 from libtg.tensor import Tensor
 
@@ -19,6 +20,7 @@ __all__ = [
     "Error",
     "GlobalCounters",
     "Group",
+    "Profile",
     "Tensor",
     "TinyJit",
     "Variable",

@@ -84,6 +84,8 @@ def cleared(owners: Iterable[c.Handle]) -> None:
 
 def changed() -> None:
     """To be called after the library may have changed any gradient."""
+    if not _links.pairs:
+        return
     for key in list(_links.pairs):
         _updated(key)
 

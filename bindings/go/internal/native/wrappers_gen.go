@@ -387,6 +387,8 @@ extern uintptr_t _wrap_tg_program_code_libtg(uintptr_t arg1, swig_voidp arg2);
 extern uintptr_t _wrap_tg_device_target_libtg(uintptr_t arg1);
 extern uintptr_t _wrap_tg_target_code_libtg(uintptr_t arg1, uintptr_t arg2, swig_voidp arg3);
 extern uintptr_t _wrap_tg_describe_libtg(uintptr_t arg1, swig_voidp arg2);
+extern uintptr_t _wrap_tg_profile_begin_libtg(uintptr_t arg1, swig_voidp arg2);
+extern uintptr_t _wrap_tg_profile_end_libtg(uintptr_t arg1);
 extern uintptr_t _wrap_tg_save_libtg(uintptr_t arg1, swig_voidp arg2, swig_voidp arg3);
 extern uintptr_t _wrap_tg_save_safetensors_libtg(uintptr_t arg1, uintptr_t arg2, swig_voidp arg3);
 extern uintptr_t _wrap_tg_save_bytes_libtg(uintptr_t arg1, swig_voidp arg2);
@@ -3521,6 +3523,21 @@ func Tg_describe(arg1 uintptr, arg2 *byte) (_swig_ret uintptr) {
 	_swig_i_0 := arg1
 	_swig_i_1 := arg2
 	swig_r = (uintptr)(C._wrap_tg_describe_libtg(C.uintptr_t(_swig_i_0), C.swig_voidp(_swig_i_1)))
+	return swig_r
+}
+
+func Tg_profile_begin(arg1 uintptr, arg2 *byte) (_swig_ret uintptr) {
+	var swig_r uintptr
+	_swig_i_0 := arg1
+	_swig_i_1 := arg2
+	swig_r = (uintptr)(C._wrap_tg_profile_begin_libtg(C.uintptr_t(_swig_i_0), C.swig_voidp(_swig_i_1)))
+	return swig_r
+}
+
+func Tg_profile_end(arg1 uintptr) (_swig_ret uintptr) {
+	var swig_r uintptr
+	_swig_i_0 := arg1
+	swig_r = (uintptr)(C._wrap_tg_profile_end_libtg(C.uintptr_t(_swig_i_0)))
 	return swig_r
 }
 

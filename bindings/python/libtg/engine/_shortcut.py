@@ -61,6 +61,10 @@ class Shortcut:
     def __init__(self, capture: Capture, form: list[object], watches: list[Watch]) -> None:
         self._native, self._form = capture.native, form
         ((self._names, self._result),) = capture.results.items()
+        self._is_one = type(self._result) is Hole
+        # The commonest form, tensors alone, is checked without taking the arguments apart.
+        self._training, kinds = form[0], form[1:]
+        self._tensor_kinds = kinds if all(kind is Tensor for kind in kinds) else None
         self._is_tuple = type(self._result) is tuple and self._result == self._names
         self._watches = (*watches, *((x, name, getattr(x, name)) for x, name in _SETTINGS))
 
@@ -72,18 +76,19 @@ class Shortcut:
 
     def replay(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         """The call's result, or NotImplemented if it must take the long way."""
-        tensors: list[c.Handle] = []
-        if (
-            this_thread.in_jit
-            or form_of(args, kwargs, tensors) != self._form
-            or not c.unchanged(self._watches)
-        ):
+        tensors: Any = args
+        if not kwargs and [*map(type, args)] == self._tensor_kinds:
+            same_form = c.tg_is_training(context) is self._training
+        else:
+            tensors = []
+            same_form = form_of(args, kwargs, tensors) == self._form
+        if not same_form or this_thread.in_jit or not c.unchanged(self._watches):
             return NotImplemented
         try:
             outputs = c.tg_jit_call(self._native, tensors, len(self._names))
         except JitError:  # which it also is if the function has to run
             return NotImplemented
-        if type(self._result) is Hole:
+        if self._is_one:
             return outputs[0]
         if self._is_tuple:
             return tuple(outputs)

@@ -1289,6 +1289,11 @@ extern "C" {
         handle: *mut ::core::ffi::c_void,
         options: *const ::core::ffi::c_char,
     ) -> *mut tg_blob;
+    pub fn tg_profile_begin(
+        context: *mut tg_context,
+        options: *const ::core::ffi::c_char,
+    ) -> *mut tg_error;
+    pub fn tg_profile_end(context: *mut tg_context) -> *mut tg_blob;
     pub fn tg_save(
         handle: *mut ::core::ffi::c_void,
         path: *const ::core::ffi::c_char,

@@ -36,6 +36,7 @@ mod models;
 mod networks;
 mod onnx;
 mod optimizers;
+mod profiles;
 mod quantisation;
 mod random_tensors;
 mod reductions;

@@ -20,7 +20,11 @@ options! {
         /// what they read has changed. The default is `false`.
         prune(bool) = "prune",
         /// `beam`: at capture, time variants of each kernel, keeping the N best in each round; this
-        /// may change the order of a sum.
+        /// may change the order of a sum. The disk cache keeps the choices.
         beam(i64) = "beam",
+        /// `beam_seconds`: the time for that search, 60; with 0 only kept choices are used.
+        beam_seconds(f64) = "beam_seconds",
+        /// `beam_log`: send its progress to the context's log. The default is `false`.
+        beam_log(bool) = "beam_log",
     }
 }

@@ -144,6 +144,44 @@ public final class Context extends Handle {
     }
   }
 
+  /**
+   * Starts to record each kernel that the context runs, plainly or in a replay, on any
+   * thread. On a GPU each kernel is then waited for. Refuses if the context is recording
+   * already.
+   */
+  public void profileBegin(ProfileBeginOptions options) {
+    try (Call call = new Call()) {
+      Call.check(Native.tg_profile_begin(call.use(this, "this context"), Options.encode(options)));
+    }
+  }
+
+  /**
+   * Starts to record each kernel that the context runs, plainly or in a replay, on any
+   * thread. On a GPU each kernel is then waited for. Refuses if the context is recording
+   * already.
+   *
+   * <p>Here <code>options</code> is null.
+   */
+  public void profileBegin() {
+    profileBegin((ProfileBeginOptions) null);
+  }
+
+  /**
+   * Stops recording, and gives the kernels as a Chrome trace, which is JSON text:
+   *
+   * <pre>
+   * {"traceEvents": [{"name", "cat", "ph", "ts", "dur", "pid", "tid", "args": {"device",
+   *   "operations", "bytes"}}], "otherData": {"dropped"}}
+   * </pre>
+   *
+   * <p>Times are in microseconds. Refuses if the context is not recording.
+   */
+  public String profileEnd() {
+    try (Call call = new Call()) {
+      return Text.decode(call.bytes(Native.tg_profile_end(call.use(this, "this context"))));
+    }
+  }
+
   /** As <code>Libtg.load</code>, and refuses any other kind. */
   public static Context load(Device device, String path, LoadOptions options) {
     return Libtg.load(device, path, options).expect(Context.class, "the file");

@@ -51,10 +51,25 @@ public final class JitOptions extends Options {
 
   /**
    * Sets <code>beam</code>: at capture, time variants of each kernel, keeping the N best in
-   * each round; this may change the order of a sum.
+   * each round; this may change the order of a sum. The disk cache keeps the choices.
    */
   public JitOptions beam(long value) {
     put("beam", value);
+    return this;
+  }
+
+  /**
+   * Sets <code>beamSeconds</code>: the time for that search, 60; with 0 only kept choices are
+   * used.
+   */
+  public JitOptions beamSeconds(double value) {
+    put("beam_seconds", value);
+    return this;
+  }
+
+  /** Sets <code>beamLog</code>: send its progress to the context's log. The default is off. */
+  public JitOptions beamLog(boolean value) {
+    put("beam_log", value);
     return this;
   }
 }

@@ -1,0 +1,17 @@
+// A model of any kind as a JIT.
+#pragma once
+
+#include "cli/onnx.h"
+
+namespace tg::cli {
+
+constexpr Option trust_option = {"--trust", "",
+                                 "run the machine code in MODEL, which can do all that you can"};
+constexpr Option beam_option = {"--beam", "N", "tune a graph's kernels by timing them here"};
+constexpr Option weights_option = {"--weights", "DTYPE",
+                                   "store a graph's large weights as int8, float16 or bfloat16"};
+
+// By these options, ONNX's and --entry, as far as the command has them.
+tg_jit* load_jit(tg_device* device, const std::string& path, const Arguments& arguments);
+
+}  // namespace tg::cli

@@ -1,0 +1,10 @@
+// A profile in the Trace Event Format, which Perfetto and chrome://tracing open.
+#pragma once
+
+#include "runtime/profile.h"
+
+namespace tg {
+
+std::string chrome_trace(const Timeline& timeline);
+
+}  // namespace tg
