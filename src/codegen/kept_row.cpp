@@ -73,10 +73,19 @@ Lookahead plan_lookahead(const Nest& nest, const Node& vector) {
   const Nodes rows = select_axes(nest.axes, nest.row_axes);
   if (!vector || rows.empty() || select_axes(nest.axes, ~nest.row_axes) != Nodes{vector}) return {};
   Lookahead ahead = {.column = vector};
+  Nodes roots = nest.roots;
   for (const Node& node : topological_order(nest.roots)) {
-    if (node.op() == Op::Loop && axes_of(node).size() == 1 &&
-        extent_of(axes_of(node)[0]) == extent_of(vector))
-      ahead.loop = node;
+    if (node.op() != Op::Loop || axes_of(node).size() != 1 ||
+        extent_of(axes_of(node)[0]) != extent_of(vector)) {
+      continue;
+    }
+    ahead.loop = node;
+    // Once a row is kept, only the reductions read the input.
+    for (const Node& load : loads_in({&node.source(0), 1})) {
+      roots.push_back(substitute(load, {{axes_of(node)[0], vector}}));
+    }
+  }
+  for (const Node& node : topological_order(roots)) {
     const bool loads = node.op() == Op::Load;
     if ((!loads && node.op() != Op::Store) || buffer_of(node) == scratch_buffer) continue;
     const Sym address = address_of(node);

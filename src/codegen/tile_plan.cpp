@@ -10,7 +10,7 @@
 namespace tg {
 namespace {
 
-constexpr int64_t usual_block_rows = 96;
+constexpr int64_t usual_block_rows = 192;
 // Enough tasks that many threads finish together, if each is still worth handing out.
 constexpr double enough_tasks = 32;
 constexpr double least_task_products = 1 << 18;
@@ -53,7 +53,7 @@ void choose_blocks(TilePlan& plan, const CodegenOptions& options) {
   plan.streams = std::ranges::all_of(plan.depth.axes, [&](const Node& axis) {
     return rough_stride(address, axis) * stored_bytes > far_apart_bytes;
   });
-  // Half of each cache, since other data passes through it too.
+  // Half of each cache, since other data passes through it too. The L2's half holds two blocks.
   const int64_t fits = plan.streams ? streamed_rows * std::min(plan.tile.rows, 4)
                                     : target.l1_bytes / 2 / (int64_t{plan.tile.rows} * plan.bytes);
   // A transposed operand gives a tile only part of a line at each step, and the next tile the
@@ -67,16 +67,15 @@ void choose_blocks(TilePlan& plan, const CodegenOptions& options) {
       plan, tuning.apply(Knob::DepthBlock,
                          std::min(plan.streams || whole_fits ? fits : fits / 2, deepest)));
   const int64_t columns =
-      (plan.streams ? streamed_bytes : target.l2_bytes / 2 / depth) / stored_bytes;
+      (plan.streams ? streamed_bytes : target.l2_bytes / 4 / depth) / stored_bytes;
   const int64_t most_columns =
       streamed_bytes / plan.bytes / (plan.rows.max() > plan.tile.rows ? 4 : 1);
 
   const auto tiles = [](int64_t size, int64_t tile) { return ceil_div(size, tile); };
   const int64_t row_tiles = tiles(plan.rows.max(), plan.tile.rows);
   const int64_t column_tiles = tiles(plan.columns.max(), plan.width);
-  // With few rows, one thread alone reads each weight.
-  const int64_t rows = usual_block_rows * (plan.rows.max() <= 2 * usual_block_rows ? 2 : 1);
-  int64_t row_blocks = tiles(row_tiles, tiles(tuning.apply(Knob::RowBlock, rows), plan.tile.rows));
+  int64_t row_blocks =
+      tiles(row_tiles, tiles(tuning.apply(Knob::RowBlock, usual_block_rows), plan.tile.rows));
   int64_t column_blocks =
       tiles(column_tiles,
             tiles(tuning.apply(Knob::ColumnBlock, std::clamp<int64_t>(columns, 1, most_columns)),

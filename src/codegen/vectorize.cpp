@@ -136,13 +136,9 @@ int choose_lanes(const Nest& nest, const Node& axis, bool reduces, const Codegen
   }
   reduces |= stores_reductions;
   const int native = native_lanes(options.target);
-  const int registers =
-      scattered
-          ? 1
-          : (reduces ? 2 : 1) * (operations <= small_body / 2 ||
-                                         (!reduces && operations <= 2 * small_body && has_function)
-                                     ? 2
-                                     : 1);
+  int registers = (reduces ? 2 : 1) * (operations <= small_body / 2 ? 2 : 1);
+  if (has_function && operations <= 2 * small_body) registers = stores_reductions ? 2 : 4;
+  if (scattered) registers = 1;
   int64_t lanes =
       std::max<int64_t>(2, options.tuning.apply(Knob::Lanes, int64_t{native} * registers));
   // A masked tail is slow, so a wide vector must fit the loop or be small beside it.

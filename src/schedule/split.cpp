@@ -17,11 +17,25 @@ constexpr double few_results = 256;
 constexpr double few_products = 1 << 15;
 // A part must be long enough to pay for storing its results and adding them up.
 constexpr double shortest_part = 512;
+constexpr double shortest_streamed_part = 96;
 constexpr double least_work = 1 << 15;
 // In elements. Less work than this is in the cache, and a shorter stride is one strip.
 constexpr double least_banded_work = 1 << 18;
 constexpr double least_band_stride = 48;
 constexpr double band_rows = 32;
+
+// Whether a few rows are multiplied by a matrix that is read where it lies. Each part is then one
+// stretch of memory, where a block of columns would be many short ones.
+bool streams_rows(const Node& reduction, const Kernel& kernel) {
+  constexpr double few_rows = 4;
+  constexpr double long_row = 256;
+  constexpr double large_matrix = 1 << 18;
+  if (reduction.op() != Op::Dot) return false;
+  const Node& matrix = load_of(reduction.source(1));
+  return points_of(kernel.axes, ~matrix.axes()) <= few_rows &&
+         points_of(kernel.axes, matrix.axes()) * points_of(axes_of(reduction)) >= large_matrix &&
+         rough_stride(address_of(matrix), axes_of(reduction).back()) > long_row;
+}
 
 double parts_for(const Node& reduction, const Kernel& kernel) {
   const double results = points_of(kernel.axes, reduction.axes());
@@ -29,7 +43,8 @@ double parts_for(const Node& reduction, const Kernel& kernel) {
   if (results > (reduction.op() == Op::Dot ? few_products : few_results)) return 1;
   // A Loop that stands for a row is short, and shares its cache with the rest of the kernel.
   if (reduction.axes() != bits_of(kernel.axes)) return 1;
-  return std::floor(std::min({most_parts, terms / shortest_part, results * terms / least_work}));
+  const double shortest = streams_rows(reduction, kernel) ? shortest_streamed_part : shortest_part;
+  return std::floor(std::min({most_parts, terms / shortest, results * terms / least_work}));
 }
 
 // Where the results lie along the vectors, each walks down a narrow strip of memory. Short parts

@@ -22,10 +22,10 @@ constexpr double strided_cycles = 1.2;
 constexpr double cold_cycles = 0.6;
 // An epilogue's, where each lane has a cache line of its own.
 constexpr double scattered_cycles = 1.5;
-// What a load costs on average beyond its slot. Vectors stream from the L2 cache, and what is
-// broadcast mostly lies in the L1.
-constexpr double broadcast_stall = 0.03;
-constexpr double vector_stall = 0.2;
+// What a load costs on average beyond its slot. Vectors come in one stream from the L2 cache. What
+// is broadcast mostly lies in the L1, but each row is a stream of its own.
+constexpr double broadcast_stall = 0.13;
+constexpr double vector_stall = 0.17;
 // In its place, for a vector that is stored in a narrower dtype.
 constexpr double convert_cycles = 0.5;
 // For a multiply-add that loads both of its vectors.

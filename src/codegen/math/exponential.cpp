@@ -53,7 +53,11 @@ Number reduced(const Number& x, const Number& n) {
   return mul_add(n, -ln2_low(x), mul_add(n, -ln2_high(x), x));
 }
 
-Number small_exp(const Number& r) { return mul_add(mul_add(exp_tail(r), r, 1), r, 1); }
+// exp(r) - 1
+Number small_expm1(const Number& r) {
+  const Number square = r * r;
+  return mul_add(exp_tail.in_pairs(r, square), square, r);
+}
 
 // 2^n * fraction(x, n), for the integer n that is nearest to x * scale.
 template <class Fraction>
@@ -69,15 +73,22 @@ Number exponential(const Number& x, double scale, const Fraction& fraction) {
   return select(vanishes, 0, first * float_of((biased - half) << fraction_bits(x)));
 }
 
-// The same bits, in half the steps where every lane's result is a normal number.
-template <class Fraction>
-Number quick_exponential(const Number& x, double scale, const Fraction& fraction) {
+// 2^n * exp(rest(x, n)). Where no lane is near the ends of the range, half the steps give the same
+// bits.
+template <class Rest>
+Number quick_exponential(const Number& x, double scale, const Rest& rest) {
+  const auto anywhere = [&](const Number& held, const Number& n) {
+    return small_expm1(rest(held, n)) + 1;
+  };
+  const int bias = exponent_bias(x);
   Variable result(x);
   if_any(
-      abs(x) > (exponent_bias(x) - 2) / scale, [&] { result.set(exponential(x, scale, fraction)); },
+      abs(x) > (bias - fraction_bits(x) - 2) / scale,
+      [&] { result.set(exponential(x, scale, anywhere)); },
       [&] {
-        const auto [n, biased] = Exponent::nearest(x, scale, 2 * exponent_bias(x));
-        result.set(fraction(x, n) * float_of((biased - exponent_bias(x)) << fraction_bits(x)));
+        const auto [n, biased] = Exponent::nearest(x, scale, 2 * bias);
+        const Number power = float_of((biased - bias) << fraction_bits(x));
+        result.set(mul_add(small_expm1(rest(x, n)), power, power));
       });
   return result.get();
 }
@@ -85,23 +96,17 @@ Number quick_exponential(const Number& x, double scale, const Fraction& fraction
 // For an x whose 2^n is in range.
 Number moderate_expm1(const Number& x) {
   const auto [n, biased] = Exponent::nearest(x, std::numbers::log2e, exponent_bias(x));
-  const Number r = reduced(x, n);
   const Number power = float_of(biased << fraction_bits(x));
-  return mul_add(mul_add(exp_tail(r), r * r, r), power, power - 1);
+  return mul_add(small_expm1(reduced(x, n)), power, power - 1);
 }
 
 }  // namespace
 
-Number exp(const Number& x) {
-  return quick_exponential(x, std::numbers::log2e, [](const Number& held, const Number& n) {
-    return small_exp(reduced(held, n));
-  });
-}
+Number exp(const Number& x) { return quick_exponential(x, std::numbers::log2e, reduced); }
 
 Number exp2(const Number& x) {
-  return quick_exponential(x, 1, [](const Number& held, const Number& n) {
-    return small_exp((held - n) * std::numbers::ln2);
-  });
+  return quick_exponential(
+      x, 1, [](const Number& held, const Number& n) { return (held - n) * std::numbers::ln2; });
 }
 
 Number precise_exp(const Pair& x) {
@@ -129,7 +134,7 @@ Number tanh(const Number& x) {
 Number erf(const Number& x) {
   const double flat_from = is_single(x) ? 4.25 : 6;
   const Number size = at_most(abs(x), flat_from);
-  return flip_sign(abs(moderate_expm1(size * erf_exponent(size))), x);
+  return flip_sign(abs(moderate_expm1(size * erf_exponent.in_pairs(size, size * size))), x);
 }
 
 }  // namespace tg::math

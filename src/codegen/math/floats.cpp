@@ -33,6 +33,18 @@ Number leading_half(const Number& x) {
   return float_of(bits_of(x) & -(int64_t{1} << (fraction_bits(x) / 2 + 1)));
 }
 
+Number Fit::in_pairs(const Number& x, const Number& square) const {
+  std::span<const double> rest = is_single(x) ? single : full;
+  const auto take = [&](size_t count) {
+    const Number terms = polynomial(x, rest.last(count));
+    rest = rest.first(rest.size() - count);
+    return terms;
+  };
+  Number sum = take(2 - rest.size() % 2);
+  while (!rest.empty()) sum = mul_add(sum, square, take(2));
+  return sum;
+}
+
 Pair exact_sum(const Number& large, const Number& small) {
   const Number sum = large + small;
   return {sum, (large - sum) + small};

@@ -35,6 +35,8 @@ struct Fit {
   std::span<const double> full;
 
   Number operator()(const Number& x) const { return polynomial(x, is_single(x) ? single : full); }
+  // Two terms at a time, which halves the chain of steps that wait for each other.
+  Number in_pairs(const Number& x, const Number& square) const;
 };
 
 // The unrounded sum of two floats, of which `low` is far smaller.
