@@ -18,12 +18,14 @@ static tg_tensor *realized(tg_tensor *x) {
   return x;
 }
 
-/* As int8, each output gets a scale of its own. */
-static struct matrix store(tg_tensor *weight, int output_axis, tg_dtype storage) {
+/* As int8, each column gets a scale of its own: in a linear layer, that is each output. It suits
+ * the table of tokens too. A few features of the final states are a hundred times the rest, and
+ * need finer steps in their columns than a scale for each token would give. */
+static struct matrix store(tg_tensor *weight, tg_dtype storage) {
   if (storage == TG_FLOAT32) return (struct matrix){realized(weight), NULL};
   if (storage != TG_INT8) return (struct matrix){realized(tg_cast(weight, storage)), NULL};
   struct matrix w;
-  check(tg_quantize(weight, output_axis, &w.values, &w.scales));
+  check(tg_quantize(weight, 1, &w.values, &w.scales));
   check(tg_realize((tg_tensor *[]){w.values, w.scales}, 2));
   return w;
 }
@@ -34,7 +36,7 @@ static tg_tensor *find(const struct checkpoint *c, const char *block, const char
 }
 
 static struct linear read_linear(const struct checkpoint *c, const char *block, const char *layer) {
-  return (struct linear){store(find(c, block, layer, "weight"), 1, c->storage),
+  return (struct linear){store(find(c, block, layer, "weight"), c->storage),
                          realized(find(c, block, layer, "bias"))};
 }
 
@@ -93,10 +95,10 @@ struct model read_model(tg_device *device, const char *folder, tg_dtype storage)
                          storage};
   if (is_good(tg_dict_get(c.weights, "transformer.wte.weight"))) c.prefix = "transformer.";
 
-  m.tokens = store(find(&c, "", "wte", "weight"), 0, storage);
+  m.tokens = store(find(&c, "", "wte", "weight"), storage);
   m.head = json_flag(config, "tie_word_embeddings", true)
                ? m.tokens
-               : store(weight_named(c.weights, "lm_head.weight"), 0, storage);
+               : store(weight_named(c.weights, "lm_head.weight"), storage);
   m.places = realized(find(&c, "", "wpe", "weight"));
   if (tg_dim(m.places, 0) != m.positions || tg_dim(m.places, 1) != m.width) {
     fail("the weights in %s do not have the n_positions and n_embd of config.json", path);

@@ -4,7 +4,6 @@
 #include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <utf8proc.h>
 
 #include "../support/support.h"
@@ -22,14 +21,6 @@ static const char usage[] =
     "  --ids              print the tokens' numbers instead of their text\n"
     "  --perplexity FILE  print the perplexity of a text instead of continuing one\n"
     "  --help             show this text\n";
-
-static tg_dtype parse_weights(const char *name) {
-  if (strcmp(name, "float32") == 0) return TG_FLOAT32;
-  if (strcmp(name, "float16") == 0) return TG_FLOAT16;
-  if (strcmp(name, "bfloat16") == 0) return TG_BFLOAT16;
-  if (strcmp(name, "int8") == 0) return TG_INT8;
-  refuse("--weights takes float32, float16, bfloat16 or int8, not '%s'", name);
-}
 
 struct options parse_options(int argc, char **argv) {
   static const struct option known[] = {{"model", required_argument, NULL, 'm'},

@@ -8,8 +8,7 @@ static tg_tensor *as_floats(struct matrix w) {
 }
 
 static tg_tensor *embed(struct matrix table, tg_tensor *tokens) {
-  tg_tensor *scales = table.scales ? tg_embedding(tokens, table.scales) : NULL;
-  return as_floats((struct matrix){tg_embedding(tokens, table.values), scales});
+  return as_floats((struct matrix){tg_embedding(tokens, table.values), table.scales});
 }
 
 static tg_tensor *project(struct linear layer, tg_tensor *x) {
@@ -57,5 +56,7 @@ tg_tensor *states_of(const struct model *m, tg_tensor *tokens, tg_tensor *start)
 }
 
 tg_tensor *logits_of(const struct model *m, tg_tensor *states) {
-  return tg_matmul(states, tg_transpose(as_floats(m->head), 0, 1));
+  /* The head's scales lie along the axis that is summed, so they go with the states. */
+  if (m->head.scales) states = tg_mul(states, part(m->head.scales, "0"));
+  return tg_matmul(states, tg_transpose(tg_cast(m->head.values, TG_FLOAT32), 0, 1));
 }

@@ -4,7 +4,7 @@
 
 #include <tg.h>
 
-/* A matrix as it is stored. Only int8 has scales. */
+/* A matrix as it is stored. Only int8 has scales, one for each column. */
 struct matrix {
   tg_tensor *values, *scales;
 };

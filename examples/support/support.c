@@ -142,6 +142,14 @@ int parse_integer(const char *option, const char *text, int min, int max) {
   return (int)value;
 }
 
+tg_dtype parse_weights(const char *name) {
+  if (strcmp(name, "float32") == 0) return TG_FLOAT32;
+  if (strcmp(name, "float16") == 0) return TG_FLOAT16;
+  if (strcmp(name, "bfloat16") == 0) return TG_BFLOAT16;
+  if (strcmp(name, "int8") == 0) return TG_INT8;
+  refuse("--weights takes float32, float16, bfloat16 or int8, not '%s'", name);
+}
+
 tg_tensor *weight_named(tg_dict *weights, const char *format, ...) {
   char name[PATH_SIZE];
   va_list arguments;

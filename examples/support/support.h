@@ -35,6 +35,8 @@ int json_size(const cJSON *object, const char *key, int otherwise);
 /* The value of a command-line option, which must lie in [min, max]. */
 double parse_number(const char *option, const char *text, double min, double max);
 int parse_integer(const char *option, const char *text, int min, int max);
+/* The value of --weights. */
+tg_dtype parse_weights(const char *name);
 
 /* The float32 tensor of a name that is formatted as by printf. */
 __attribute__((format(printf, 2, 3))) tg_tensor *weight_named(tg_dict *weights, const char *format,
