@@ -1206,7 +1206,8 @@ tg_error *tg_quantize(tg_tensor *x, int axis, tg_tensor **values, tg_tensor **sc
 tg_tensor *tg_dequantize(tg_tensor *values, tg_tensor *scales);
 /* A new graph that stores the weights of its matrix products, convolutions and embeddings in a
  * narrower dtype, and computes in the same dtypes as before. A weight stays as it is if it would
- * become no smaller, or would hold NaN or infinity. Options:
+ * become no smaller, or would hold NaN or infinity. All are fixed at their present values, and so
+ * have no names in tg_state_dict. Options:
  *   weights=int8|float16|bfloat16  the dtype; int8 has a scale for each output or embedding
  *   min_elements=4096              smaller weights stay as they are */
 tg_graph *tg_graph_quantize(tg_graph *graph, const char *options);

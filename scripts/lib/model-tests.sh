@@ -20,6 +20,7 @@ done
 # The programs run many times, so they share the kernels that this stage compiles.
 run_model_tests() {
   PATH=$scratch/prefix/bin:$PATH TG_CACHE=$scratch/kernels HF_HOME=$builds/huggingface \
-    PYTHONDONTWRITEBYTECODE=1 "$python" -m pytest --quiet -p no:cacheprovider \
+    HF_HUB_DISABLE_PROGRESS_BARS=1 PYTHONDONTWRITEBYTECODE=1 \
+    "$python" -m pytest --quiet -p no:cacheprovider \
     --basetemp "$scratch/pytest" "$@"
 }

@@ -9,7 +9,7 @@ scripts/check-layers
 files_ending c cpp h | xargs clang-format-19 --dry-run --Werror ||
   die "run scripts/format to mend the files above"
 shellcheck --external-sources .ci/run scripts/{lib,stages}/*.sh tests/package/check bindings/java/build-jni \
-  scripts/{bench,check-layers,demo,format,lib/mpirun,test}
+  scripts/{bench,check-layers,demo,example,format,lib/mpirun,test}
 files_ending py | xargs ruff format --check --quiet
 files_ending py | xargs ruff check --quiet
 files_ending py | grep -v ^tests/ | xargs mypy

@@ -39,7 +39,8 @@ func (values *Tensor) Dequantize(scales *Tensor) *Tensor {
 
 // Quantize: A new graph that stores the weights of its matrix products, convolutions and embeddings
 // in a narrower dtype, and computes in the same dtypes as before. A weight stays as it is if it
-// would become no smaller, or would hold NaN or infinity.
+// would become no smaller, or would hold NaN or infinity. All are fixed at their present values,
+// and so have no names in [StateDict].
 func (graph *Graph) Quantize(options ...GraphQuantizeOption) (*Graph, error) {
 	call := begin("graph_quantize")
 	defer call.end()

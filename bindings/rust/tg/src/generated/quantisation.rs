@@ -38,7 +38,8 @@ impl Tensor {
 impl Graph {
     /// A new graph that stores the weights of its matrix products, convolutions and embeddings
     /// in a narrower dtype, and computes in the same dtypes as before. A weight stays as it is
-    /// if it would become no smaller, or would hold NaN or infinity.
+    /// if it would become no smaller, or would hold NaN or infinity. All are fixed at their
+    /// present values, and so have no names in [`state_dict`](crate::state_dict).
     #[doc(alias = "tg_graph_quantize")]
     pub fn quantize(&self) -> Result<Graph> {
         Self::quantize_with(self, &GraphQuantizeOptions::new())

@@ -62,7 +62,8 @@ public final class Graph extends Model {
   /**
    * A new graph that stores the weights of its matrix products, convolutions and embeddings
    * in a narrower dtype, and computes in the same dtypes as before. A weight stays as it is
-   * if it would become no smaller, or would hold NaN or infinity.
+   * if it would become no smaller, or would hold NaN or infinity. All are fixed at their
+   * present values, and so have no names in <code>Model.stateDict</code>.
    */
   public Graph quantize(GraphQuantizeOptions options) {
     try (Call call = new Call()) {
@@ -74,7 +75,8 @@ public final class Graph extends Model {
   /**
    * A new graph that stores the weights of its matrix products, convolutions and embeddings
    * in a narrower dtype, and computes in the same dtypes as before. A weight stays as it is
-   * if it would become no smaller, or would hold NaN or infinity.
+   * if it would become no smaller, or would hold NaN or infinity. All are fixed at their
+   * present values, and so have no names in <code>Model.stateDict</code>.
    *
    * <p>Here <code>options</code> is null.
    */
