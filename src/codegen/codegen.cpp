@@ -20,6 +20,7 @@ bool widens_float16(const Target& target) {
 Tasks emit_nest(Emitter& emitter, Kernel kernel) {
   kernel.stores = expand_halves(kernel.stores, widens_float16(emitter.options().target));
   if (kernel.stores[0].source(0).op() == Op::Ranked) return sorting_nest(emitter, kernel);
+  if (const std::optional<Tasks> tasks = transposing_nest(emitter, kernel)) return *tasks;
   return kernel.tile ? tiled_nest(emitter, kernel) : pointwise_nest(emitter, std::move(kernel));
 }
 

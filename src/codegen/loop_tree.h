@@ -32,7 +32,7 @@ enum class Kind : uint8_t {
   // that can't trap.
   Compute,
   Combine,  // a's lanes reduced to a scalar by op (Add, Mul, Max or Min), in a fixed order
-  Shuffle,  // lanes picked from a followed by b, in the pattern imm
+  Shuffle,  // of each two blocks of |imm| lanes, a's first and b's first; or second, if imm < 0
   // imm: the buffer's slot. Lane i is the element at a + i * b if a is a scalar (b is an Int64, or
   // no_value for 1), or at a[i] if a is an Int64 vector. c, if given, is a Bool mask, with these
   // lanes or one: where it is false the lane is 0 and memory is untouched. Elements are aligned to

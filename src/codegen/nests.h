@@ -1,6 +1,8 @@
 // The shapes of loop nest. Each emits one kernel, or one phase of a kernel.
 #pragma once
 
+#include <optional>
+
 #include "codegen/emitter.h"
 
 namespace tg {
@@ -16,6 +18,9 @@ Tasks pointwise_nest(Emitter& emitter, Kernel kernel);
 
 // A contraction in cache blocks and register tiles, then its epilogue.
 Tasks tiled_nest(Emitter& emitter, const Kernel& kernel);
+
+// A copy that changes the innermost axis. Emits nothing for any other kernel.
+std::optional<Tasks> transposing_nest(Emitter& emitter, const Kernel& kernel);
 
 // A task for each row, which sorts it in scratch memory.
 Tasks sorting_nest(Emitter& emitter, const Kernel& kernel);

@@ -37,12 +37,29 @@ bool streams_rows(const Node& reduction, const Kernel& kernel) {
          rough_stride(address_of(matrix), axes_of(reduction).back()) > long_row;
 }
 
+// Whether a Loop's terms lie far apart in memory.
+bool walks_down(const Node& loop) {
+  return std::ranges::any_of(loads_in({&loop.source(0), 1}), [&](const Node& load) {
+    return std::ranges::all_of(axes_of(loop), [&](const Node& axis) {
+      return rough_stride(address_of(load), axis) >= least_band_stride;
+    });
+  });
+}
+
 double parts_for(const Node& reduction, const Kernel& kernel) {
   const double results = points_of(kernel.axes, reduction.axes());
   const double terms = points_of(axes_of(reduction));
   if (results > (reduction.op() == Op::Dot ? few_products : few_results)) return 1;
   // A Loop that stands for a row is short, and shares its cache with the rest of the kernel.
   if (reduction.axes() != bits_of(kernel.axes)) return 1;
+  // Long rows are best read whole, and a task each is enough.
+  const auto is_row = [&](const Node& load) {
+    return stride_along(address_of(load), axes_of(reduction).back()) == Sym(1);
+  };
+  if (reduction.op() == Op::Loop && results >= most_parts && !reduction.has_variables() &&
+      std::ranges::any_of(loads_in({&reduction.source(0), 1}), is_row)) {
+    return 1;
+  }
   const double shortest = streams_rows(reduction, kernel) ? shortest_streamed_part : shortest_part;
   return std::floor(std::min({most_parts, terms / shortest, results * terms / least_work}));
 }
@@ -55,14 +72,7 @@ double bands_for(const Node& reduction, const Kernel& kernel) {
       terms < 4 * band_rows || terms * points_of(kernel.axes) < least_banded_work) {
     return 1;
   }
-  const auto walks_down = [&](const Node& load) {
-    return std::ranges::all_of(axes_of(reduction), [&](const Node& axis) {
-      return rough_stride(address_of(load), axis) >= least_band_stride;
-    });
-  };
-  return std::ranges::any_of(loads_in({&reduction.source(0), 1}), walks_down)
-             ? std::floor(terms / band_rows)
-             : 1;
+  return walks_down(reduction) ? std::floor(terms / band_rows) : 1;
 }
 
 // The outermost axis that is long enough, or else the longest.

@@ -145,4 +145,18 @@ TEST(an_update_in_place_happens_once_though_its_last_vector_is_short) {
   assert_all(x, 3);
 }
 
+TEST(transposes_of_any_size_move_every_element_to_its_place) {
+  static const int64_t sizes[][3] = {{3, 1, 8}, {8, 2, 8}, {7, 5, 300}, {271, 3, 5}, {19, 2, 263}};
+  for (size_t i = 0; i < 2 * COUNT(sizes); i++) {
+    const int64_t *n = sizes[i / 2], count = n[0] * n[1] * n[2];
+    const tg_dtype dtype = i % 2 == 0 ? TG_FLOAT32 : TG_INT64;
+    tg_tensor* x = realized(tg_reshape(tg_arange(cpu, dtype, 0, count, 1), n, 3));
+    const double* moved = values_of(tg_contiguous(tg_transpose(realized(tg_contiguous(x)), 0, 2)));
+    for (int64_t at = 0; at < count; at++) {
+      const int64_t last = at % n[0], middle = at / n[0] % n[1], first = at / n[0] / n[1];
+      assert_int_equal(moved[at], (last * n[1] + middle) * n[2] + first);
+    }
+  }
+}
+
 int main(void) { return run_all_tests(); }

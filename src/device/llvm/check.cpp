@@ -154,6 +154,13 @@ class Checker {
       case Kind::Combine:
         require(is_reducer(in.op), "lanes are combined by add, mul, max or min");
         return {value(in.a).dtype, 1};
+      case Kind::Shuffle:
+        expect(in.a, declared(in));
+        expect(in.b, declared(in));
+        require(in.imm > -in.lanes && in.imm < in.lanes &&
+                    std::has_single_bit(static_cast<uint64_t>(std::abs(in.imm))),
+                "its blocks do not divide its lanes");
+        return declared(in);
       case Kind::Load: access(in, declared(in).lanes); return declared(in);
       case Kind::Store: access(in, value(in.d).lanes); return {};
       case Kind::Prefetch: access(in, declared(in).lanes); return {};

@@ -177,6 +177,16 @@ class Translator {
                                arity(in.op) > 2 ? operand(in.c) : nullptr);
   }
 
+  Value* shuffle(const Instruction& in) {
+    const auto size = static_cast<int>(std::abs(in.imm));
+    llvm::SmallVector<int> picks;
+    for (int lane = 0; lane < in.lanes; ++lane) {
+      picks.push_back((lane & ~size) + ((lane & size) != 0 ? in.lanes : 0) +
+                      (in.imm < 0 ? size : 0));
+    }
+    return builder_.CreateShuffleVector(operand(in.a), operand(in.b), picks);
+  }
+
   void fault_if(Value* condition) {
     Value* any = arithmetic_.combine(Op::Max, DType::Bool, condition);
     builder_.CreateStore(builder_.CreateOr(read(faulted_), any), faulted_);
@@ -195,6 +205,7 @@ class Translator {
                                : builder_.CreateVectorSplat(type.lanes, operand(in.a));
       case Kind::Compute: return compute(in);
       case Kind::Combine: return arithmetic_.combine(in.op, type.dtype, operand(in.a));
+      case Kind::Shuffle: return shuffle(in);
       case Kind::Load: return emit_load(builder_, access(in, type));
       case Kind::Variable: return new_variable(operand(in.a));
       case Kind::Read: return read(operand(in.a));
