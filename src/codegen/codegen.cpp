@@ -2,6 +2,7 @@
 
 #include <cstdlib>
 
+#include "codegen/gpu/generate.h"
 #include "codegen/halves.h"
 #include "codegen/nests.h"
 #include "schedule/expression.h"
@@ -39,6 +40,7 @@ Tasks emit_phases(Emitter& emitter, const Kernel& kernel) {
 }  // namespace
 
 LoopTree generate(const Kernel& kernel, const CodegenOptions& options) {
+  if (options.target.gpu) return gpu::generate(kernel, options);
   Emitter emitter(options);
   const Tasks tasks =
       kernel.phases.empty() ? emit_nest(emitter, kernel) : emit_phases(emitter, kernel);

@@ -236,7 +236,7 @@ Reg Emitter::emit(const Node& node) {
     case Op::Bitcast: return code_.convert(node.op(), operand(0), node.dtype());
     default:
       ensure(is_elementwise(node.op()), "a tensor operation is left in a kernel");
-      if (is_math_function(node.op())) {
+      if (is_spelled_out(node.op(), options_.target)) {
         const Reg a = operand(0);
         return emit_math_function(code_, node.op(), a, operand(1));
       }

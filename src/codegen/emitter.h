@@ -71,6 +71,10 @@ class Emitter {
                 int unroll = 0);
   void for_vectors(const VectorLoop& loop, std::span<const Node> uses, const Body& body);
 
+  // For loops made elsewhere: emits what can be computed now, and forgets what `body` emits.
+  void hoist(std::span<const Node> uses);
+  void scoped(const Body& body);
+
   void look_ahead(Lookahead ahead) { ahead_ = std::move(ahead); }
 
   // Starts a Running afresh, for the loops that come next.
@@ -96,8 +100,6 @@ class Emitter {
     Reg mask = no_value;
   };
 
-  void hoist(std::span<const Node> uses);
-  void scoped(const Body& body);
   bool is_vector(const Node& node) const;
   Reg emit(const Node& node);
   Reg emit_linear(const Node& node);

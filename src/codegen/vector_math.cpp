@@ -31,6 +31,11 @@ math::Number apply_function(Op op, const math::Number& a, const math::Number& b)
 
 }  // namespace
 
+bool is_spelled_out(Op op, const Target& target) {
+  const bool needs_float64 = op == Op::Sin || op == Op::Cos || op == Op::Pow;
+  return is_math_function(op) && !(needs_float64 && target.gpu && !target.gpu->has_float64);
+}
+
 Reg emit_math_function(Builder& code, Op op, Reg a, Reg b) {
   return apply_function(op, {code, a}, {code, b}).reg();
 }

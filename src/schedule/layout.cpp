@@ -66,9 +66,9 @@ class LayoutChooser {
     const Nodes logical = reductions_of(kernel);
     const auto dot = std::ranges::find(logical, Op::Dot, &Node::op);
     kernel.stores = with_addresses(kernel.stores);
-    if (dot != logical.end()) tile(stage, *dot);
+    if (dot != logical.end() && pipeline_.gpu_of(stage) == nullptr) tile(stage, *dot);
     if (!kernel.tile) follow_largest_input(kernel);
-    if (logical.empty()) {
+    if (logical.empty() && pipeline_.gpu_of(stage) == nullptr) {
       producers_.add(stage);
       if (const Node channel = wished_axis(kernel.stores[0], LayoutWish::Reason::Channels)) {
         std::ranges::stable_partition(kernel.axes,

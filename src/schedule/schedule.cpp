@@ -1,6 +1,7 @@
 #include "schedule/schedule.h"
 
 #include "base/hash.h"
+#include "schedule/gpu_passes.h"
 #include "schedule/passes.h"
 
 namespace tg {
@@ -14,10 +15,14 @@ Schedule make_schedule(const Function& function, const Target& target, Optimisat
     buffer.steady = buffer.role == Role::Input && !function.steady_inputs.empty() &&
                     function.steady_inputs[buffer.index];
   }
+  avoid_float64(pipeline);
+  if (enabled.fuse) fuse_gpu_operands(pipeline);
   if (enabled.fuse) merge_stages(pipeline);
   if (enabled.winograd && enabled.vectorize) use_winograd(pipeline, target);
   choose_layouts(pipeline, target, enabled.vectorize);
+  if (enabled.vectorize) tile_for_gpus(pipeline);
   split_reductions(pipeline);
+  sort_by_merging(pipeline);
   if (enabled.fuse) join_in_blocks(pipeline, target);
   order_writes(pipeline);
   return plan_memory(pipeline, function);

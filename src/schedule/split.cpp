@@ -5,6 +5,7 @@
 #include "base/checked.h"
 #include "ir/traverse.h"
 #include "schedule/expression.h"
+#include "schedule/gpu_passes.h"
 #include "schedule/passes.h"
 
 namespace tg {
@@ -136,11 +137,17 @@ Node split(Pipeline& pipeline, const Stage& stage, const Node& reduction, double
 void split_reductions(Pipeline& pipeline) {
   for (Stage& stage : std::exchange(pipeline.stages, {})) {
     Kernel& kernel = stage.kernel;
-    for (const auto count_parts : {bands_for, parts_for}) {
+    const auto cut = [&](const std::function<double(const Node&, const Kernel&)>& count_parts) {
       kernel.stores = transform(kernel.stores, [&](const Node& node) {
         const double parts = is_reduction(node) ? count_parts(node, kernel) : 1;
         return parts > 1 ? split(pipeline, stage, node, parts) : node;
       });
+    };
+    if (const Gpu* gpu = pipeline.gpu_of(stage)) {
+      cut(std::bind_front(gpu_parts_for, *gpu));
+    } else {
+      cut(bands_for);
+      cut(parts_for);
     }
     if (std::ranges::count(reductions_of(kernel), Op::Dot, &Node::op) == 0) kernel.tile.reset();
     pipeline.stages.push_back(std::move(stage));

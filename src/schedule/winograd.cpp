@@ -341,7 +341,8 @@ std::optional<Convolution> convolution_in(const Kernel& kernel) {
 void use_winograd(Pipeline& pipeline, const Target& target) {
   Producers producers(pipeline);
   for (Stage& stage : std::exchange(pipeline.stages, {})) {
-    const std::optional<Convolution> found = convolution_in(stage.kernel);
+    const std::optional<Convolution> found =
+        pipeline.gpu_of(stage) == nullptr ? convolution_in(stage.kernel) : std::nullopt;
     if (const int outputs = found ? choose_tile(*found, producers, target) : 0;
         found && outputs > 0) {
       Rewriter(pipeline, producers, stage, *found, outputs).run();
