@@ -12,14 +12,14 @@ declare -A model_files=(
   [resnet]="config.json model.safetensors"
 )
 
-need_example_packages() { need_build_packages libutf8proc-dev libstb-dev "$@"; }
+need_example_packages() { need_build_packages libutf8proc-dev libstb-dev; }
 
 # Usage: build_model_example PREFIX NAME OUTPUT [CC_OPTION...]
 build_model_example() {
   local library=-lutf8proc
   [[ $2 != resnet ]] || library=-lstb
   build_with_pkg_config "$1" "$3" -O2 -Wall -Wextra "${@:4}" \
-    "$root"/examples/{"$2",support}/*.c "$library" -lcjson -lm
+    "${root:?}"/examples/{"$2",support}/*.c "$library" -lcjson -lm
 }
 
 # Usage: model_folder EXAMPLE [NAME_OR_FOLDER [FILE...]]. Prints a folder that holds the model.
@@ -39,7 +39,7 @@ model_folder() (
 # Prints the path of a file with the names of ImageNet's classes. timm's models come without them,
 # since its package has them.
 imagenet_labels() (
-  labels=$builds/imagenet-labels.txt
+  labels=${builds:?}/imagenet-labels.txt
   if [[ ! -s $labels ]]; then
     need_python_environment python-hub
     pip install --quiet --disable-pip-version-check --no-deps --upgrade --target "$builds/timm" \

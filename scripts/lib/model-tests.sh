@@ -9,7 +9,8 @@ source scripts/lib/site.sh
 # shellcheck source=scripts/lib/examples.sh
 source scripts/lib/examples.sh
 
-need_example_packages ccache
+need_example_packages
+need_packages ccache
 need_test_environment
 need_site model-tests
 install_library "$scratch/prefix"
