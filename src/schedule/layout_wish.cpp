@@ -11,7 +11,7 @@ using Wishes = std::map<int, LayoutWish>;
 
 // With fewer channels or filters than this, vectors do better along the image's rows.
 constexpr double least_channels = 8;
-constexpr double least_filters = 14;
+constexpr double least_filters = 11;
 
 void wish_for_rows(const Node& loop, Wishes& wishes) {
   if (axes_of(loop).size() != 1) return;
