@@ -1,6 +1,7 @@
 // A task is a block of rows by a block of columns. The axes that only the broadcast operand has are
 // flattened into the rows, and it is read where it lies, so a convolution needs no copy of its
-// windows. Sums go through scratch memory to the epilogue, which is then an ordinary vector loop.
+// windows. Long sums go through scratch memory to the epilogue, which is then an ordinary vector
+// loop.
 //
 //   for each task
 //     for each block of the depth        the vector operand's block stays in the L2 cache
