@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.21)
 project(libtg VERSION 0.1.0 LANGUAGES C CXX
         DESCRIPTION "Train, compile and ship a model from one small library")
 
+option(TG_BUILD_LLVM "Build the plugin that compiles kernels for the CPU, which needs LLVM" ON)
 option(TG_BUILD_TESTS "Build the tests, which need CMocka" OFF)
 option(TG_BUILD_FUZZERS "Build the libFuzzer targets, which need Clang" OFF)
 option(TG_BUILD_PYTHON "Build the Python package, which needs SWIG" OFF)
@@ -53,12 +54,14 @@ target_include_directories(tg INTERFACE
 set_target_properties(tg PROPERTIES VERSION ${PROJECT_VERSION} SOVERSION ${PROJECT_VERSION_MAJOR})
 tg_set_up_shared_object(tg)
 
-# Never sanitized: LLVM's headers would then poison memory that its library does not unpoison.
-add_library(tg-llvm MODULE ${plugin_sources})
-target_include_directories(tg-llvm PRIVATE src)
-target_link_libraries(tg-llvm PRIVATE tg_llvm_library Threads::Threads)
-tg_set_up_shared_object(tg-llvm)
-add_dependencies(tg tg-llvm)
+if(TG_BUILD_LLVM)
+  # Never sanitized: LLVM's headers would then poison memory that its library does not unpoison.
+  add_library(tg-llvm MODULE ${plugin_sources})
+  target_include_directories(tg-llvm PRIVATE src)
+  target_link_libraries(tg-llvm PRIVATE tg_llvm_library Threads::Threads)
+  tg_set_up_shared_object(tg-llvm)
+  add_dependencies(tg tg-llvm)
+endif()
 
 if(MPI_C_FOUND)
   add_library(tg-mpi MODULE ${mpi_sources})

@@ -28,6 +28,10 @@ if(TG_BUILD_MPI)
   find_package(MPI 3.0 COMPONENTS C)
 endif()
 
+if(NOT TG_BUILD_LLVM)
+  return()
+endif()
+
 # Through llvm-config, since LLVM's CMake package can't be asked for "this version or later".
 set(llvm_advice "On Debian, install llvm-19-dev; elsewhere set TG_LLVM_CONFIG to its llvm-config.")
 find_program(TG_LLVM_CONFIG

@@ -10,7 +10,9 @@ if(NOT TG_SANITIZE) # whose objects are large, and link only with the sanitizers
 endif()
 
 install(TARGETS tg EXPORT tg LIBRARY COMPONENT runtime NAMELINK_COMPONENT development)
-install(TARGETS tg-llvm LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR} COMPONENT compiler)
+if(TG_BUILD_LLVM)
+  install(TARGETS tg-llvm LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR} COMPONENT compiler)
+endif()
 if(TARGET tg-mpi)
   install(TARGETS tg-mpi LIBRARY DESTINATION ${CMAKE_INSTALL_LIBDIR} COMPONENT mpi)
 endif()
@@ -38,6 +40,6 @@ foreach(module IN LISTS pc_modules)
     COMPONENT development)
 endforeach()
 
-if(PROJECT_IS_TOP_LEVEL)
+if(PROJECT_IS_TOP_LEVEL AND TG_BUILD_LLVM)
   include(${CMAKE_CURRENT_LIST_DIR}/Packages.cmake)
 endif()

@@ -72,7 +72,7 @@ typedef enum tg_code {
   TG_ERR_ARGUMENT = 1,    /* NULL, a wrong kind of handle, a bad option, a value out of range */
   TG_ERR_SHAPE = 2,       /* shapes, axes or byte counts that do not fit */
   TG_ERR_DTYPE = 3,       /* a dtype that is unknown, or that the operation does not take */
-  TG_ERR_DEVICE = 4,      /* an unknown device, or operands on different ones */
+  TG_ERR_DEVICE = 4,      /* a device that is unknown or fails, or operands on different ones */
   TG_ERR_MEMORY = 5,      /* out of memory, or over the context's limit */
   TG_ERR_IO = 6,          /* a file that can't be read or written, or a rank that is lost */
   TG_ERR_FORMAT = 7,      /* damaged data */
@@ -135,12 +135,13 @@ tg_error *tg_token_cancel(tg_token *token);
  *                       4: loop trees, 5: LLVM IR and assembly (TG_DEBUG; else 0)
  *   training=off|on     whether dropout drops, and batch norm uses the batch's statistics
  *   jit=on|off          off: JITs call their function every time
- *   compiler=on|off     off: never load LLVM; what would need it is TG_ERR_UNSUPPORTED
+ *   compiler=on|off     off: never compile or load LLVM; what would need it is TG_ERR_UNSUPPORTED
  *   cache=TEXT          on, off or a folder with a slash in it: keep compiled kernels on disk,
  *                       where a context with no compiler finds them too (TG_CACHE; else on, which
  *                       is $XDG_CACHE_HOME/libtg or ~/.cache/libtg)
  *   cache_limit=BYTES   the size of that cache, 256M; the kernels used longest ago go first
- *   memory_limit=BYTES  the most memory that tensors and scratch may hold; no limit by default
+ *   memory_limit=BYTES  the most memory that tensors and scratch may hold, on the host and on each
+ *                       GPU; no limit by default
  *   allocator_cache=BYTES  freed memory kept for reuse, 1G
  *   kernel_cache=4096   the compiled kernels kept
  *   schedule_cache=512  the schedules kept
@@ -181,14 +182,19 @@ tg_error *tg_seed(tg_context *context, uint64_t seed);
  *   threads            the threads that kernels may use */
 int64_t tg_counter(tg_context *context, const char *name);
 
-/* The device "CPU" (also "CPU:0"), or "CPU:1" to "CPU:63". `name` may be NULL, for the context's
- * default. */
+/* The device "CPU", "CL" (OpenCL) or "CUDA", each also with a number, from "CPU:0", which is "CPU",
+ * to "CPU:63". `name` may be NULL, for the context's default. If this machine lacks the device or its
+ * driver, the error says so. A GPU's memory is its own: tg_wrap, tg_data_pointer and DLPack refuse
+ * it. */
 tg_device *tg_device_get(tg_context *context, const char *name);
-/* The devices of this machine, by name. "CPU:1" to "CPU:63" are the same processor again, and are
- * left out. */
+/* The devices of this machine, by name. It loads the drivers that are installed. "CPU:1" to "CPU:63"
+ * are the same processor again, and are left out. */
 tg_dict *tg_devices(tg_context *context);
 /* The device's name, which lives as long as the handle; NULL for an error handle. */
 const char *tg_device_name(tg_device *device);
+/* Waits for the kernels that the context has queued on a GPU. Reading waits by itself, so only a
+ * clock needs this. */
+tg_error *tg_synchronize(tg_device *device);
 
 /* ---- Making tensors ---- */
 
@@ -1250,7 +1256,8 @@ const char *tg_program_name(tg_program *program);
 tg_error *tg_program_run(tg_program *program, tg_tensor *const *inputs, size_t n_inputs,
                          tg_tensor **outputs, size_t n_outputs);
 /* The kernel's code as text. Options:
- *   form=loops|llvm|assembly  the stage to show */
+ *   form=loops|llvm|assembly|source  the stage to show. A GPU has source in place of llvm, and
+ *                                    OpenCL has no assembly */
 tg_blob *tg_program_code(tg_program *program, const char *options);
 /* What the device's code is generated for: an instruction set, registers and caches. */
 tg_target *tg_device_target(tg_device *device);

@@ -9,7 +9,7 @@ scripts/check-layers
 files_ending c cpp h | xargs clang-format-19 --dry-run --Werror ||
   die "run scripts/format to mend the files above"
 shellcheck --external-sources .ci/run scripts/{lib,stages}/*.sh tests/package/check bindings/java/build-jni \
-  scripts/{bench,check-layers,demo,example,format,lib/mpirun,test}
+  scripts/{bench,bundle,check-layers,demo,example,format,lib/mpirun,test}
 files_ending py | xargs ruff format --check --quiet
 files_ending py | xargs ruff check --quiet
 files_ending py | grep -v ^tests/ | xargs mypy
@@ -19,5 +19,7 @@ cmake -S . -B "$builds/lint" -G Ninja -DTG_BUILD_TESTS=ON -DTG_BUILD_PYTHON=ON \
   -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON >/dev/null
 # Files that CMake does not build, such as the example, borrow the flags of their nearest kin.
 # The C of the Go and Java bindings is SWIG's or needs jni.h, and their own stages compile it.
-files_ending c cpp | grep -vE '^bindings/(go|java)/' | xargs -n 1 -P "$CMAKE_BUILD_PARALLEL_LEVEL" \
+# So does the stage devices with the mock driver, which needs NVIDIA's headers.
+files_ending c cpp | grep -vE '^(bindings/(go|java)|tests/device/drivers)/' |
+  xargs -n 1 -P "$CMAKE_BUILD_PARALLEL_LEVEL" \
   clang-tidy-19 --quiet -p "$builds/lint" --extra-arg=-fno-caret-diagnostics

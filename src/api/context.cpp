@@ -77,6 +77,13 @@ const char* tg_device_name(tg_device* device) {
   return ask<const char*>(nullptr, [&] { return get(device)->name.c_str(); });
 }
 
+tg_error* tg_synchronize(tg_device* device) {
+  return attempt("synchronize", [&] {
+    const Device known = get(device)->device;
+    known.context->backend(known.index).wait();
+  });
+}
+
 tg_device* tg_device_of(tg_tensor* x) {
   return make<tg_device>("device_of", [&] { return named(get(x)->device()); });
 }

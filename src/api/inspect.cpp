@@ -5,6 +5,7 @@
 #include "format/onnx/source.h"
 #include "ir/variable.h"
 #include "runtime/access.h"
+#include "runtime/gpu_run.h"
 
 using namespace tg;
 using namespace tg::api;
@@ -32,23 +33,35 @@ std::string description_of(void* handle) {
 // For its own device, if `target` is null.
 std::shared_ptr<std::string> code_of(const ProgramView& program, const Target* target,
                                      const char* options) {
-  const size_t form = Options(options, {"form"}).choice("form", {"loops", "llvm", "assembly"});
+  enum Form : uint8_t { Loops, Llvm, Assembly, Source };
+  const size_t form =
+      Options(options, {"form"}).choice("form", {"loops", "llvm", "assembly", "source"});
   Context& context = *program.context;
   const KernelVariant& variant = program.variant;
+  if (program.name == transfer_name) fail(Code::Unsupported, "a transfer has no code");
   if (variant.kernel.stores.empty()) {
     fail(Code::Unsupported, "kernel ", program.name,
          " has no text: load its file without trust=1, in a context that compiles");
   }
   const Target& own = context.backend(variant.device).target();
   if (target == nullptr) target = &own;
-  if (form == 0) {
+  if (target->gpu != own.gpu) {
+    fail(Code::Unsupported, "kernel ", program.name, " was scheduled for ",
+         device_name(variant.device), ", and the target is of another kind of device");
+  }
+  if (form == Loops) {
     const bool vectorize = context.settings().optimisations.vectorize;
     return std::make_shared<std::string>(print_loop_tree(
         generate(variant.kernel, {*target, vectorize, variant.tuning}).instructions));
   }
   // LLVM ends the process over a processor that it can't build for, and a file may name any.
   if (*target != own) fail(Code::Unsupported, "another device's target has only form=loops");
-  return std::make_shared<std::string>(listing_of(context, variant, form == 2));
+  if (form == (own.gpu ? Llvm : Source) ||
+      (form == Assembly && own.gpu && own.gpu->dialect == Dialect::OpenCl)) {
+    fail(Code::Unsupported, "the kernels of ", device_name(variant.device),
+         " have no such form: try form=", own.gpu ? "source" : "llvm");
+  }
+  return std::make_shared<std::string>(listing_of(context, variant, form == Assembly));
 }
 
 }  // namespace

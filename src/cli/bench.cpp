@@ -32,6 +32,7 @@ double seconds_wanted(const Arguments& arguments) {
 }
 
 struct Caller {
+  tg_device* device;
   tg_jit* jit;
   std::vector<tg_tensor*> inputs;
   std::vector<tg_tensor*> outputs;
@@ -39,6 +40,7 @@ struct Caller {
   double call() {
     const Clock::time_point start = Clock::now();
     check(tg_jit_call(jit, inputs.data(), inputs.size(), outputs.data(), outputs.size()));
+    check(tg_synchronize(device));
     for (tg_tensor* output : outputs) tg_release(output);
     return std::chrono::duration<double>(Clock::now() - start).count();
   }
@@ -131,7 +133,7 @@ void bench(const Arguments& arguments) {
   tg_device* device = tg_device_get(context, nullptr);
   tg_jit* jit = load_jit(device, operands[0], arguments);
   const Json description = describe(jit);
-  Caller caller = {jit, make_up_inputs(device, description.get(), operands.subspan(1)),
+  Caller caller = {device, jit, make_up_inputs(device, description.get(), operands.subspan(1)),
                    std::vector<tg_tensor*>(children(field(description.get(), "outputs")).size())};
   print_inputs(children(field(description.get(), "inputs")), caller.inputs);
 

@@ -7,6 +7,18 @@
 namespace tg::cli {
 namespace {
 
+// The kinds of device that this machine has none of, each with the reason.
+std::vector<std::pair<std::string, std::string>> missing_kinds(tg_context* context) {
+  std::vector<std::pair<std::string, std::string>> missing;
+  for (const char* kind : {"CUDA", "CL"}) {
+    tg_error* error = tg_check(tg_device_get(context, kind));
+    if (error == nullptr) continue;
+    const std::string message = tg_error_message(error);
+    missing.emplace_back(kind, message.substr(message.find(": ") + 2));
+  }
+  return missing;
+}
+
 void list_devices(const Arguments& arguments) {
   if (!arguments.operands().empty())
     fail(Exit::Usage, "unexpected \"", arguments.operands()[0], "\"");
@@ -18,18 +30,29 @@ void list_devices(const Arguments& arguments) {
     tg_target* target =
         tg_device_target(static_cast<tg_device*>(tg_dict_get(devices, name.c_str())));
     if (arguments.has("--json")) {
-      objects.push_back(concat(R"({"name":")", name, R"(","threads":)", threads, R"(,"target":)",
-                               text_of(tg_describe(target, nullptr)), "}"));
+      objects.push_back(concat(R"({"name":")", name, '"',
+                               name == "CPU" ? concat(R"(,"threads":)", threads) : "",
+                               R"(,"target":)", text_of(tg_describe(target, nullptr)), "}"));
       continue;
     }
-    std::cout << name << "\n  threads: " << threads << '\n';
+    std::cout << name << '\n';
+    if (name == "CPU") std::cout << "  threads: " << threads << '\n';
     const Json description = describe(target);
     for (const cJSON* item : children(description.get())) {
       const std::string value = summary_of(item);
       if (!value.empty()) std::cout << "  " << item->string << ": " << printable(value) << '\n';
     }
   }
-  if (arguments.has("--json")) print_json(concat(R"({"devices":[)", join(objects), "]}"));
+  const Json missing = parse_json("{}");
+  for (const auto& [kind, reason] : missing_kinds(context)) {
+    if (!arguments.has("--json")) std::cout << printable(reason) << '\n';
+    cJSON_AddStringToObject(missing.get(), kind.c_str(), reason.c_str());
+  }
+  if (!arguments.has("--json")) return;
+  const std::unique_ptr<char, void (*)(void*)> reasons(cJSON_PrintUnformatted(missing.get()),
+                                                       cJSON_free);
+  if (!reasons) throw std::bad_alloc();
+  print_json(concat(R"({"devices":[)", join(objects), R"(],"missing":)", reasons.get(), "}"));
 }
 
 }  // namespace
@@ -38,8 +61,8 @@ Command devices_command() {
   return {"devices",
           "list the devices, and what their code is generated for",
           "",
-          "Lists each device with its threads and its target. A target's cpu is what\n"
-          "'tg compile --cpus' takes.\n",
+          "Lists each device with its target, and says why any other kind is not available. The\n"
+          "CPU's cpu is what 'tg compile --cpus' takes.\n",
           {{"--json", "", "print JSON"}, context_option},
           list_devices};
 }

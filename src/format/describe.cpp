@@ -151,6 +151,14 @@ void describe_settings(const Json& into, Context& context) {
 void describe_target(const Json& into, const Target& target) {
   into.add_text("triple", target.triple);
   into.add_text("cpu", target.cpu);
+  if (const std::optional<Gpu>& gpu = target.gpu) {
+    if (gpu->dialect == Dialect::Cuda) into.add_integer("architecture", gpu->architecture);
+    into.add_integer("units", gpu->units);
+    into.add_integer("most_threads", gpu->most_threads);
+    into.add_integer("shared_bytes", gpu->shared_bytes);
+    into.add_text("features", gpu->has_float64 ? "float64" : "");
+    return;
+  }
   into.add_text("features", target.features);
   into.add_integer("vector_bytes", target.vector_bytes);
   into.add_integer("vector_registers", target.vector_registers);

@@ -27,6 +27,18 @@ std::string read_target_text(Reader& in) {
   return text;
 }
 
+// By Dialect. The record of such a target goes on with a GPU's limits.
+constexpr const char* gpu_triples[] = {"opencl", "cuda"};
+
+Gpu read_gpu(Reader& in, Dialect dialect) {
+  return {.dialect = dialect,
+          .architecture = static_cast<int>(in.integer(0, 9999)),
+          .units = static_cast<int>(in.integer(1, 1 << 20)),
+          .most_threads = static_cast<int>(in.integer(1, 1024)),
+          .shared_bytes = in.integer(0, int64_t{1} << 32),
+          .has_float64 = in.flag()};
+}
+
 }  // namespace
 
 void write_settings(Writer& out, const ContextPtr& context) {
@@ -67,6 +79,11 @@ void inspect_settings(Reader& in, const Json& entry) {
 void write_target(Writer& out, const std::shared_ptr<Target>& target) {
   out.text(target->triple);
   out.text(target->cpu);
+  if (const std::optional<Gpu>& gpu = target->gpu) {
+    for (const int limit : {gpu->architecture, gpu->units, gpu->most_threads}) out.integer(limit);
+    out.integer(gpu->shared_bytes);
+    return out.flag(gpu->has_float64);
+  }
   out.text(target->features);
   out.integer(target->vector_bytes);
   out.integer(target->vector_registers);
@@ -76,8 +93,16 @@ void write_target(Writer& out, const std::shared_ptr<Target>& target) {
 
 // The ranges are those that tiles and blocks are designed for.
 std::shared_ptr<Target> read_target(Reader& in) {
+  std::string triple = read_target_text(in);
+  if (const auto* kind = std::ranges::find(gpu_triples, triple); kind != std::end(gpu_triples)) {
+    return std::make_shared<Target>(
+        Target{.triple = std::move(triple),
+               .cpu = in.name(),
+               .features = "",
+               .gpu = read_gpu(in, static_cast<Dialect>(kind - gpu_triples))});
+  }
   auto target = std::make_shared<Target>(Target{
-      .triple = read_target_text(in),
+      .triple = std::move(triple),
       .cpu = read_target_text(in),
       .features = read_target_text(in),
       .vector_bytes = static_cast<int>(in.integer(16, 64)),

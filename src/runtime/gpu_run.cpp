@@ -1,7 +1,6 @@
 #include "runtime/gpu_run.h"
 
 #include <algorithm>
-#include <set>
 
 #include "ir/traverse.h"
 #include "ir/variable.h"
@@ -9,19 +8,6 @@
 
 namespace tg {
 namespace {
-
-std::set<int> gpu_numbers(const Function& function) {
-  std::set<int> numbers;
-  Nodes roots;
-  for (const Output& output : function.outputs) {
-    roots.push_back(output.node);
-    if (is_gpu(output.device)) numbers.insert(output.device);
-  }
-  for (const Node& node : topological_order(roots)) {
-    if (is_gpu(node.device())) numbers.insert(node.device());
-  }
-  return numbers;
-}
 
 std::byte* pointer_to(int64_t address) {
   return reinterpret_cast<std::byte*>(address);  // NOLINT(performance-no-int-to-ptr)
@@ -45,15 +31,27 @@ bool is_transfer(const Step& step) {
              static_cast<double>(to.bytes.max());
 }
 
+std::set<int> processors_of(const Function& function) {
+  std::set<int> processors;
+  const auto add = [&](int device) { processors.insert(is_gpu(device) ? device : 0); };
+  Nodes roots;
+  for (const Output& output : function.outputs) {
+    roots.push_back(output.node);
+    add(output.device);
+  }
+  for (const Node& node : topological_order(roots)) {
+    if (node.device() != no_device) add(node.device());
+  }
+  return processors;
+}
+
 Gpus gpus_of(Context& context, const Function& function) {
   Gpus gpus;
-  for (const int device : gpu_numbers(function)) {
-    gpus[device] = context.backend(device).target().gpu.value();
+  for (const int device : processors_of(function)) {
+    if (const std::optional<Gpu>& gpu = context.backend(device).target().gpu) gpus[device] = *gpu;
   }
   return gpus;
 }
-
-bool uses_gpu(const Function& function) { return !gpu_numbers(function).empty(); }
 
 GpuRun::GpuRun(Context& context, LaunchHistories& histories, std::span<const Step> steps,
                std::span<const ProgramPtr> programs, std::span<const int64_t> scalars)

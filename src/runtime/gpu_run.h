@@ -4,6 +4,7 @@
 
 #include <map>
 #include <mutex>
+#include <set>
 
 #include "device/gpu/gpu_backend.h"
 #include "runtime/program.h"
@@ -16,7 +17,8 @@ constexpr char transfer_name[] = "transfer";
 bool is_transfer(const Step& step);
 // The limits of each GPU that the function uses, which this opens.
 Gpus gpus_of(Context& context, const Function& function);
-bool uses_gpu(const Function& function);
+// With the CPU's devices all as device 0.
+std::set<int> processors_of(const Function& function);
 
 // What the runs of one executable have launched, by device and by stretch between two waits.
 struct LaunchHistories {

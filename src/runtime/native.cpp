@@ -57,6 +57,11 @@ NativeCode compile_native(Context& context, const Executable& executable, const 
     fail(Code::Unsupported, "code for ", cpu,
          " must be compiled, but the context has compiler=off");
   }
+  // What is saved from one device can be loaded onto the CPU, but several keep their names.
+  if (processors_of(executable.function()).size() > 1) {
+    fail(Code::Unsupported, "native=1 stores code for the CPU alone, which can't run a function ",
+         "that spans a GPU and another device");
+  }
   const Target target = target_for(cpu);
   NativeCode code = {
       cpu, make_schedule(executable.function(), target, settings.optimisations), {}, {}};
@@ -99,7 +104,7 @@ NativeCode compile_native(Context& context, const Executable& executable, const 
 std::shared_ptr<Executable> load_executable(Context& context, Function function,
                                             const StoredCode& stored) {
   // Stored code is the CPU's, whatever device the function was saved from.
-  const bool on_cpu = !uses_gpu(function);
+  const bool on_cpu = std::ranges::none_of(processors_of(function), is_gpu);
   if (const NativeCode* code = on_cpu ? best_code(context, stored) : nullptr) {
     return load_native(std::move(function), *code);
   }

@@ -227,6 +227,8 @@ TEST(a_token_stops_a_call_between_kernels) {
 TEST(devices_are_found_by_name) {
   assert_string_equal(tg_device_name(tg_device_get(context, "CPU:0")), "CPU");
   assert_string_equal(tg_device_name(tg_device_get(context, "CPU:63")), "CPU:63");
+  assert_ok(tg_synchronize(cpu));
+  assert_error(tg_synchronize(NULL), TG_ERR_ARGUMENT, "synchronize");
   assert_string_equal(tg_device_name(tg_device_get(tg_context_new("device=CPU:3"), NULL)), "CPU:3");
   static const char* const wrong[] = {"CPU:64", "CPU:-1", "CPU:", "CPU:1x", "ABACUS"};
   for (size_t i = 0; i < COUNT(wrong); i++) {

@@ -111,6 +111,15 @@ TEST(devices_lists_the_cpu_and_its_target) {
   assert_string_equal(tg_device_name(tg_dict_get(devices, tg_dict_name(devices, 0))), "CPU");
 }
 
+TEST(devices_says_why_a_kind_is_missing) {
+  setenv("OCL_ICD_VENDORS", new_folder(), 1);
+  setenv("CUDA_VISIBLE_DEVICES", "", 1);
+  assert_prints(0, "devices", "\nCL is not available: ");
+  assert_prints(0, "devices --json", "CUDA is not available: ");
+  unsetenv("OCL_ICD_VENDORS");
+  unsetenv("CUDA_VISIBLE_DEVICES");
+}
+
 TEST(inspect_lists_a_file_and_keeps_its_names_harmless) {
   prepare_graph();
   assert_prints(0, "inspect graph.tg", "inputs (2):\n    x: float32 (2)\n");

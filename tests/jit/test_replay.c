@@ -221,7 +221,7 @@ TEST(lazy_inputs_are_computed_for_each_call) {
   assert_int_equal(tg_jit_kernel_count(jit), 1);
 }
 
-TEST(a_wrapped_input_is_read_anew_at_each_call) {
+CPU_TEST(a_wrapped_input_is_read_anew_at_each_call) {
   static float data[2];
   tg_tensor* x = tg_wrap(cpu, TG_FLOAT32, (int64_t[]){2}, NULL, 1, data, NULL, NULL, NULL);
   tg_jit* jit = jit_of(sum_input, NULL, NULL);
@@ -270,7 +270,7 @@ TEST(jit_outputs_stay_valid) {
   for (int i = 0; i < 3; i++) assert_values(sums[i], 2 * i + 2);
 }
 
-TEST(jit_reused_outputs_share_a_buffer) {
+CPU_TEST(jit_reused_outputs_share_a_buffer) {
   tg_tensor *sums[3], *clones[3];
   sum_three_pairs(jit_of(sum_input, NULL, "reuse_outputs=1"), sums, clones);
   assert_values(sums[0], 2);

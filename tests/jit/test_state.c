@@ -265,7 +265,7 @@ TEST(jit_prune_drops_constant_work) {
   }
 }
 
-TEST(pruned_work_runs_again_when_what_it_reads_changes) {
+CPU_TEST(pruned_work_runs_again_when_what_it_reads_changes) {
   static float data[] = {1, 2};
   tg_tensor* weight = tg_wrap(cpu, TG_FLOAT32, (int64_t[]){2}, NULL, 1, data, NULL, NULL, NULL);
   tg_jit *jit = jit_of(add_doubled_state, weight, "prune=1"),

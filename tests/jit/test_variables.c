@@ -204,7 +204,8 @@ JIT_FUNCTION(attend) {
 TEST(a_kv_cache_is_updated_in_place) {
   enum { rows = 4096, width = 64, bytes = rows * width * 4 };
   tg_tensor* cache = filled(SHAPE(rows, width), -1);
-  void* place = pointer_of(cache);
+  // On a GPU, which shows no address, the peak tells.
+  void* place = strcmp(test_device(), "CPU") ? NULL : pointer_of(cache);
   tg_jit* jit = jit_of(attend, cache, NULL);
   int64_t compiled = 0;
   for (int i = 0; i < 50; i++) {
@@ -212,7 +213,7 @@ TEST(a_kv_cache_is_updated_in_place) {
       tg_tensor* position = tg_variable(cpu, "position", 0, rows - 1, i);
       assert_all(CALL(jit, position, filled(SHAPE(width), i)), i * (i + 1) / 2.0);
     }
-    assert_ptr_equal(pointer_of(cache), place);
+    if (place) assert_ptr_equal(pointer_of(cache), place);
     if (i == 1) compiled = counter("kernels_compiled");
   }
   assert_counter("kernels_compiled", compiled);

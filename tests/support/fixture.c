@@ -26,11 +26,17 @@ void use_place(Place place) {
   cpu = place.cpu;
 }
 
+const char* test_device(void) {
+  const char* name = getenv("TG_TEST_DEVICE");
+  return name && *name ? name : "CPU";
+}
+
 Place use_context(const char* options) {
   assert_true(place_count < max_places);
   tg_context* made = tg_context_new(text("cache=off %s", options ? options : ""));
   assert_good(made);
-  Place place = {tg_retain(made), tg_retain(tg_device_get(made, "CPU"))};
+  Place place = {tg_retain(made), tg_retain(tg_device_get(made, test_device()))};
+  assert_good(place.cpu);
   places[place_count++] = place;
   use_place(place);
   return place;

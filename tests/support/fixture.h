@@ -8,6 +8,7 @@
 #include <stdint.h>
 
 #include <cmocka.h>
+#include <string.h>
 #include <tg.h>
 
 #define UNUSED __attribute__((unused))
@@ -20,6 +21,16 @@
   __attribute__((constructor)) static void register_##name(void) { add_test(#name, name); } \
   static void name(UNUSED void** state)
 
+// The same for a test of what only the CPU has, such as wrapped memory or stored machine code.
+#define CPU_TEST(name)                                             \
+  static void name(void** state);                                  \
+  __attribute__((constructor)) static void register_##name(void) { \
+    if (!strcmp(test_device(), "CPU")) add_test(#name, name);      \
+  }                                                                \
+  static void name(UNUSED void** state)
+
+// The name of the device that `cpu` is: TG_TEST_DEVICE, or else CPU.
+const char* test_device(void);
 void add_test(const char* name, CMUnitTestFunction function);
 // Runs the program's tests, or those whose names match the wildcard pattern in TG_TEST_FILTER.
 int run_all_tests(void);

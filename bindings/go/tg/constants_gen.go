@@ -43,7 +43,7 @@ const (
 	ErrArgument    Code = 1  // nil, a wrong kind of handle, a bad option, a value out of range
 	ErrShape       Code = 2  // shapes, axes or byte counts that do not fit
 	ErrDType       Code = 3  // a dtype that is unknown, or that the operation does not take
-	ErrDevice      Code = 4  // an unknown device, or operands on different ones
+	ErrDevice      Code = 4  // a device that is unknown or fails, or operands on different ones
 	ErrMemory      Code = 5  // out of memory, or over the context's limit
 	ErrIO          Code = 6  // a file that can't be read or written, or a rank that is lost
 	ErrFormat      Code = 7  // damaged data

@@ -73,8 +73,10 @@ func (context *Context) Counter(name string) int {
 	return native.Tg_counter(call.use("context", context), call.text("name", name))
 }
 
-// Device: The device "CPU" (also "CPU:0"), or "CPU:1" to "CPU:63". name may be "", for the
-// context's default.
+// Device: The device "CPU", "CL" (OpenCL) or "CUDA", each also with a number, from "CPU:0", which
+// is "CPU", to "CPU:63". name may be "", for the context's default. If this machine lacks the
+// device or its driver, the error says so. A GPU's memory is its own: [Wrap], tg_data_pointer and
+// DLPack refuse it.
 func (context *Context) Device(name string) (*Device, error) {
 	call := begin("device_get")
 	defer call.end()
@@ -85,8 +87,8 @@ func (context *Context) Device(name string) (*Device, error) {
 	return (*Device)(call.adopt(result)), call.failure()
 }
 
-// Devices: The devices of this machine, by name. "CPU:1" to "CPU:63" are the same processor again,
-// and are left out.
+// Devices: The devices of this machine, by name. It loads the drivers that are installed. "CPU:1"
+// to "CPU:63" are the same processor again, and are left out.
 func (context *Context) Devices() (*Dict, error) {
 	call := begin("devices")
 	defer call.end()
@@ -102,4 +104,15 @@ func (device *Device) Name() string {
 	call := begin("device_name")
 	defer call.end()
 	return native.String(native.Tg_device_name(call.use("device", device)))
+}
+
+// Synchronize: Waits for the kernels that the context has queued on a GPU. Reading waits by itself,
+// so only a clock needs this.
+func (device *Device) Synchronize() error {
+	call := begin("synchronize")
+	defer call.end()
+	if device := call.use("device", device); call.err == nil {
+		call.check(native.Tg_synchronize(device))
+	}
+	return call.failure()
 }

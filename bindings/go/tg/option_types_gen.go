@@ -9,10 +9,10 @@ package tg
 //   - [WithDebug]: log 1: each kernel with its time and speed, 2: schedules, 3: graphs, 4: loop trees, 5: LLVM IR and assembly (TG_DEBUG; else 0)
 //   - [WithTraining]: whether dropout drops, and batch norm uses the batch's statistics (default false)
 //   - [WithJIT]: off: JITs call their function every time (default true)
-//   - [WithCompiler]: off: never load LLVM; what would need it is [ErrUnsupported] (default true)
+//   - [WithCompiler]: off: never compile or load LLVM; what would need it is [ErrUnsupported] (default true)
 //   - [WithCache]: on, off or a folder with a slash in it: keep compiled kernels on disk, where a context with no compiler finds them too (TG_CACHE; else on, which is $XDG_CACHE_HOME/libtg or ~/.cache/libtg)
 //   - [WithCacheLimit]: the size of that cache, 256M; the kernels used longest ago go first
-//   - [WithMemoryLimit]: the most memory that tensors and scratch may hold; no limit by default
+//   - [WithMemoryLimit]: the most memory that tensors and scratch may hold, on the host and on each GPU; no limit by default
 //   - [WithAllocatorCache]: freed memory kept for reuse, 1G
 //   - [WithKernelCache]: the compiled kernels kept (default 4096)
 //   - [WithScheduleCache]: the schedules kept (default 512)
@@ -519,7 +519,7 @@ func (option) isRulesAddOption() {}
 
 // ProgramCodeOption is an option of [Program.Code] and its like.
 //
-//   - [WithForm]: the stage to show (default loops)
+//   - [WithForm]: the stage to show. A GPU has source in place of llvm, and OpenCL has no assembly (default loops)
 type ProgramCodeOption interface {
 	anyOption
 	isProgramCodeOption()

@@ -259,6 +259,7 @@ const (
 	FormLoops    Form = "loops"
 	FormLlvm     Form = "llvm"
 	FormAssembly Form = "assembly"
+	FormSource   Form = "source"
 )
 
 // WithForm sets the option "form". See [ProgramCodeOption].

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from libtg import _native as c
+from libtg._library import context
 from libtg.dtype import BY_CODE, DType, dtypes
 from libtg.errors import ArgumentError, DTypeError, ShapeError
 from libtg.sizes import Size, Variable
@@ -120,7 +121,7 @@ def tensor_from(data: Any, dtype: DType | None, device: c.Handle) -> Tensor:
         dtype = dtype or dtypes.uint8
         return c.tg_from_data(device, dtype.code, [len(data) // dtype.itemsize], data)
     if hasattr(data, "__dlpack__") and not hasattr(data, "__array_interface__"):
-        shared = from_dlpack(data, device)
+        shared = from_dlpack(data, c.tg_device_get(context, "CPU"))
         return converted(c.tg_from_data(device, shared.dtype.code, *read(shared)), dtype)
     return converted(_from_buffer(data, device), dtype)
 

@@ -30,7 +30,8 @@ class OpenDevice:
     device: str
 
     def synchronize(self) -> None:
-        """Returns at once, since realizing has waited for its kernels."""
+        """Waits for the kernels that are queued on a GPU. Reading waits by itself."""
+        c.tg_synchronize(device_handle(self.device))
 
 
 class _Devices:

@@ -11,7 +11,6 @@
 #include "device/disk_cache.h"
 
 namespace tg {
-[[gnu::weak]] GpuSource render(const LoopTree& tree, const Gpu& gpu);
 namespace {
 
 // Fewer kernels are launched as quickly one by one.

@@ -541,6 +541,19 @@ char *_wrap_tg_device_name_libtg(tg_device *_swig_go_0) {
 }
 
 
+tg_error *_wrap_tg_synchronize_libtg(tg_device *_swig_go_0) {
+  tg_device *arg1 = (tg_device *) 0 ;
+  tg_error *result = 0 ;
+  tg_error *_swig_go_result;
+
+  arg1 = *(tg_device **)&_swig_go_0;
+
+  result = (tg_error *)tg_synchronize(arg1);
+  *(tg_error **)&_swig_go_result = (tg_error *)result;
+  return _swig_go_result;
+}
+
+
 tg_tensor *_wrap_tg_from_data_libtg(tg_device *_swig_go_0, intgo _swig_go_1, intgo *_swig_go_2, intgo _swig_go_3, char *_swig_go_4, intgo _swig_go_5) {
   tg_device *arg1 = (tg_device *) 0 ;
   tg_dtype arg2 ;

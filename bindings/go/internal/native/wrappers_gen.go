@@ -55,6 +55,7 @@ extern swig_intgo _wrap_tg_counter_libtg(uintptr_t arg1, swig_voidp arg2);
 extern uintptr_t _wrap_tg_device_get_libtg(uintptr_t arg1, swig_voidp arg2);
 extern uintptr_t _wrap_tg_devices_libtg(uintptr_t arg1);
 extern swig_voidp _wrap_tg_device_name_libtg(uintptr_t arg1);
+extern uintptr_t _wrap_tg_synchronize_libtg(uintptr_t arg1);
 extern uintptr_t _wrap_tg_from_data_libtg(uintptr_t arg1, swig_intgo arg2, swig_voidp arg3, swig_intgo arg4, swig_voidp arg5, swig_intgo arg6);
 extern uintptr_t _wrap_tg_wrap_libtg(uintptr_t arg1, swig_intgo arg2, swig_voidp arg3, swig_voidp arg4, swig_intgo arg5, swig_voidp arg6, uintptr_t arg7, uintptr_t arg8, swig_voidp arg9);
 extern uintptr_t _wrap_tg_mark_changed_libtg(uintptr_t arg1);
@@ -617,6 +618,13 @@ func Tg_device_name(arg1 uintptr) (_swig_ret *byte) {
 	var swig_r *byte
 	_swig_i_0 := arg1
 	swig_r = (*byte)(C._wrap_tg_device_name_libtg(C.uintptr_t(_swig_i_0)))
+	return swig_r
+}
+
+func Tg_synchronize(arg1 uintptr) (_swig_ret uintptr) {
+	var swig_r uintptr
+	_swig_i_0 := arg1
+	swig_r = (uintptr)(C._wrap_tg_synchronize_libtg(C.uintptr_t(_swig_i_0)))
 	return swig_r
 }
 

@@ -157,6 +157,7 @@ extern "C" {
     ) -> *mut tg_device;
     pub fn tg_devices(context: *mut tg_context) -> *mut tg_dict;
     pub fn tg_device_name(device: *mut tg_device) -> *const ::core::ffi::c_char;
+    pub fn tg_synchronize(device: *mut tg_device) -> *mut tg_error;
     pub fn tg_from_data(
         device: *mut tg_device,
         dtype: tg_dtype,

@@ -47,8 +47,8 @@ impl Context {
         unsafe { status(sys::tg_seed(self.as_raw(), seed)) }
     }
 
-    /// The devices of this machine, by name. "CPU:1" to "CPU:63" are the same processor again,
-    /// and are left out.
+    /// The devices of this machine, by name. It loads the drivers that are installed. "CPU:1"
+    /// to "CPU:63" are the same processor again, and are left out.
     #[doc(alias = "tg_devices")]
     pub fn devices(&self) -> Result<Dict> {
         // SAFETY: the arguments outlive the call, and what it gives is ours to release.
@@ -64,4 +64,12 @@ impl Device {
         // SAFETY: the arguments outlive the call.
         unsafe { ffi::string(sys::tg_device_name(self.as_raw())) }
     }
+}
+
+/// Waits for the kernels that the context has queued on a GPU. Reading waits by itself, so
+/// only a clock needs this.
+#[doc(alias = "tg_synchronize")]
+pub fn synchronize(device: &Device) -> Result<()> {
+    // SAFETY: the arguments outlive the call, and what it gives is ours to release.
+    unsafe { status(sys::tg_synchronize(device.as_raw())) }
 }

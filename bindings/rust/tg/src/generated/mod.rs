@@ -47,6 +47,7 @@ mod variables;
 mod views_and_movement;
 
 pub use asking_reading_and_writing::*;
+pub use contexts_and_devices::*;
 pub use files::*;
 pub use handles_and_errors::*;
 pub use inspection::*;
@@ -241,7 +242,7 @@ pub enum ErrorKind {
     Shape = 2,
     /// A dtype that is unknown, or that the operation does not take.
     DType = 3,
-    /// An unknown device, or operands on different ones.
+    /// A device that is unknown or fails, or operands on different ones.
     Device = 4,
     /// Out of memory, or over the context's limit.
     Memory = 5,

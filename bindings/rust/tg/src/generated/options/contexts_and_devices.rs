@@ -18,7 +18,7 @@ options! {
         training(bool) = "training",
         /// `jit`: with `false`, JITs call their function every time. The default is `true`.
         jit(bool) = "jit",
-        /// `compiler`: with `false`, never load LLVM; what would need it is
+        /// `compiler`: with `false`, never compile or load LLVM; what would need it is
         /// [`ErrorKind::Unsupported`](crate::ErrorKind::Unsupported). The default is `true`.
         compiler(bool) = "compiler",
         /// `cache`: on, off or a folder with a slash in it: keep compiled kernels on disk, where a
@@ -27,7 +27,8 @@ options! {
         cache(&str) = "cache",
         /// `cache_limit`: the size of that cache, 256M; the kernels used longest ago go first.
         cache_limit(u64) = "cache_limit",
-        /// `memory_limit`: the most memory that tensors and scratch may hold; no limit by default.
+        /// `memory_limit`: the most memory that tensors and scratch may hold, on the host and on
+        /// each GPU; no limit by default.
         memory_limit(u64) = "memory_limit",
         /// `allocator_cache`: freed memory kept for reuse, 1G.
         allocator_cache(u64) = "allocator_cache",

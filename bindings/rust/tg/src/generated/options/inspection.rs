@@ -8,13 +8,15 @@ choice! {
         Loops = "loops",
         Llvm = "llvm",
         Assembly = "assembly",
+        Source = "source",
     }
 }
 
 options! {
     /// For [`Program::code`](crate::Program::code), [`Target::code`](crate::Target::code).
     ProgramCodeOptions {
-        /// `form`: the stage to show. The default is `loops`.
+        /// `form`: the stage to show. A GPU has source in place of llvm, and OpenCL has no
+        /// assembly. The default is `loops`.
         form(ProgramCodeForm) = "form",
     }
 }

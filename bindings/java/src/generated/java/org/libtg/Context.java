@@ -125,8 +125,8 @@ public final class Context extends Handle {
   }
 
   /**
-   * The devices of this machine, by name. "CPU:1" to "CPU:63" are the same processor again,
-   * and are left out.
+   * The devices of this machine, by name. It loads the drivers that are installed. "CPU:1" to
+   * "CPU:63" are the same processor again, and are left out.
    */
   public Dict devices() {
     try (Call call = new Call()) {

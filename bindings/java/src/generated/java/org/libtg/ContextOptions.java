@@ -50,7 +50,7 @@ public final class ContextOptions extends Options {
   }
 
   /**
-   * Sets <code>compiler</code>: off: never load LLVM; what would need it is
+   * Sets <code>compiler</code>: off: never compile or load LLVM; what would need it is
    * <code>UnsupportedException</code>. The default is on.
    */
   public ContextOptions compiler(boolean value) {
@@ -78,8 +78,8 @@ public final class ContextOptions extends Options {
   }
 
   /**
-   * Sets <code>memoryLimit</code>: the most memory that tensors and scratch may hold; no
-   * limit by default.
+   * Sets <code>memoryLimit</code>: the most memory that tensors and scratch may hold, on the
+   * host and on each GPU; no limit by default.
    */
   public ContextOptions memoryLimit(long value) {
     put("memory_limit", value);

@@ -9,8 +9,10 @@ public final class Device extends Handle {
   }
 
   /**
-   * The device "CPU" (also "CPU:0"), or "CPU:1" to "CPU:63". <code>name</code> may be null,
-   * for the context's default.
+   * The device "CPU", "CL" (OpenCL) or "CUDA", each also with a number, from "CPU:0", which
+   * is "CPU", to "CPU:63". <code>name</code> may be null, for the context's default. If this
+   * machine lacks the device or its driver, the error says so. A GPU's memory is its own:
+   * <code>Tensor.wrap</code>, <code>Tensor.read</code> and DLPack refuse it.
    */
   public static Device get(Context context, String name) {
     try (Call call = new Call()) {
@@ -20,8 +22,10 @@ public final class Device extends Handle {
   }
 
   /**
-   * The device "CPU" (also "CPU:0"), or "CPU:1" to "CPU:63". <code>name</code> may be null,
-   * for the context's default.
+   * The device "CPU", "CL" (OpenCL) or "CUDA", each also with a number, from "CPU:0", which
+   * is "CPU", to "CPU:63". <code>name</code> may be null, for the context's default. If this
+   * machine lacks the device or its driver, the error says so. A GPU's memory is its own:
+   * <code>Tensor.wrap</code>, <code>Tensor.read</code> and DLPack refuse it.
    *
    * <p>Here <code>name</code> is null.
    */
@@ -33,6 +37,16 @@ public final class Device extends Handle {
   public String name() {
     try (Call call = new Call()) {
       return Text.decode(Native.tg_device_name(call.use(this, "this device")));
+    }
+  }
+
+  /**
+   * Waits for the kernels that the context has queued on a GPU. Reading waits by itself, so
+   * only a clock needs this.
+   */
+  public void synchronize() {
+    try (Call call = new Call()) {
+      Call.check(Native.tg_synchronize(call.use(this, "this device")));
     }
   }
 

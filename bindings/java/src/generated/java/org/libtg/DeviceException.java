@@ -2,7 +2,7 @@
 
 package org.libtg;
 
-/** An unknown device, or operands on different ones. */
+/** A device that is unknown or fails, or operands on different ones. */
 public final class DeviceException extends TgException {
   private static final long serialVersionUID = 1;
 

@@ -10,7 +10,7 @@ public enum ErrorCode {
   SHAPE(2),
   /** A dtype that is unknown, or that the operation does not take. */
   DTYPE(3),
-  /** An unknown device, or operands on different ones. */
+  /** A device that is unknown or fails, or operands on different ones. */
   DEVICE(4),
   /** Out of memory, or over the context's limit. */
   MEMORY(5),

@@ -11,7 +11,9 @@ public final class ProgramCodeOptions extends Options {
     /** "llvm". */
     LLVM("llvm"),
     /** "assembly". */
-    ASSEMBLY("assembly");
+    ASSEMBLY("assembly"),
+    /** "source". */
+    SOURCE("source");
 
     private final String text;
 
@@ -29,7 +31,10 @@ public final class ProgramCodeOptions extends Options {
   /** The defaults. */
   public ProgramCodeOptions() {}
 
-  /** Sets <code>form</code>: the stage to show. The default is loops. */
+  /**
+   * Sets <code>form</code>: the stage to show. A GPU has source in place of llvm, and OpenCL
+   * has no assembly. The default is loops.
+   */
   public ProgramCodeOptions form(Form value) {
     put("form", value);
     return this;
