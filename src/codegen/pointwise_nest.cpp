@@ -20,6 +20,8 @@ constexpr int64_t task_elements = 4096;
 // Tasks that each take a stretch of every row of a scatter must not share cache lines.
 constexpr int64_t least_stretch = 128;
 constexpr int64_t line_elements = 16;
+// So small a window stays in the cache whatever the order.
+constexpr double few_taps = 9;
 
 // The elements that one point of the nest stands for, counting those that it reduces.
 double elements_per_point(const Kernel& kernel) {
@@ -59,6 +61,22 @@ uint64_t split_along_lines(Nest& nest, const Node& vector) {
       split_axis(nest, Node(*along), line_elements, 0);
     nest.serial_axes = bit;
     return nest.serial_axes;
+  }
+  return 0;
+}
+
+// A depthwise convolution slides along a row with one vector of channels, so that its weights and
+// its window stay in the nearest cache. Gives the row's bit, if that is what this is.
+uint64_t slide_along_row(Nest& nest, const Node& vector) {
+  if (!vector || nest.row_axes != 0 || nest.serial_axes != 0) return 0;
+  for (const Node& node : topological_order(nest.roots, std::not_fn(is_reduction))) {
+    if (node.op() != Op::Loop || !is_product_loop(node) || points_of(axes_of(node)) <= few_taps)
+      continue;
+    const uint64_t weights = node.source(0).source(1).axes();
+    const Nodes sliding = select_axes(nest.axes, ~weights);
+    if ((weights & bit_of(vector)) == 0 || sliding.size() < 2 || is_entangled(nest, sliding.back()))
+      continue;
+    return nest.serial_axes = bit_of(sliding.back());
   }
   return 0;
 }
@@ -108,7 +126,8 @@ Tasks pointwise_nest(Emitter& emitter, Kernel kernel) {
   tidy_axes(nest, 0);
   const Node vector = options.vectorize ? choose_vector(nest, options.target) : Node();
   const int lanes = vector ? choose_lanes(nest, vector, false, options) : 1;
-  order_loops(nest, vector, split_along_lines(nest, vector));
+  const uint64_t lines = split_along_lines(nest, vector);
+  order_loops(nest, vector, lines != 0 ? lines : slide_along_row(nest, vector));
   keep_row(emitter, nest, vector, lanes);
   const auto wanted = static_cast<double>(options.tuning.apply(Knob::TaskSize, task_elements));
   const Nodes tasks = take_task_axes(nest, vector, lanes, per_point, wanted);

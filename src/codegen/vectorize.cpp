@@ -126,11 +126,13 @@ int choose_lanes(const Nest& nest, const Node& axis, bool reduces, const Codegen
   size_t operations = 0;
   bool scattered = false;
   bool stores_reductions = false;
+  bool multiplies = false;    // so that each step waits for the one before
   bool has_function = false;  // whose chain of dependent steps is long
   for (const Node& node : topological_order(nest.roots, varies)) {
     if (!varies(node)) continue;
     operations += instruction_count({&node, 1});
     stores_reductions |= is_reduction(node);
+    multiplies |= node.op() == Op::Loop && is_product_loop(node);
     has_function |= is_math_function(node.op());
     scattered |= is_access(node) && is_scattered(node, axis);
   }
@@ -138,6 +140,7 @@ int choose_lanes(const Nest& nest, const Node& axis, bool reduces, const Codegen
   const int native = native_lanes(options.target);
   int registers = (reduces ? 2 : 1) * (operations <= small_body / 2 ? 2 : 1);
   if (has_function && operations <= 2 * small_body) registers = stores_reductions ? 2 : 4;
+  if (multiplies) registers = 4;
   if (scattered) registers = 1;
   int64_t lanes =
       std::max<int64_t>(2, options.tuning.apply(Knob::Lanes, int64_t{native} * registers));

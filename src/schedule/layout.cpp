@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <map>
 #include <numeric>
+#include <unordered_map>
 
 #include "ir/traverse.h"
 #include "schedule/expression.h"
@@ -158,9 +159,12 @@ class LayoutChooser {
       const Nodes others = select_axes(user.kernel.axes, ~bit_of(axis));
       smaller = copied(user, {others, {axes_of(dot).begin(), axes_of(dot).end()}, {axis}}, smaller);
     }
-    // Testing for the padding costs less than a padded copy, since a test serves a whole vector.
+    // With few taps, testing for the padding costs less than a padded copy.
+    constexpr double few_taps = 9;
     const Node& larger = logical.source(1 - tiling.vector_operand);
-    const Node unstored = larger.op() == Op::Load ? producers_.expression_for(larger, 0) : Node();
+    const Node unstored = larger.op() == Op::Load && points_of(axes_of(dot)) <= few_taps
+                              ? producers_.expression_for(larger, 0)
+                              : Node();
     return {loads_along(unstored, axis) ? unstored : dot.source(1 - tiling.vector_operand),
             smaller};
   }
@@ -222,10 +226,13 @@ class LayoutChooser {
     return make_load(buffer, load.dtype(), {flatten_index(read, shape)});
   }
 
-  // Adds a stage that stores an operand in another form, and gives its buffer.
+  // The buffer that holds an operand in another form. The steps of a recurrent layer share one.
   int prepare(const Stage& user, Nodes axes, const Node& value, const Sym& address,
               const Shape& shape) {
-    const int buffer = pipeline_.add(
+    const Kernel form = {
+        .axes = axes, .stores = {make_store(user.device, value, {address})}, .tile = {}};
+    if (const auto found = prepared_.find(form); found != prepared_.end()) return found->second;
+    const int buffer = prepared_[form] = pipeline_.add(
         {.dtype = value.dtype(), .device = user.device, .shape = {numel(shape)}, .strides = {1}});
     pipeline_.stages.push_back({.kernel = {.axes = std::move(axes),
                                            .stores = {make_store(buffer, value, {address})},
@@ -239,6 +246,7 @@ class LayoutChooser {
   const Target& target_;
   bool vectorize_;
   Producers producers_;
+  std::unordered_map<Kernel, int> prepared_;  // with the device for the store's buffer
   std::map<int, LayoutWish> wishes_;
 };
 

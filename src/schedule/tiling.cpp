@@ -36,8 +36,8 @@ constexpr double row_cycles = 6;
 constexpr double dense_stride_bytes = 1024;
 // Packing pays only for an operand that more tiles than this read.
 constexpr double few_readers = 2;
-// With no more rows than this, a second copy of the weights would gain nothing.
-constexpr double few_rows = 4;
+// For one row, a second copy of more weights than this would gain nothing: memory sets the pace.
+constexpr double cached_elements = 1 << 19;
 
 struct Candidate {
   Tiling tiling;
@@ -92,7 +92,7 @@ Candidate best_along(const Node& dot, size_t operand, const Node& axis, std::spa
 
   // Bytes are worth a copy even for one row, since converting them leaves no time for other work.
   const bool always_packs = steady && element_bytes == 1;
-  const bool hoisted = always_packs || (steady && sizes.rows > few_rows);
+  const bool hoisted = always_packs || (steady && (sizes.rows > 1 || elements <= cached_elements));
 
   Candidate best;
   const int most =
