@@ -1,6 +1,7 @@
 // Layouts flow forward. A contraction puts its vector axis innermost, and any other stage follows
 // its largest input, so channels stay innermost along a chain of convolutions and poolings.
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <numeric>
 #include <unordered_map>
@@ -140,7 +141,9 @@ class LayoutChooser {
     std::erase(kernel.axes, tiling->vector_axis);
     sort_by_stride(kernel.axes, address_of(load_of(broadcast)));
     sort_by_stride(summed, address_of(load_of(broadcast)));
-    if (broadcast.op() == Op::Cast) broadcast = copied(stage, {kernel.axes, summed}, broadcast);
+    if (broadcast.op() == Op::Cast ||
+        is_worth_turning(broadcast, kernel.axes, summed, tiling->vector_axis))
+      broadcast = copied(stage, {kernel.axes, summed}, broadcast);
     if (tiling->panel_width > 0) {
       const Node packed = pack(stage, *tiling, summed, load_of(vectors),
                                load_of(logical.source(tiling->vector_operand)));
@@ -149,6 +152,21 @@ class LayoutChooser {
     kernel.axes.push_back(tiling->vector_axis);
     kernel.tile = tiling->tile;
     kernel.stores = substitute(kernel.stores, {{dot, make_dot(broadcast, vectors, summed)}});
+  }
+
+  // Whether each step of the sum would read a new cache line of what is broadcast, as in a weight's
+  // gradient, and so many columns would wait for it that a transposed copy pays.
+  bool is_worth_turning(const Node& broadcast, const Nodes& axes, const Nodes& summed,
+                        const Node& column) const {
+    constexpr double far_apart = 64;
+    constexpr double many_elements = 1 << 14;
+    const double stride = rough_stride(address_of(broadcast), summed.back());
+    // Lines that are a multiple of this apart fall in few of the cache's sets.
+    constexpr double clashing = 128;
+    const double many_columns = std::fmod(stride, clashing) == 0 ? 48 : 200;
+    const double elements = points_of(axes, broadcast.axes()) * points_of(summed);
+    return stride >= far_apart && points_of({&column, 1}) >= many_columns &&
+           elements >= many_elements && elements <= elements_of(plan_of(broadcast).shape);
   }
 
   // The operands of a Dot whose vectors lie along an axis that both have.
