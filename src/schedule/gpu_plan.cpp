@@ -10,8 +10,6 @@
 namespace tg {
 namespace {
 
-// So many float32 fill the least that a card reads from memory.
-constexpr double sector_elements = 8;
 // One group can take a kernel of this many points, as fusion assumes for a row.
 constexpr double longest_row = 1 << 15;
 // The first compute capability that has mma.m16n8k16.

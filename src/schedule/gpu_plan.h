@@ -12,6 +12,8 @@ namespace tg {
 constexpr int64_t warp_threads = 32;
 // Enough warps to hide latency, and few enough that several groups fit a multiprocessor.
 constexpr int64_t usual_threads = 256;
+// So many float32 fill the least that a card reads from memory.
+constexpr int64_t sector_elements = 8;
 // A contraction's group is a square.
 constexpr int64_t threads_per_side = 16;
 // Fewer terms than this do not pay for combining a thread's total with the others'.

@@ -12,8 +12,6 @@ namespace {
 constexpr int64_t most_points_each = 4;
 // A body longer than this hides the wait for memory by itself.
 constexpr size_t long_body = 200;
-// So many float32 fill the least that a card reads from memory.
-constexpr int64_t sector_elements = 8;
 
 // In a transpose, a warp takes a sector along the loads for each of a few places along the stores.
 void split_along_loads(Nest& nest) {

@@ -15,8 +15,6 @@ namespace {
 
 // With the narrowest tile, a panel then has a word for every thread.
 constexpr int64_t least_depth = usual_threads / threads_per_side;
-// Where threads lie along the depth, this many read one sector of memory together.
-constexpr int64_t sector_threads = 8;
 constexpr int64_t most_padding = 8;
 
 struct Operand {
@@ -104,7 +102,7 @@ class TiledNest {
     const bool along_depth = lies_along(leading_address({&operand.value, 1}, operand.axes, depth_),
                                         depth_, operand.axes);
     const int64_t wide =
-        along_depth ? std::min(panel.width, usual_threads / sector_threads) : panel.width;
+        along_depth ? std::min(panel.width, usual_threads / sector_elements) : panel.width;
     const int64_t deep = usual_threads / wide;
     const Number& thread = group_.thread();
     const Number own_place = along_depth ? thread / deep : remainder_of(thread, wide);
