@@ -20,4 +20,4 @@ run_on CL "$bin" "${gpu_programs[@]}" device_gpu_test_beside_the_cpu
 export LD_LIBRARY_PATH=$bin/mock:$nvidia/cuda_nvrtc/lib
 export TG_REAL_NVRTC=$nvidia/cuda_nvrtc/lib/libnvrtc.so.12
 "$bin/check_declarations"
-run_on CUDA "$bin" device_gpu_test_{gpu,mock_cuda} schedule_test_random_graphs
+run_on CUDA "$bin" device_gpu_test_{gpu,mock_cuda} codegen_gpu_test_nests schedule_test_random_graphs
