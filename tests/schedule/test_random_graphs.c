@@ -96,7 +96,7 @@ static void compare_thread_counts(uint64_t seed) {
   }
 }
 
-TEST(random_graphs_give_the_same_bits_on_any_number_of_threads) {
+CPU_TEST(random_graphs_give_the_same_bits_on_any_number_of_threads) {
   compiled[0] = use_context("threads=1");
   compiled[1] = use_context("threads=2");
   compiled[2] = use_context("threads=7");
@@ -105,7 +105,7 @@ TEST(random_graphs_give_the_same_bits_on_any_number_of_threads) {
 }
 
 // Data that always rounds, in each kind of kernel that splits a sum.
-TEST(long_sums_give_the_same_bits_on_any_number_of_threads) {
+CPU_TEST(long_sums_give_the_same_bits_on_any_number_of_threads) {
   static const char* const options[] = {"threads=1", "threads=2", "threads=7"};
   tg_tensor* first[8] = {0};
   for (size_t place = 0; place < COUNT(options); place++) {

@@ -10,6 +10,11 @@
 namespace tg::cuda {
 namespace {
 
+// An upload this small, such as a variable's value, is copied so that the host need not wait for
+// it.
+constexpr int64_t largest_staged_upload = 4096;
+constexpr size_t most_staged_uploads = 256;
+
 int driver_version() {
   int version = 0;
   call(api().get_version, &version);
@@ -64,6 +69,11 @@ class CudaQueue final : public GpuQueue {
         capability_(target_.gpu.value().architecture),
         identity_(concat("CUDA ", driver_version(), " sm_", capability_)),
         stream_(std::make_shared<Stream>(primary_context(device))) {}
+  ~CudaQueue() override {
+    stream_->release_when_idle([](const Api&) {});
+  }
+  CudaQueue(const CudaQueue&) = delete;
+  CudaQueue& operator=(const CudaQueue&) = delete;
 
   std::byte* allocate(int64_t bytes) override {
     const InContext current(stream_->context());
@@ -80,6 +90,7 @@ class CudaQueue final : public GpuQueue {
 
   // Both wait, for if the user's memory is page-locked the driver uses it after it has returned.
   void upload(std::byte* to, const std::byte* host, int64_t bytes) override {
+    if (bytes <= largest_staged_upload && upload_a_copy(to, host, bytes)) return;
     enqueue(api().upload, address_of(to), host, bytes);
     wait();
   }
@@ -119,9 +130,25 @@ class CudaQueue final : public GpuQueue {
   std::unique_ptr<GpuGraph> make_graph(std::span<const GpuLaunch> launches) override {
     return graph_of(stream_, launches);
   }
-  void wait() override { enqueue(api().synchronize); }
+  void wait() override {
+    Staged done;
+    {
+      const std::lock_guard lock(mutex_);
+      done.swap(staged_);
+    }
+    enqueue(api().synchronize);
+  }
 
  private:
+  using Staged = std::vector<std::vector<std::byte>>;
+
+  bool upload_a_copy(std::byte* to, const std::byte* host, int64_t bytes) {
+    const std::lock_guard lock(mutex_);
+    if (staged_.size() == most_staged_uploads) return false;
+    enqueue(api().upload, address_of(to), staged_.emplace_back(host, host + bytes).data(), bytes);
+    return true;
+  }
+
   template <class Function, class... Arguments>
   void enqueue(const Function& function, Arguments... arguments) const {
     const InContext current(stream_->context());
@@ -131,6 +158,8 @@ class CudaQueue final : public GpuQueue {
   const Target target_;
   const int capability_;
   const std::string identity_;
+  std::mutex mutex_;
+  Staged staged_;  // what queued uploads read
   const StreamPtr stream_;
 };
 

@@ -14,10 +14,13 @@ set_target_properties(mock_cuda PROPERTIES SOVERSION 1)
 target_sources(mock_nvrtc PRIVATE mock_nvrtc.cpp)
 set_target_properties(mock_nvrtc PROPERTIES SOVERSION 12)
 target_compile_definitions(mock_nvrtc PRIVATE
-  HOST_COMPILER="${CMAKE_CXX_COMPILER}" HEADERS="${CMAKE_CURRENT_SOURCE_DIR}")
+  HOST_COMPILER="${CMAKE_CXX_COMPILER}" HEADERS="${CMAKE_CURRENT_SOURCE_DIR}"
+  REAL_NVRTC="$<TARGET_FILE:real_nvrtc>")
 
-add_executable(check_declarations check_declarations.cpp)
-target_include_directories(check_declarations SYSTEM PRIVATE ${TG_CUDA_INCLUDE_DIRS})
-target_link_libraries(check_declarations PRIVATE tg_objects)
+foreach(name check_declarations real_nvrtc)
+  add_executable(${name} ${name}.cpp)
+  target_include_directories(${name} SYSTEM PRIVATE ${TG_CUDA_INCLUDE_DIRS})
+  target_link_libraries(${name} PRIVATE tg_objects)
+endforeach()
 
-add_custom_target(mock_drivers DEPENDS mock_cuda mock_nvrtc check_declarations)
+add_custom_target(mock_drivers DEPENDS mock_cuda mock_nvrtc check_declarations real_nvrtc)

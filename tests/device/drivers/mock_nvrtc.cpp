@@ -1,6 +1,5 @@
 // Stands in for NVRTC: it compiles CUDA C for the host, and gives the shared object as text that
 // the mock driver loads. If TG_REAL_NVRTC names the real library, that must accept the source too.
-#include <dlfcn.h>
 #include <nvrtc.h>
 #include <unistd.h>
 
@@ -40,6 +39,14 @@ std::string for_host(const std::string& source) {
   return text;
 }
 
+// A command that ends in "&&", or nothing.
+std::string real_compilation(const _nvrtcProgram& program, const std::string& base) {
+  if (std::getenv("TG_REAL_NVRTC") == nullptr) return "";
+  std::ofstream(base + ".cu") << program.source;
+  return "LD_LIBRARY_PATH=\"${TG_REAL_NVRTC%/*}\" '" REAL_NVRTC "' " + base + ".cu " +
+         program.architecture + " 2>" + base + ".log && ";
+}
+
 bool compile_for_host(_nvrtcProgram& program) {
   char folder[] = "/tmp/tg-nvrtc-XXXXXX";
   if (mkdtemp(folder) == nullptr) return false;
@@ -49,35 +56,14 @@ bool compile_for_host(_nvrtcProgram& program) {
                               "' -std=c++17 -w -pipe -ffp-contract=off -shared "
                               "-fPIC -fno-gnu-unique -fno-exceptions -nostdlib -I '" HEADERS "' " +
                               base + ".cpp -o " + base + ".so -lm -lc -lgcc 2>" + base + ".log";
-  const bool compiled = std::system(command.c_str()) == 0;
+  const bool compiled = std::system((real_compilation(program, base) + command).c_str()) == 0;
   program.log = contents_of(base + ".log");
   program.image = program.architecture + " ";
   for (const unsigned char byte : contents_of(base + ".so")) {
     program.image += {static_cast<char>('a' + byte / 16), static_cast<char>('a' + byte % 16)};
   }
-  for (const char* ending : {".cpp", ".so", ".log"}) std::remove((base + ending).c_str());
+  for (const char* ending : {".cu", ".cpp", ".so", ".log"}) std::remove((base + ending).c_str());
   rmdir(folder);
-  return compiled;
-}
-
-#define REAL(name) reinterpret_cast<decltype(&name)>(dlsym(library, #name))
-
-bool really_compiles(_nvrtcProgram& program, int count, const char* const* options) {
-  const char* path = std::getenv("TG_REAL_NVRTC");
-  if (path == nullptr) return true;
-  void* library = dlopen(path, RTLD_NOW | RTLD_LOCAL);
-  if (library == nullptr) {
-    program.log = dlerror();
-    return false;
-  }
-  nvrtcProgram real = nullptr;
-  REAL(nvrtcCreateProgram)(&real, program.source.c_str(), "kernels.cu", 0, nullptr, nullptr);
-  const bool compiled = REAL(nvrtcCompileProgram)(real, count, options) == NVRTC_SUCCESS;
-  size_t size = 0;
-  REAL(nvrtcGetProgramLogSize)(real, &size);
-  program.log.resize(size);
-  REAL(nvrtcGetProgramLog)(real, program.log.data());
-  REAL(nvrtcDestroyProgram)(&real);
   return compiled;
 }
 
@@ -129,8 +115,7 @@ nvrtcResult nvrtcCompileProgram(nvrtcProgram program, int count, const char* con
     }
   }
   if (program->architecture.empty()) return NVRTC_ERROR_INVALID_OPTION;
-  const bool compiled = really_compiles(*program, count, options) && compile_for_host(*program);
-  return compiled ? NVRTC_SUCCESS : NVRTC_ERROR_COMPILATION;
+  return compile_for_host(*program) ? NVRTC_SUCCESS : NVRTC_ERROR_COMPILATION;
 }
 
 nvrtcResult nvrtcGetProgramLogSize(nvrtcProgram p, size_t* size) { return give_size(p->log, size); }
