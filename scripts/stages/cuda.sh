@@ -1,6 +1,8 @@
 # the tests and the benchmark on an NVIDIA card, with no LLVM and nothing installed; not in CI
-# shellcheck shell=bash source=scripts/lib/stage.sh
+# shellcheck shell=bash
+# shellcheck source=scripts/lib/stage.sh
 source scripts/lib/stage.sh
+# shellcheck source=scripts/lib/gpu.sh
 source scripts/lib/gpu.sh
 
 python=${TG_BENCH_PYTHON:-python3}

@@ -1,6 +1,8 @@
 # the tests on OpenCL, through PoCL, and on CUDA, through NVRTC and a mock driver
-# shellcheck shell=bash source=scripts/lib/stage.sh
+# shellcheck shell=bash
+# shellcheck source=scripts/lib/stage.sh
 source scripts/lib/stage.sh
+# shellcheck source=scripts/lib/gpu.sh
 source scripts/lib/gpu.sh
 
 need_build_packages ccache libcmocka-dev pocl-opencl-icd opencl-c-headers
