@@ -106,8 +106,7 @@ void Emitter::with_lanes(const Node& lane, Reg mask, const Body& body) {
 
 void Emitter::assuming(const Node& node, Reg value, const Body& body) {
   scoped([&] {
-    known_.emplace(node, value);
-    learnt_.push_back(node);
+    define(node, value);
     body();
   });
 }

@@ -25,7 +25,8 @@ constexpr int64_t ahead_in_row = 256;
 Nodes later_strips(const Nest& nest, const Node& lane) {
   if (nest.axes.size() != 1 || points_of(nest.axes) <= longest_narrow_sum) return {};
   Nodes later;
-  for (const Node& load : loads_in(nest.roots)) {
+  for (const Node& load : topological_order(nest.roots, std::not_fn(is_reduction))) {
+    if (load.op() != Op::Load) continue;
     const Sym address = address_of(load);
     const int64_t bytes = size_of(load.dtype());
     const std::optional<Sym> stride = stride_along(address, nest.axes[0]);

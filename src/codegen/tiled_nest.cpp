@@ -218,24 +218,27 @@ class TiledNest {
 
   // Or they go straight through the epilogue.
   void finish(std::span<const Reg> sums, const Sym& row, const Sym& column, int64_t count) {
-    auto sum = sums.begin();
+    const size_t vectors = sums.size() / plan_.tile.rows;
     for (int i = 0; i < plan_.tile.rows; ++i) {
       const bool sure = plan_.rows % plan_.tile.rows == 0 || i == 0;
-      emitter_.branch(sure ? always() : compute(Op::Lt, {(row + i).node(), plan_.rows.node()}),
-                      [&] {
-                        for (int64_t offset = 0; offset < count; offset += plan_.lanes, ++sum) {
-                          const VectorLoop vector(
-                              make_axis(ColumnId, std::min<int64_t>(plan_.lanes, count - offset)),
-                              plan_.lanes, lane_id);
-                          const Node stand_in =
-                              make_load(scratch_buffer, plan_.dot.dtype(), {vector.position()});
-                          const Nodes stores =
-                              stores_at(row + i, column + offset + vector.position(), stand_in);
-                          emitter_.assuming(stand_in, emitter_.code().read(*sum), [&] {
-                            emitter_.for_vectors(vector, {}, [&] { emitter_.store(stores); });
-                          });
-                        }
-                      });
+      const Node real = sure ? always() : compute(Op::Lt, {(row + i).node(), plan_.rows.node()});
+      emitter_.branch(
+          real, [&] { finish_row(sums.subspan(i * vectors, vectors), row + i, column, count); });
+    }
+  }
+
+  void finish_row(std::span<const Reg> sums, const Sym& row, const Sym& column, int64_t count) {
+    int64_t offset = 0;
+    for (const Reg sum : sums) {
+      const Node rest = make_axis(ColumnId, std::min<int64_t>(plan_.lanes, count - offset));
+      const VectorLoop vector(rest, plan_.lanes, lane_id);
+      // The sums' own place, so that it is no load that the epilogue has already.
+      const Node stand_in =
+          make_load(scratch_buffer, plan_.dot.dtype(), {vector.position() + sums_});
+      const Nodes stores = stores_at(row, column + offset + vector.position(), stand_in);
+      emitter_.assuming(stand_in, emitter_.code().read(sum),
+                        [&] { emitter_.for_vectors(vector, {}, [&] { emitter_.store(stores); }); });
+      offset += plan_.lanes;
     }
   }
 

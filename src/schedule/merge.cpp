@@ -47,7 +47,9 @@ bool try_merge(Stage& first, const Stage& second) {
     for (const Node& store : kernel.stores) {
       if (buffer_of(store) != buffer_of(load)) continue;
       if (index_of(store) != index_of(load)) return false;
-      forwarded[load] = store.source(0);
+      // A load's mask may be all that is left of a padding.
+      forwarded[load] =
+          compute(Op::Where, {load.source(0), store.source(0), zero_of(load.dtype())});
     }
   }
   // Two reductions gain nothing from one kernel unless one feeds the other.

@@ -122,4 +122,17 @@ TEST(slices_at_other_offsets_compile_nothing_new) {
   assert_counter("kernels_compiled", compiled);
 }
 
+TEST(a_padding_stays_zero_in_the_kernel_that_computes_what_it_hides) {
+  tg_tensor* whole = tg_neg(realized(counting(SHAPE(2, 3))));
+  tg_tensor* padded = tg_pad_to(tg_slice(whole, 1, 0, 2, 1), SHAPE(2, 3), 0);
+  assert_ok(tg_realize(TENSORS(whole, padded)));
+  assert_values(padded, 0, -1, 0, -3, -4, 0);
+}
+
+TEST(a_column_sum_takes_in_a_sum_over_more_axes) {
+  tg_tensor* inner = tg_sum(realized(filled(SHAPE(40, 3, 64), 1)), SHAPE(0, 1), false);
+  tg_tensor* x = realized(filled(SHAPE(40, 64), 121));
+  assert_all(tg_sum(tg_sub(x, inner), SHAPE(0), false), 40);
+}
+
 int main(void) { return run_all_tests(); }
