@@ -38,12 +38,28 @@ bool streams_rows(const Node& reduction, const Kernel& kernel) {
          rough_stride(address_of(matrix), axes_of(reduction).back()) > long_row;
 }
 
-// Whether a Loop's terms lie far apart in memory.
-bool walks_down(const Node& loop) {
-  return std::ranges::any_of(loads_in({&loop.source(0), 1}), [&](const Node& load) {
-    return std::ranges::all_of(axes_of(loop), [&](const Node& axis) {
-      return rough_stride(address_of(load), axis) >= least_band_stride;
-    });
+// Of one kind, among a Loop's own terms: not inside the reductions that those use.
+Nodes in_terms(const Node& loop, Op op) {
+  Nodes nodes = topological_order({&loop.source(0), 1}, std::not_fn(is_reduction));
+  std::erase_if(nodes, [&](const Node& node) { return node.op() != op; });
+  return nodes;
+}
+
+// Each part computes those reductions again, as a variance does its mean, so it must be no shorter.
+double repeated_terms(const Node& reduction) {
+  double terms = 0;
+  for (const Node& inner : in_terms(reduction, Op::Loop)) terms += points_of(axes_of(inner));
+  return terms;
+}
+
+// Whether a Loop's terms lie far apart in a buffer that has an element for each. If they shared
+// elements, the bands' results could be far larger than anything that is read.
+bool walks_down(const Pipeline& pipeline, const Node& loop, double work) {
+  return std::ranges::any_of(in_terms(loop, Op::Load), [&](const Node& load) {
+    return elements_of(pipeline.buffers[buffer_of(load)].shape) >= work &&
+           std::ranges::all_of(axes_of(loop), [&](const Node& axis) {
+             return rough_stride(address_of(load), axis) >= least_band_stride;
+           });
   });
 }
 
@@ -58,22 +74,25 @@ double parts_for(const Node& reduction, const Kernel& kernel) {
     return stride_along(address_of(load), axes_of(reduction).back()) == Sym(1);
   };
   if (reduction.op() == Op::Loop && results >= most_parts && !reduction.has_variables() &&
-      std::ranges::any_of(loads_in({&reduction.source(0), 1}), is_row)) {
+      std::ranges::any_of(in_terms(reduction, Op::Load), is_row)) {
     return 1;
   }
-  const double shortest = streams_rows(reduction, kernel) ? shortest_streamed_part : shortest_part;
+  const double shortest =
+      std::max(streams_rows(reduction, kernel) ? shortest_streamed_part : shortest_part,
+               repeated_terms(reduction));
   return std::floor(std::min({most_parts, terms / shortest, results * terms / least_work}));
 }
 
 // Where the results lie along the vectors, each walks down a narrow strip of memory. Short parts
 // make that a few long streams instead.
-double bands_for(const Node& reduction, const Kernel& kernel) {
+double bands_for(const Pipeline& pipeline, const Node& reduction, const Kernel& kernel) {
   const double terms = points_of(axes_of(reduction));
+  const double work = terms * points_of(kernel.axes);
   if (reduction.op() != Op::Loop || reduction.axes() != bits_of(kernel.axes) ||
-      terms < 4 * band_rows || terms * points_of(kernel.axes) < least_banded_work) {
+      terms < 4 * band_rows || work < least_banded_work || !walks_down(pipeline, reduction, work)) {
     return 1;
   }
-  return walks_down(reduction) ? std::floor(terms / band_rows) : 1;
+  return std::floor(terms / std::max(band_rows, repeated_terms(reduction)));
 }
 
 // The outermost axis that is long enough, or else the longest.
@@ -146,7 +165,7 @@ void split_reductions(Pipeline& pipeline) {
     if (const Gpu* gpu = pipeline.gpu_of(stage)) {
       cut(std::bind_front(gpu_parts_for, *gpu));
     } else {
-      cut(bands_for);
+      cut(std::bind_front(bands_for, std::cref(pipeline)));
       cut(parts_for);
     }
     if (std::ranges::count(reductions_of(kernel), Op::Dot, &Node::op) == 0) kernel.tile.reset();

@@ -159,4 +159,14 @@ TEST(transposes_of_any_size_move_every_element_to_its_place) {
   }
 }
 
+TEST(a_sum_of_broadcast_terms_stores_only_its_result) {
+  const int64_t n = 256, depth = 1024;
+  tg_tensor *a = realized(filled(SHAPE(n, depth, 1), 1)), *b = realized(filled(SHAPE(depth, n), 3));
+  tg_tensor* distances = tg_sum(tg_abs(tg_sub(a, b)), SHAPE(1), false);
+  const int64_t before = counter("kernels_run");
+  realized(distances);
+  assert_int_equal(counter("kernels_run") - before, 1);
+  assert_all(distances, 2 * depth);
+}
+
 int main(void) { return run_all_tests(); }
