@@ -297,7 +297,7 @@ void join_in_blocks(Pipeline& pipeline, const Target& target) {
   std::list<Chain> open;
   const auto finish = [&](auto chain) {
     chain->finish();
-    return open.erase(chain);
+    open.erase(chain);
   };
   for (Stage& stage : std::exchange(pipeline.stages, {})) {
     std::vector<int> touched = reads_of(stage);

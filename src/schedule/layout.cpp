@@ -4,11 +4,11 @@
 #include <cmath>
 #include <map>
 #include <numeric>
-#include <unordered_map>
 
 #include "ir/traverse.h"
 #include "schedule/expression.h"
 #include "schedule/layout_wish.h"
+#include "schedule/operand_copies.h"
 #include "schedule/passes.h"
 #include "schedule/tiling.h"
 
@@ -28,6 +28,7 @@ class LayoutChooser {
         target_(target),
         vectorize_(vectorize),
         producers_(pipeline),
+        copies_(pipeline),
         wishes_(layout_wishes(pipeline)) {}
 
   void run() {
@@ -143,11 +144,16 @@ class LayoutChooser {
     sort_by_stride(summed, address_of(load_of(broadcast)));
     if (broadcast.op() == Op::Cast ||
         is_worth_turning(broadcast, kernel.axes, summed, tiling->vector_axis))
-      broadcast = copied(stage, {kernel.axes, summed}, broadcast);
+      broadcast = copies_.row_major(stage, {kernel.axes, summed}, broadcast);
     if (tiling->panel_width > 0) {
-      const Node packed = pack(stage, *tiling, summed, load_of(vectors),
-                               load_of(logical.source(tiling->vector_operand)));
-      vectors = substitute(vectors, {{load_of(vectors), packed}});
+      const Node load = load_of(vectors);
+      const double points = points_of(kernel.axes, load.axes()) * points_of(summed, load.axes()) *
+                            points_of({&tiling->vector_axis, 1});
+      const Node unstored =
+          producers_.expression_for(load_of(logical.source(tiling->vector_operand)), points);
+      const Node packed =
+          copies_.in_panels(stage, *tiling, summed, load, unstored ? unstored : load);
+      vectors = substitute(vectors, {{load, packed}});
     }
     kernel.axes.push_back(tiling->vector_axis);
     kernel.tile = tiling->tile;
@@ -175,7 +181,8 @@ class LayoutChooser {
     Node smaller = dot.source(tiling.vector_operand);
     if (stride_along(address_of(load_of(smaller)), axis) != Sym(1)) {
       const Nodes others = select_axes(user.kernel.axes, ~bit_of(axis));
-      smaller = copied(user, {others, {axes_of(dot).begin(), axes_of(dot).end()}, {axis}}, smaller);
+      smaller = copies_.row_major(
+          user, {others, {axes_of(dot).begin(), axes_of(dot).end()}, {axis}}, smaller);
     }
     // With few taps, testing for the padding costs less than a padded copy.
     constexpr double few_taps = 9;
@@ -187,84 +194,11 @@ class LayoutChooser {
             smaller};
   }
 
-  // Adds a stage that stores the operand row-major along these axes, and returns the load of that.
-  Node copied(const Stage& user, std::initializer_list<Nodes> order, const Node& operand) {
-    Nodes read;
-    for (const Nodes& part : order) {
-      std::ranges::copy(select_axes(part, operand.axes()), std::back_inserter(read));
-    }
-    Nodes axes;
-    Shape shape;
-    NodeMap<Node> renamed;
-    for (const Node& axis : read) {
-      shape.push_back(extent_of(axis));
-      axes.push_back(make_axis(static_cast<int>(axes.size()), shape.back()));
-      renamed[axis] = axes.back();
-    }
-    const Sym written = flatten_index({axes.begin(), axes.end()}, shape);
-    const int buffer = prepare(user, std::move(axes), substitute(operand, renamed), written, shape);
-    return make_load(buffer, operand.dtype(), {flatten_index({read.begin(), read.end()}, shape)});
-  }
-
-  // Adds a stage that copies the operand into panels, and returns the load that reads them.
-  Node pack(const Stage& user, const Tiling& tiling, const Nodes& summed, const Node& load,
-            const Node& logical) {
-    const int64_t width = tiling.panel_width;
-    const Sym columns = extent_of(tiling.vector_axis);
-    const Sym column(tiling.vector_axis);
-    Nodes axes;
-    NodeMap<Node> renamed;
-    Shape shape;
-    Shape written;
-    Shape read;
-    const auto add = [&](const Sym& size, const Sym& extent, const Sym& reader) {
-      if (extent != 1) axes.push_back(make_axis(static_cast<int>(axes.size()), extent));
-      shape.push_back(size);
-      written.push_back(extent != 1 ? Sym(axes.back()) : 0);
-      read.push_back(reader);
-      return written.back();
-    };
-    const auto copy_axes = [&](const Nodes& from) {
-      for (const Node& axis : select_axes(from, load.axes())) {
-        renamed[axis] = add(extent_of(axis), extent_of(axis), Sym(axis)).node();
-      }
-    };
-    copy_axes(user.kernel.axes);
-    const Sym panels = ceil_div(columns, Sym(width));
-    const Sym first = add(panels, panels, column / width) * width;
-    copy_axes(summed);
-    const Sym lane = add(width, min(width, columns - first), column % width);
-    renamed[tiling.vector_axis] = (first + lane).node();
-
-    const double points = points_of(user.kernel.axes, load.axes()) *
-                          points_of(summed, load.axes()) * static_cast<double>(columns.max());
-    const Node unstored = producers_.expression_for(logical, points);
-    const Node value = substitute(unstored ? unstored : load, renamed);
-    const int buffer = prepare(user, std::move(axes), value, flatten_index(written, shape), shape);
-    return make_load(buffer, load.dtype(), {flatten_index(read, shape)});
-  }
-
-  // The buffer that holds an operand in another form. The steps of a recurrent layer share one.
-  int prepare(const Stage& user, Nodes axes, const Node& value, const Sym& address,
-              const Shape& shape) {
-    const Kernel form = {
-        .axes = axes, .stores = {make_store(user.device, value, {address})}, .tile = {}};
-    if (const auto found = prepared_.find(form); found != prepared_.end()) return found->second;
-    const int buffer = prepared_[form] = pipeline_.add(
-        {.dtype = value.dtype(), .device = user.device, .shape = {numel(shape)}, .strides = {1}});
-    pipeline_.stages.push_back({.kernel = {.axes = std::move(axes),
-                                           .stores = {make_store(buffer, value, {address})},
-                                           .tile = {}},
-                                .device = user.device,
-                                .prepares = true});
-    return buffer;
-  }
-
   Pipeline& pipeline_;
   const Target& target_;
   bool vectorize_;
   Producers producers_;
-  std::unordered_map<Kernel, int> prepared_;  // with the device for the store's buffer
+  OperandCopies copies_;
   std::map<int, LayoutWish> wishes_;
 };
 
