@@ -42,10 +42,34 @@ std::vector<Sym> symbolic_bounds(const Node& atom, bool upper) {
   return {};
 }
 
+bool never_negative(const Sym& value, int depth);
+
+// A product of sizes such as (h - 2) * (w - 2) is held multiplied out, and the ranges of its terms
+// reach below 0. But if it grows with one factor, it is least where that factor is.
+bool never_negative_product(const Sym& value, int depth) {
+  const auto is_product = [](const Sym::Term& term) { return term.atom.op() == Op::Mul; };
+  const auto product = std::ranges::find_if(value.terms(), is_product);
+  if (product == value.terms().end() || value.axes() != 0) return false;
+  const Node factor = product->atom.source(1);
+  Sym slope = 0;
+  Sym rest = value;
+  for (const auto& [atom, coefficient] : value.terms()) {
+    Nodes others = factors_of(atom);
+    const auto found = std::ranges::find(others, factor);
+    if (found == others.end()) continue;
+    others.erase(found);
+    slope = plain_sum(slope, monomial(std::move(others), 1), coefficient);
+    rest = plain_sum(rest, Sym(atom), -coefficient);
+  }
+  return factor.range().min >= 0 && never_negative(slope, depth) &&
+         never_negative(plain_sum(rest, slope, factor.range().min), depth);
+}
+
 bool never_negative(const Sym& value, int depth) {
   const Range range = value.range();
   if (range.min >= 0) return true;
   if (range.max < 0 || depth == 0 || !is_bounded(range)) return false;
+  if (never_negative_product(value, depth - 1)) return true;
   for (const Sym::Term& term : value.terms()) {
     const Nodes factors = factors_of(term.atom);
     for (size_t i = 0; i < factors.size(); ++i) {
