@@ -42,7 +42,7 @@ def whole(shape, low, high, dtype=np.int64):
 class Case:
     """An operand is a shape for random floats, an array, a Fixed array, or None if left out."""
 
-    def __init__(self, op, opset, *operands, outputs=1, **attributes):
+    def __init__(self, op, opset, /, *operands, outputs=1, **attributes):
         self.op, self.opset, self.attributes = op, opset, attributes
         self.outputs = [f"y{i}" for i in range(outputs)] if isinstance(outputs, int) else outputs
         self.operands = [uniform(x) if isinstance(x, tuple) else x for x in operands]
@@ -338,6 +338,29 @@ def quantization():
     weight = codes(4, 3, 2, 2, dtype=np.int8), per_column[0], np.zeros(4, np.int8)
     bias = whole((4,), -999, 999, np.int32)
     yield Case("QLinearConv", 10, codes(*IMAGE), *left, *weight, *result, bias, pads=[1, 0, 0, 1])
+
+    def contributed(op, *operands, **attributes):
+        return Case(f"com.microsoft.{op}", 1, *operands, **attributes)
+
+    # Scales without a common measure, so that no result lies on a tie.
+    right, fine = (scalar(0.0371), codes()), (scalar(0.01373), scalar(60, np.uint8))
+    yield contributed("QuantizeLinear", (2, 3), scalar(0.001), scalar(7, np.int16))
+    yield contributed("DequantizeLinear", codes(2, 3, dtype=np.uint16), (3,))
+    for op in ["QLinearAdd", "QLinearMul"]:
+        yield contributed(op, codes(2, 3), *left, codes(3), *right, *fine)
+    yield contributed("QLinearSigmoid", codes(2, 5), *left, *fine)
+    yield contributed("QLinearLeakyRelu", codes(2, 5), *left, *fine, alpha=0.3)
+    yield contributed("QLinearGlobalAveragePool", codes(2, 3, 2, 2), *left, *fine)
+    yield contributed("QLinearAveragePool", codes(1, 2, 3, 4), *left, *fine, kernel_shape=[2, 2])
+    shares = scalar(1 / 256), scalar(0, np.uint8)
+    for opset in [11, 13]:
+        yield contributed("QLinearSoftmax", codes(2, 3, 2), *right, *shares, axis=1, opset=opset)
+    yield contributed("QLinearConcat", *fine, codes(2, 3), *left, codes(2, 1), *right, axis=1)
+    chosen = codes(2, 3) > 60
+    yield contributed("QLinearWhere", chosen, codes(2, 3), *fine, codes(2, 3), *result, *fine)
+    factors = codes(3, 9), *left, codes(4, 9), *per_column, bias
+    yield contributed("QGemm", *factors, transB=1, alpha=0.7)
+    yield contributed("QGemm", *factors, *result, transB=1)
 
 
 def signals():

@@ -3,6 +3,8 @@
 #include "format/onnx/operators/sliding.h"
 #include "ops/arrange.h"
 #include "ops/functions.h"
+#include "ops/matrices.h"
+#include "ops/pooling.h"
 #include "ops/primitives.h"
 #include "ops/promotion.h"
 #include "ops/shapes.h"
@@ -144,6 +146,89 @@ Results quantized_conv(const Call& call) {
                      per_place(call.input(BScale), sums, 1));
 }
 
+// ONNX Runtime's quantiser has operators of its own. In most, each tensor is followed by its scale
+// and its zero point, and so is the place of the result.
+constexpr size_t triple = 3;
+// Their only floats are scales.
+constexpr uint32_t all_untrained = UINT32_MAX;
+
+Node real_operand(const Call& call, size_t index) {
+  const Node zero = as_scalar(call.optional_input(index + 2), "a zero point");
+  return from_zero(call.input(index), zero, DType::Float32) *
+         as_scalar(call.input(index + 1), "a scale");
+}
+
+// In the dtype of operand `like`, by the scale at `index` and the zero point after it.
+Node quantized_result(const Call& call, const Node& y, size_t index, size_t like) {
+  return quantized(y / as_scalar(call.input(index), "the result's scale"),
+                   as_scalar(call.optional_input(index + 1), "the result's zero point"),
+                   call.input(like).dtype());
+}
+
+template <Node (*Build)(const Node&, const Node&)>
+Results quantized_binary(const Call& call) {
+  const Node y = Build(real_operand(call, 0), real_operand(call, triple));
+  return quantized_result(call, y, 2 * triple, 0);
+}
+
+template <Node (*Build)(const Call&, const Node&)>
+Results quantized_unary(const Call& call) {
+  if (call.flag("channels_last")) fail(Code::Unsupported, "channels_last is not supported");
+  return quantized_result(call, Build(call, real_operand(call, 0)), triple, 0);
+}
+
+Node logistic(const Call&, const Node& x) { return sigmoid(x); }
+
+Node leaky(const Call& call, const Node& x) {
+  return leaky_relu(x, coefficient(call, "alpha", 0.01));
+}
+
+Node window_mean(const Call& call, const Node& x) {
+  const Window window = sliding_over(call, x, pool_taps(call, x), {}).window;
+  return avg_pool(x, window, call.flag("count_include_pad"));
+}
+
+Node image_mean(const Call&, const Node& x) {
+  require_rank(x, leading_axes, max_rank, "the input");
+  return mean(x, axis_range(leading_axes, x.rank()), true);
+}
+
+Node row_softmax(const Call& call, const Node& x) {
+  const int axis = call.axis("axis", -1, x.rank());
+  const Node rows = call.integer("opset") >= 13 ? x : flatten(x, axis, -1);
+  return prim::reshape(softmax(rows, axis), x.shape());
+}
+
+Results quantized_where(const Call& call) {
+  const Node y = where(call.input(0), real_operand(call, 1), real_operand(call, 1 + triple));
+  return quantized_result(call, y, 1 + 2 * triple, 1);
+}
+
+Results quantized_concat(const Call& call) {
+  constexpr size_t first = 2;
+  Nodes parts = {real_operand(call, first)};
+  for (size_t i = first + triple; i < call.input_count(); i += triple) {
+    parts.push_back(real_operand(call, i));
+  }
+  return quantized_result(call, cat(parts, call.axis("axis", {}, parts[0].rank())), 0, first);
+}
+
+Results quantized_gemm(const Call& call) {
+  constexpr size_t bias = 2 * triple;
+  const auto factor = [&](size_t index, Name transposition) {
+    const Node& x = call.input(index);
+    require_rank(x, 2, 2, "a factor");
+    const Node turned = call.flag(transposition) ? transposed(x) : x;
+    return from_zero(turned, per_place(call.optional_input(index + 2), turned, index == A ? 0 : 1),
+                     DType::Int32);
+  };
+  const Node sums = linear(factor(A, "transA"), factor(B, "transB"), call.optional_input(bias));
+  const Node y =
+      widened(sums) * (as_scalar(call.input(AScale), "the scale of A") *
+                       per_place(call.input(BScale), sums, 1) * coefficient(call, "alpha", 1));
+  return call.has_input(bias + 1) ? quantized_result(call, y, bias + 1, bias + 2) : y;
+}
+
 constexpr Operator operators[] = {
     {"ConvInteger", 10, conv_integer},
     {"DequantizeLinear", 10, dequantize, known(), newest_opset, untrained(1)},
@@ -153,6 +238,23 @@ constexpr Operator operators[] = {
     {"QLinearMatMul", 10, quantized_matmul, known(), newest_opset,
      untrained(AScale, BScale, Scale)},
     {"QuantizeLinear", 10, quantize, known(), newest_opset, untrained(1)},
+    {"com.microsoft.DequantizeLinear", 1, dequantize, known(), newest_opset, untrained(1)},
+    {"com.microsoft.QGemm", 1, quantized_gemm, known(), newest_opset, all_untrained},
+    {"com.microsoft.QLinearAdd", 1, quantized_binary<add>, known(), newest_opset, all_untrained},
+    {"com.microsoft.QLinearAveragePool", 1, quantized_unary<window_mean>, known(), newest_opset,
+     all_untrained},
+    {"com.microsoft.QLinearConcat", 1, quantized_concat, known(), newest_opset, all_untrained},
+    {"com.microsoft.QLinearGlobalAveragePool", 1, quantized_unary<image_mean>, known(),
+     newest_opset, all_untrained},
+    {"com.microsoft.QLinearLeakyRelu", 1, quantized_unary<leaky>, known(), newest_opset,
+     all_untrained},
+    {"com.microsoft.QLinearMul", 1, quantized_binary<mul>, known(), newest_opset, all_untrained},
+    {"com.microsoft.QLinearSigmoid", 1, quantized_unary<logistic>, known(), newest_opset,
+     all_untrained},
+    {"com.microsoft.QLinearSoftmax", 1, quantized_unary<row_softmax>, known(), newest_opset,
+     all_untrained},
+    {"com.microsoft.QLinearWhere", 1, quantized_where, known(), newest_opset, all_untrained},
+    {"com.microsoft.QuantizeLinear", 1, quantize, known(), newest_opset, untrained(1)},
 };
 const OperatorTable table(operators);
 
