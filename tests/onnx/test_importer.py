@@ -145,6 +145,63 @@ def test_windows_and_patches_narrow_a_size():
         apply(load(pairs), {"x": normal(7)})
 
 
+@pytest.mark.parametrize("stride", [1, 2])
+@pytest.mark.parametrize("flat", ["Flatten(c)", "Reshape(c, rows)"])
+def test_flattening_after_a_window_narrows_no_further(stride, flat):
+    text = f"""(float[n, 1, h, w] x) => (y) <int64[3] rows = {{0, 2, -1}}> {{
+        c = Conv<strides = [{stride}, {stride}]>(x, k)
+        y = {flat}
+    }}"""
+    model = parse(text, k=normal(2, 1, 3, 3))
+    check(model, x=normal(1, 1, 3, 3))
+    check(model, x=normal(2, 1, 5, 8))
+
+
+def test_a_reshape_may_take_a_size_from_another_input():
+    model = parse("""(float[a, n] x, float[b] like) => (y) <int64[1] rest = {-1}> {
+        size = Shape(like)
+        target = Concat<axis = 0>(size, rest)
+        y = Reshape(x, target)
+    }""")
+    check(model, x=normal(2, 3), like=normal(2))
+
+
+def test_a_slice_around_the_middle_of_a_table_bounds_the_length():
+    text = """(float[n] x) => (y) <int64[1] middle = {8}> {
+        size = Shape(x)
+        start = Sub(middle, size)
+        end = Add(middle, size)
+        y = Slice(table, start, end)
+    }"""
+    model = parse(text, table=normal(16, 2))
+    assert ranges(load(model)) == {"n": (1, 8)}
+    check(model, x=normal(3))
+
+
+def test_a_range_as_old_opsets_have_it():
+    text = """(float[n] x) => (y) {
+        size = Shape(x)
+        ones = ConstantOfShape<value = int64[1] {1}>(size)
+        y = NonZero(ones)
+    }"""
+    check(parse(text, 9), x=normal(5))
+
+
+def test_a_dimension_called_none_has_no_name():
+    check(parse("(float[None, None] x) => (y) { y = Neg(x) }"), x=normal(2, 3))
+
+
+def test_a_deep_model_may_name_each_layers_dimensions_apart():
+    layers, depth = 64, 60
+    inputs = ", ".join(f"float[a{i}, b{i}] x{i}" for i in range(layers))
+    nodes = "".join(
+        f"v{i + 1} = Add(v{i}, x{i // depth}) " if i % depth == 0 else f"v{i + 1} = Neg(v{i}) "
+        for i in range(layers * depth)
+    )
+    model = parse(f"(float[a, b] v0, {inputs}) => (v{layers * depth}) {{ {nodes} }}")
+    assert len(ranges(load(model))) == 2
+
+
 def test_a_branch_may_depend_on_a_shape():
     model = parse("""(float[n, 3] x) => (float[n, 3] y) <int64[1] three = {3}> {
         width = Shape<start = 1>(x)

@@ -41,6 +41,13 @@ bool is_integer_zeros(const TensorPtr& tensor) {
                              [](std::byte byte) { return byte == std::byte{0}; });
 }
 
+Budget::Budget(int64_t nodes) {
+  constexpr int64_t least = int64_t{1} << 27;  // some seconds
+  // Narrowing runs all the nodes again for each guess, and a deep decoder takes hundreds of those.
+  constexpr int64_t per_node = int64_t{1} << 17;
+  left_ = least + std::min(nodes * per_node, 7 * least);
+}
+
 void Budget::spend(int64_t work) {
   left_ = saturating_add(left_, -work);
   if (is_spent()) fail(Code::Unsupported, "the model would take too long to load");

@@ -19,12 +19,15 @@ bool is_integer_zeros(const TensorPtr& tensor);
 // Stops a model that would take too long to load, such as one with a loop of a billion turns.
 class Budget {
  public:
+  // For a model of this many nodes.
+  explicit Budget(int64_t nodes);
+
   // One unit is an element in the interpreter.
   void spend(int64_t work);
   bool is_spent() const { return left_ < 0; }
 
  private:
-  int64_t left_ = int64_t{1} << 27;  // some seconds
+  int64_t left_;
 };
 
 class Leaves {

@@ -8,6 +8,7 @@
 #include "base/utf8.h"
 #include "format/onnx/source.h"
 #include "ir/variable.h"
+#include "ops/ops.h"
 #include "runtime/create.h"
 
 namespace tg::onnx {
@@ -200,16 +201,43 @@ std::vector<Refinement> Dimensions::equalities(const std::vector<Shape>& shapes,
   return guesses;
 }
 
-std::vector<Refinement> Dimensions::guesses(const Nodes& operands) const {
+// For a list of sizes that an operator applies to a tensor of this shape.
+std::vector<Refinement> Dimensions::guesses_from(const Shape& list, const Shape& shape) const {
+  std::vector<Refinement> guesses;
+  if (list.size() > ops::max_rank) return guesses;
+  for (size_t i = 0; i < list.size(); ++i) {
+    const Sym& size = list[i];
+    if (size.is_constant()) continue;
+    // A slice from the middle of a table starts at 512 - length.
+    if (const Node variable = only_variable(0 - size); is_open(variable)) {
+      const int64_t most = size.constant() / -coefficient_of(size, variable);
+      guesses.push_back({{variable, with_range(variable, 0, most)}});
+    }
+    // A Reshape may keep an axis by the size of another input's, counted from either end.
+    for (const size_t axis : {i, i + shape.size() - list.size()}) {
+      if (axis < shape.size() && !shape[axis].is_constant()) {
+        guess_equal(shape[axis], size, guesses.emplace_back());
+      }
+    }
+  }
+  return guesses;
+}
+
+std::vector<Refinement> Dimensions::guesses(const Nodes& operands,
+                                            const std::vector<Shape>& lists) const {
   constexpr size_t most_compared = 8;
   std::vector<Shape> shapes;
   Nodes variables;
   for (const Node& operand : operands) {
     if (!operand || shapes.size() == most_compared) continue;
     shapes.push_back(operand.shape());
-    for (const Node& variable : variables_of(operand.shape())) {
-      if (is_open(variable) && std::ranges::count(variables, variable) == 0) {
-        variables.push_back(variable);
+  }
+  for (const std::vector<Shape>* group : {&std::as_const(shapes), &lists}) {
+    for (const Shape& shape : *group) {
+      for (const Node& variable : variables_of(shape)) {
+        if (is_open(variable) && std::ranges::count(variables, variable) == 0) {
+          variables.push_back(variable);
+        }
       }
     }
   }
@@ -224,6 +252,7 @@ std::vector<Refinement> Dimensions::guesses(const Nodes& operands) const {
   for (const Shape& shape : shapes) guess_limits(shape, limits);
   add({limits});
   add(equalities(shapes, false));
+  for (const Shape& list : lists) add(guesses_from(list, shapes[0]));
   // A window needs some least size, which `halfway` then finds exactly.
   for (const int64_t times : {4, 16, 256}) {
     add(changes(variables,

@@ -27,14 +27,15 @@ class Dimensions {
 
   // A model holds only for some sizes, and does not say which. These are guesses at what an
   // operator that has refused these operands needs, the mildest first. They spare what the user has
-  // chosen.
-  std::vector<Refinement> guesses(const Nodes& operands) const;
+  // chosen. `lists` are the sizes that its operands hold.
+  std::vector<Refinement> guesses(const Nodes& operands, const std::vector<Shape>& lists) const;
   Dimensions refined(const Refinement& refinement) const;
 
  private:
   bool is_open(const Node& variable) const;
   void guess_equal(const Sym& a, const Sym& b, Refinement& into) const;
   std::vector<Refinement> equalities(const std::vector<Shape>& shapes, bool with_numbers) const;
+  std::vector<Refinement> guesses_from(const Shape& list, const Shape& shape) const;
   void guess_limits(const Shape& shape, Refinement& into) const;
 
   std::map<std::string, Sym> sizes_;

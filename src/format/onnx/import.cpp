@@ -139,7 +139,8 @@ std::unique_ptr<Attempt> narrowed(const Source& source, const std::vector<Input>
     best = std::move(next);
     return true;
   };
-  for (Refinement& working : failed.dimensions.guesses(failed.translation.operands)) {
+  const Translation& stopped = failed.translation;
+  for (Refinement& working : failed.dimensions.guesses(stopped.operands, stopped.lists)) {
     if (!helps(working)) continue;
     Refinement failing;
     while (const std::optional<Refinement> middle = halfway(failing, working)) {
@@ -215,7 +216,7 @@ Graph import_graph(const Source& source, const NamedTensors& inputs, const Optio
   for (const Input& input : all) {
     if (!input.given) open.push_back(input.declared);
   }
-  Budget budget;
+  Budget budget(std::ssize(source.model.graph.nodes));
   const std::unique_ptr<Attempt> done =
       translate(source, all, Dimensions(source.model.graph, open, options), budget);
   return graph_from(source, done->translation.leaves, done->outputs);

@@ -88,6 +88,7 @@ Shape Call::known_sizes(size_t index) const {
   }
   Shape sizes;
   for (const Node& element : known_elements(index)) sizes.push_back(size_of_element(element));
+  if (input(index).has_variables()) scope_.translation().lists.push_back(sizes);
   return sizes;
 }
 

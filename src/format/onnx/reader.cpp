@@ -89,9 +89,9 @@ class Reader {
         default: in.skip();
       }
     }
-    // Some exporters write -1 or "?" for a size that they know nothing of.
+    // Some exporters write -1, "?" or "None" for a size that they know nothing of.
     if (dimension.size.value_or(0) < 0) dimension.size.reset();
-    if (dimension.name == "?") dimension.name = {};
+    if (dimension.name == "?" || dimension.name == "None") dimension.name = {};
     return dimension;
   }
 

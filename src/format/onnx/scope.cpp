@@ -34,6 +34,7 @@ void Scope::run(const NodeProto& node) {
   const size_t parts = node.inputs.size() + node.outputs.size() + node.attributes.size();
   translation_.budget.spend(operator_work + operand_work * static_cast<int64_t>(parts));
   translation_.operands = operands;
+  translation_.lists.clear();
   const Nodes results = node.definition->build(Call(*this, node, operands)).nodes;
   for (size_t i = 0; i < node.outputs.size(); ++i) {
     if (node.outputs[i].empty()) continue;

@@ -19,6 +19,8 @@ struct Translation {
   // How far it has come, and the operands of the operator that began last.
   int64_t operators_done = 0;
   Nodes operands;
+  // Those of them that it has read as lists of sizes, such as the target of a Reshape.
+  std::vector<Shape> lists;
 };
 
 // The values of one run of one graph, by name. A sequence is an Op::Group of its tensors.

@@ -148,5 +148,5 @@ class OnnxRunner:
             value = Tensor(value, device=device, dtype=declared if is_plain else None)
         tensor: Tensor = value
         if declared == "int64" and tensor.dtype == to_dtype("int32"):
-            return tensor.cast(declared)
+            return tensor.cast("int64")
         return tensor

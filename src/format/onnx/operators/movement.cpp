@@ -154,6 +154,11 @@ Results slice(const Call& call) {
   ops::distinct_axes(axes, x.rank());
   for (size_t i = 0; i < starts.size(); ++i) {
     const int axis = ops::resolve_axis(axes[i], x.rank());
+    // As an error of shape, so that the importer narrows the dimension.
+    for (const Sym& bound : {starts[i], ends[i]}) {
+      if (always_le(0, bound) || always_le(bound, -1)) continue;
+      fail(Code::Shape, "the bound ", bound, " may count from either end");
+    }
     // Unlike in NumPy, going backwards from before the first element still takes that one.
     const bool is_before = steps[i] < 0 && starts[i].max() < -x.dim(axis).max();
     x = ops::slice(x, axis, is_before ? 0 : starts[i], ends[i], steps[i]);

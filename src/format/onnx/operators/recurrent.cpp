@@ -200,7 +200,8 @@ Node lengths_of(const Call& call, const Node& x) {
   const Sym& steps = x.dim(0);
   if (steps.max() < 1 || steps.max() > longest_sequence) {
     fail(Code::Unsupported, "the sequence is unrolled, so its length, ", steps,
-         ", must be fixed or bounded at load, from 1 to ", longest_sequence);
+         ", must be fixed or bounded at load, from 1 to ", longest_sequence,
+         ", with the option dims");
   }
   if (!call.has_input(Lengths)) return steps.is_constant() ? Node() : size_value(steps);
   const Node& lengths = call.input(Lengths);

@@ -22,6 +22,10 @@ Node vector_of(const Call& call, const Ints& elements) {
 
 // The row-major positions at which a known operand is not zero.
 Node true_places(const Call& call, size_t operand) {
+  // Before opset 11, exporters wrote a range as the places of ones.
+  if (const Node& x = call.input(operand); x.op() == Op::Const) {
+    return counting(value_of(x).to_double() != 0 ? numel(x.shape()) : 0, 0, 1);
+  }
   Ints places;
   for (int64_t place = 0; const double element : call.known_floats(operand)) {
     if (element != 0) places.push_back(place);
