@@ -157,6 +157,11 @@ def test_flattening_after_a_window_narrows_no_further(stride, flat):
     check(model, x=normal(2, 1, 5, 8))
 
 
+def test_a_volume_may_be_open_in_every_axis():
+    model = parse("(float[n, 4, d, h, w] x) => (y) { y = Conv(x, k) }", k=normal(8, 4, 3, 3, 3))
+    check(model, x=normal(1, 4, 3, 5, 6))
+
+
 def test_a_reshape_may_take_a_size_from_another_input():
     model = parse("""(float[a, n] x, float[b] like) => (y) <int64[1] rest = {-1}> {
         size = Shape(like)

@@ -266,6 +266,10 @@ std::vector<Refinement> Dimensions::guesses(const Nodes& operands,
   for (const int64_t most : {4096, 1024, 256}) {
     add(changes(variables, [&](const Node& x) { return with_range(x, 0, most); }));
   }
+  // The windows of a volume are too many, and need a least size as well.
+  for (const int64_t most : {1024, 256}) {
+    add(changes(variables, [&](const Node& x) { return with_range(x, x.range().min * 16, most); }));
+  }
   // Last, since an image of its filter's size would satisfy a convolution too.
   add(equalities(shapes, true));
   return guesses;
