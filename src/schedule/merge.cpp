@@ -35,6 +35,16 @@ bool has_dot(const Nodes& reductions) {
   return std::ranges::count(reductions, Op::Dot, &Node::op) != 0;
 }
 
+// It replaces one number from that number alone, as with an optimizer's count of steps. Starting a
+// kernel costs more than that, so such stages share one.
+bool is_counter(const Stage& stage, const Pipeline& pipeline) {
+  if (points_of(stage.kernel.axes) != 1) return false;
+  const std::vector<int> reads = reads_of(stage);
+  if (reads.size() != 1) return false;
+  const auto& read = pipeline.buffers[reads[0]];
+  return read.role == Role::Input && read.index == pipeline.buffers[writes_of(stage)[0]].donor;
+}
+
 bool try_merge(Stage& first, const Stage& second) {
   Kernel& kernel = first.kernel;
   if (first.apart || second.apart || first.device != second.device ||
@@ -73,6 +83,7 @@ void merge_stages(Pipeline& pipeline) {
   std::vector<int> writer(pipeline.buffers.size(), -1);
   std::vector<int> reader(pipeline.buffers.size(), -1);
   std::vector<Stage> merged;
+  int last_counter = -1;
   for (Stage& stage : pipeline.stages) {
     const std::vector<int> reads = reads_of(stage);
     int latest_source = -1;
@@ -84,9 +95,12 @@ void merge_stages(Pipeline& pipeline) {
           elements_of(pipeline.buffers[buffer].shape) >= points_of(stage.kernel.axes);
       if (large && reader[buffer] > latest_source) candidates.push_back(reader[buffer]);
     }
+    const bool counts = is_counter(stage, pipeline);
+    if (counts && last_counter > latest_source) candidates.push_back(last_counter);
     const auto host = std::ranges::find_if(
         candidates, [&](int other) { return other >= 0 && try_merge(merged[other], stage); });
     const int place = host != candidates.end() ? *host : static_cast<int>(merged.size());
+    if (counts) last_counter = place;
     for (const int buffer : reads) reader[buffer] = std::max(reader[buffer], place);
     for (const int buffer : writes_of(stage)) writer[buffer] = place;
     if (host == candidates.end()) merged.push_back(std::move(stage));

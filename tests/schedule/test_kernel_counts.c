@@ -47,8 +47,8 @@ static int64_t kernels_of_step(NewOptimizer* make, const char* options) {
 
 TEST(an_optimizer_step_is_one_pass_over_each_parameter) {
   assert_int_equal(kernels_of_step(tg_sgd, "momentum=0.9"), parameters);
-  // Each also has its own count of steps, which a kernel of one element raises.
-  assert_int_equal(kernels_of_step(tg_adam, NULL), 2 * parameters);
+  // One more raises their counts of steps.
+  assert_int_equal(kernels_of_step(tg_adam, NULL), parameters + 1);
 }
 
 int main(void) { return run_all_tests(); }
