@@ -29,7 +29,7 @@ if(TG_SANITIZE)
   # GCC takes twice as long over instrumented code at -O1.
   target_compile_options(tg_sanitizers INTERFACE
     -fsanitize=${TG_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -Og -g1)
-  target_compile_definitions(tg_sanitizers INTERFACE _GLIBCXX_ASSERTIONS)
+  target_compile_definitions(tg_sanitizers INTERFACE _GLIBCXX_ASSERTIONS TG_SANITIZED)
   target_link_options(tg_sanitizers INTERFACE -fsanitize=${TG_SANITIZE})
 endif()
 

@@ -73,7 +73,8 @@ class UserData {
 
 template <class C>
 C* handle_for(Shared<C> value) {
-  return static_cast<C*>(make_handle(object_for<C>(std::move(value))));
+  std::atomic<int64_t>* counter = counter_of<C>(value);
+  return static_cast<C*>(make_handle(Behind<C>::kind, std::move(value), counter));
 }
 
 // Fills `handles` with what `produce` gives, or on failure with NULL. Until it returns they are
@@ -82,8 +83,10 @@ template <class Produce>
 void hand_out(std::span<tg_tensor*> handles, const Produce& produce) {
   size_t made = 0;
   try {
-    const Tensors tensors = produce();
-    for (; made < handles.size(); ++made) handles[made] = handle_for<tg_tensor>(tensors[made]);
+    auto tensors = produce();
+    for (; made < handles.size(); ++made) {
+      handles[made] = handle_for<tg_tensor>(std::move(tensors[made]));
+    }
   } catch (...) {
     for (tg_tensor* handle : handles.first(made)) release(handle);
     std::ranges::fill(handles, nullptr);

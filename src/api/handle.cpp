@@ -5,6 +5,7 @@
 #include <stdexcept>
 
 #include "base/lock.h"
+#include "base/recycle.h"
 
 namespace tg::api {
 namespace {
@@ -20,6 +21,15 @@ struct Handle {
   std::atomic<Scope*> scope = nullptr;
   Handle* older = nullptr;
   Handle* newer = nullptr;
+  bool beside_object = false;
+};
+
+// The handle's own pointer to the object keeps both alive.
+struct HandleAndObject {
+  HandleAndObject(HandleKind kind, std::shared_ptr<void> value, std::atomic<int64_t>* counter)
+      : object(kind, std::move(value), counter) {}
+  Handle handle = {.object = nullptr, .beside_object = true};
+  Object object;
 };
 
 }  // namespace
@@ -55,7 +65,18 @@ bool is_open_here(const Scope* wanted) {
 
 void destroy(Handle* handle) {
   handle->magic = 0;
-  delete handle;
+  const ObjectPtr object = std::move(handle->object);
+  if (!handle->beside_object) delete handle;
+}
+
+void* enter_scope(Handle* handle) {
+  if (Scope* scope = innermost) {
+    const std::lock_guard lock(scopes_mutex);
+    handle->scope = scope;
+    handle->older = std::exchange(scope->newest, handle);
+    if (handle->older != nullptr) handle->older->newer = handle;
+  }
+  return handle;
 }
 
 void* error_handle(Code code, const char* operation, const char* message) {
@@ -83,15 +104,13 @@ Object::~Object() {
   if (kind == HandleKind::Dict) release_in_turn(std::move(value));
 }
 
-void* make_handle(ObjectPtr object) {
-  auto* handle = new Handle{.object = std::move(object)};
-  if (Scope* scope = innermost) {
-    const std::lock_guard lock(scopes_mutex);
-    handle->scope = scope;
-    handle->older = std::exchange(scope->newest, handle);
-    if (handle->older != nullptr) handle->older->newer = handle;
-  }
-  return handle;
+void* make_handle(ObjectPtr object) { return enter_scope(new Handle{.object = std::move(object)}); }
+
+void* make_handle(HandleKind kind, std::shared_ptr<void> value, std::atomic<int64_t>* counter) {
+  auto both = make_recycled<HandleAndObject>(kind, std::move(value), counter);
+  auto& [handle, object] = *both;
+  handle.object = ObjectPtr(std::move(both), &object);
+  return enter_scope(&handle);
 }
 
 const ObjectPtr* peek(void* handle) noexcept {

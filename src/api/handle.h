@@ -54,6 +54,8 @@ struct PassedError : Error {
 
 // A new handle, in this thread's innermost scope if there is one.
 void* make_handle(ObjectPtr object);
+// The same for a new Object, with one allocation for both.
+void* make_handle(HandleKind kind, std::shared_ptr<void> value, std::atomic<int64_t>* counter);
 // What the handle refers to, an error too. Null for NULL, and for what is no handle.
 const ObjectPtr* peek(void* handle) noexcept;
 void retain(void* handle) noexcept;

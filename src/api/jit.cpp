@@ -1,5 +1,6 @@
 // JITs, and the calls back into users' functions.
 #include "api/boundary.h"
+#include "base/short_array.h"
 
 using namespace tg;
 using namespace tg::api;
@@ -8,6 +9,9 @@ namespace {
 
 using ArrayFunction = tg_error* (*)(void*, tg_tensor* const*, size_t, tg_tensor**, size_t);
 using DictFunction = tg_error* (*)(void*, tg_dict*, tg_dict*);
+
+// Calls with more tensors than this do so much else that an allocation is not noticed.
+using CallTensors = ShortArray<TensorPtr, 4>;
 
 // Handles that are released when this goes. NULL ones are passed over.
 template <class C>
@@ -94,10 +98,14 @@ tg_error* tg_jit_call(tg_jit* jit, tg_tensor* const* inputs, size_t n_inputs, tg
 tg_error* tg_jit_call_cancellable(tg_jit* jit, tg_tensor* const* inputs, size_t n_inputs,
                                   tg_tensor** outputs, size_t n_outputs, tg_token* token) {
   return attempt("jit_call", [&] {
-    hand_out(array_of(outputs, n_outputs, "outputs"), [&] {
+    const std::span handles = array_of(outputs, n_outputs, "outputs");
+    std::optional<CallTensors> results;
+    hand_out(handles, [&] {
       const std::shared_ptr<Jit> known = get(jit);
-      const Tensors arguments = tensors_of(inputs, n_inputs);
-      return known->call(arguments, n_outputs, get_optional(token).get());
+      CallTensors arguments(array_of(inputs, n_inputs, "tensors").size());
+      for (size_t i = 0; i < n_inputs; ++i) arguments[i] = get(inputs[i]);
+      known->call(arguments.items(), results.emplace(n_outputs).items(), get_optional(token).get());
+      return results->items();
     });
   });
 }

@@ -90,9 +90,14 @@ template <class C>
 using Shared = std::shared_ptr<typename Behind<C>::Type>;
 
 template <class C>
+std::atomic<int64_t>* counter_of([[maybe_unused]] const Shared<C>& value) {
+  if constexpr (std::is_same_v<C, tg_tensor>) return &value->context()->live_tensors;
+  return nullptr;
+}
+
+template <class C>
 ObjectPtr object_for(Shared<C> value) {
-  std::atomic<int64_t>* counter = nullptr;
-  if constexpr (std::is_same_v<C, tg_tensor>) counter = &value->context()->live_tensors;
+  std::atomic<int64_t>* counter = counter_of<C>(value);
   return std::make_shared<Object>(Behind<C>::kind, std::move(value), counter);
 }
 

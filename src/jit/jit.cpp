@@ -154,8 +154,11 @@ std::shared_ptr<Replay> Jit::latest() const {
   return replays_.empty() ? nullptr : replays_.front();
 }
 
-Tensors Jit::call(const Tensors& arguments, size_t outputs, const Token* token) {
-  return dispatch({arguments, outputs, token}).tensors;
+void Jit::call(std::span<const TensorPtr> arguments, std::span<TensorPtr> outputs,
+               const Token* token) {
+  if (repeat_last_call({arguments, outputs, token})) return;
+  const Tensors listed(arguments.begin(), arguments.end());
+  std::ranges::move(dispatch({listed, outputs.size(), token}).tensors, outputs.begin());
 }
 
 NamedTensors Jit::call(const NamedTensors& arguments, const Token* token) {
@@ -229,9 +232,24 @@ Signature Jit::signature_for(const Tensors& arguments) const {
 
 std::optional<NamedTensors> Jit::try_replay(const std::shared_ptr<Replay>& replay,
                                             const Request& request, const Signature& signature) {
-  if (replay->recording().arguments != signature.arguments) return std::nullopt;
-  std::optional<NamedTensors> outputs = run_replay(*replay, request, signature.values);
-  if (!outputs) return outputs;
+  const Recording& recording = replay->recording();
+  if (recording.arguments != signature.arguments || !recording.suits_mode(context_->training())) {
+    return std::nullopt;
+  }
+  check_output_count(request.outputs, recording.returned);
+  NamedTensors outputs = {request.outputs ? Names() : recording.output_names,
+                          Tensors(recording.returned)};
+  const Verdict verdict =
+      run_replay(*replay, {request.arguments, outputs.tensors, request.token, &signature});
+  if (verdict == Verdict::Stale) return std::nullopt;
+  if (verdict == Verdict::Plain) {
+    if (strict_ || !callee_) {
+      fail(Code::Jit, "an argument is also state of the JIT, or has a history, so the call can't ",
+           "be replayed, ",
+           callee_ ? "which strict=1 refuses" : "and a loaded JIT has no function to call instead");
+    }
+    outputs = call_plainly(request);
+  }
   const std::lock_guard lock(mutex_);
   const auto place = std::ranges::find(replays_, replay);
   if (place != replays_.end()) std::rotate(replays_.begin(), place, place + 1);
@@ -239,33 +257,28 @@ std::optional<NamedTensors> Jit::try_replay(const std::shared_ptr<Replay>& repla
 }
 
 // The commonest call, which is told apart at the least cost. Anything unusual goes the long way.
-std::optional<NamedTensors> Jit::repeat_last_call(const Request& request) {
-  if (strict_ || !context_->jit_enabled() || CallFrame::innermost(*context_) != nullptr) return {};
+bool Jit::repeat_last_call(const ReplayCall& call) {
+  if (strict_ || !context_->jit_enabled() || CallFrame::innermost(*context_) != nullptr) {
+    return false;
+  }
   const std::shared_ptr<Replay> replay = latest();
-  if (!replay || !replay->plainly_takes(request.arguments)) return {};
-  return run_replay(*replay, request, {});
+  if (!replay || replay->collectives() > 0) return false;
+  const Recording& recording = replay->recording();
+  if (recording.returned != call.outputs.size() || !recording.suits_mode(context_->training())) {
+    return false;
+  }
+  if (call.token != nullptr) stop_if_cancelled(call.token);
+  return run_replay(*replay, call) == Verdict::Done;
 }
 
-std::optional<NamedTensors> Jit::run_replay(Replay& replay, const Request& request,
-                                            std::span<const Sym> variables) {
-  const Recording& recording = replay.recording();
-  if (!recording.suits_mode(context_->training())) return std::nullopt;
-  check_output_count(request.outputs, recording.returned);
+Verdict Jit::run_replay(Replay& replay, const ReplayCall& call) {
   // A plain call may be writing the same tensors.
   std::unique_lock turn(calling_, std::defer_lock);
   if (replay.writes()) turn.lock();
-  NamedTensors outputs;
-  const Verdict verdict = replay.run(request.arguments, variables, request.token, outputs.tensors);
-  if (verdict == Verdict::Stale) return std::nullopt;
-  if (verdict == Verdict::Plain) {
-    if (!strict_ && callee_) return call_plainly(request);
-    fail(Code::Jit, "an argument is also state of the JIT, or has a history, so the call can't be ",
-         "replayed, ",
-         callee_ ? "which strict=1 refuses" : "and a loaded JIT has no function to call instead");
-  }
-  if (recording.mode_left) context_->set_training(*recording.mode_left);
-  if (!request.outputs) outputs.names = recording.output_names;
-  return outputs;
+  const Verdict verdict = replay.run(call);
+  const std::optional<bool>& mode = replay.recording().mode_left;
+  if (verdict == Verdict::Done && mode) context_->set_training(*mode);
+  return verdict;
 }
 
 // When the function runs again it keeps new tensors, which the older captures would not write.
@@ -340,7 +353,6 @@ NamedTensors Jit::dispatch(const Request& request) {
     if (request.arguments[i]->context() == context_) continue;
     fail(Code::Device, "argument ", i, " belongs to another context than the JIT");
   }
-  if (auto outputs = repeat_last_call(request)) return std::move(*outputs);
   if (!callee_) return call_loaded(request);
   // Inside another JIT's function this one is just a part of it.
   if (const CallFrame* outer = CallFrame::innermost(*context_);

@@ -22,7 +22,7 @@ class Jit {
 
   const ContextPtr& context() const { return context_; }
   void set_dynamic(DynamicAxis axis);
-  Tensors call(const Tensors& arguments, size_t outputs, const Token* token);
+  void call(std::span<const TensorPtr> arguments, std::span<TensorPtr> outputs, const Token* token);
   NamedTensors call(const NamedTensors& arguments, const Token* token);
   void reset();
   // The capture used last, or null.
@@ -51,9 +51,8 @@ class Jit {
   Signature signature_for(const Tensors& arguments) const;
   std::optional<NamedTensors> try_replay(const std::shared_ptr<Replay>& replay,
                                          const Request& request, const Signature& signature);
-  std::optional<NamedTensors> run_replay(Replay& replay, const Request& request,
-                                         std::span<const Sym> variables);
-  std::optional<NamedTensors> repeat_last_call(const Request& request);
+  bool repeat_last_call(const ReplayCall& call);
+  Verdict run_replay(Replay& replay, const ReplayCall& call);
   std::shared_ptr<Replay> record(const Request& request, const Signature& signature);
   void forget_captures_that_keep();
   void make_room(const Signature& signature);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/lock.h"
+#include "base/recycle.h"
 #include "ir/collective.h"
 #include "ir/variable.h"
 #include "jit/state.h"
@@ -29,43 +30,64 @@ void mark_steady(Recording& recording, bool prune) {
   std::fill_n(function.steady_scalars.begin(), recording.variables.size() + 2, false);
 }
 
+// Most of a call's results have a few ancestors, whose serials then take one allocation.
+std::shared_ptr<Lineage> lineage_for(size_t ancestors) {
+  auto lineage = make_recycled<Lineage>();
+  lineage->through_jit = true;
+  lineage->serials.reserve(ancestors);
+  return lineage;
+}
+
 }  // namespace
 
 ValuePtr sealed_value(Type type, BufferPtr buffer, std::span<const ValuePtr> ancestors) {
   ValuePtr value = data_value(std::move(type), std::move(buffer));
   if (ancestors.empty() || !is_float(value->type.dtype)) return value;
-  auto lineage = std::make_shared<Lineage>();
-  lineage->through_jit = true;
-  lineage->serials.reserve(ancestors.size());
+  std::shared_ptr<Lineage> lineage = lineage_for(ancestors.size());
   add_ancestry(*lineage, ancestors);
   value->lineage = std::move(lineage);
   return value;
 }
 
+// It serves one call after another, so what is the same for all of them is worked out once.
 class Replay::Call {
  public:
   explicit Call(Replay& replay)
       : replay_(replay),
         context_(*replay.context_),
         recording_(replay.recording_),
-        bound_(recording_.places.size()) {
+        bound_(recording_.places.size()),
+        made_(recording_.results.size()) {
     for (const Place& place : recording_.places) {
       run_.inputs.resize(std::max<size_t>(run_.inputs.size(), place.input + 1));
     }
+    run_.outputs.resize(made_.size());
+    run_.scalars = recording_.scalars;
+    if (recording_.variables.empty()) size_results({});
   }
 
   // Finds each place's slot and memory, and says whether the recording is true of them.
-  Verdict bind(const Tensors& arguments, const Token* token) {
-    arguments_ = arguments;
-    run_.token = token;
+  Verdict bind(const ReplayCall& call) {
+    arguments_ = call.arguments;
+    run_.token = call.token;
     {
       const Lock lock(context_.graph_mutex);
+      if (call.signature == nullptr && !types_are_as_captured()) return Verdict::Stale;
       if (const Verdict verdict = find_slots(); verdict != Verdict::Done) return verdict;
       // Before realizing, which would cut the paths that a plain call could still follow.
       if (recording_.differentiates && gradient_would_leave()) return Verdict::Plain;
-      if (bind_stored_inputs()) return Verdict::Done;
+      if (bind_stored_inputs()) {
+        note_ancestry();
+        return Verdict::Done;
+      }
+      // What is held for no reason can't be overwritten in place by the work that is still to do.
+      for (size_t i = 0; i < bound_.size(); ++i) {
+        if (i < arguments_.size()) bound_[i].value.reset();
+        bound_[i].buffer.reset();
+      }
     }
-    std::vector<Elements> elements = elements_of(arguments, run_.token);
+    std::vector<Elements> elements =
+        elements_of({arguments_.begin(), arguments_.end()}, run_.token);
     Values values;
     for (size_t i = 0; i < bound_.size(); ++i) {
       if (i >= elements.size() && recording_.places[i].input != absent)
@@ -81,18 +103,22 @@ class Replay::Call {
       bound.buffer = std::move(i < elements.size() ? elements[i].buffer : *next++);
       run_.inputs[input] = i < elements.size() ? elements[i].data : bound.buffer->data();
     }
+    const Lock lock(context_.graph_mutex);
+    note_ancestry();
     return Verdict::Done;
   }
 
-  Tensors run(std::span<const Sym> variables) {
-    run_.scalars = recording_.scalars;
-    for (size_t i = 0; i < recording_.variables.size(); ++i) {
-      run_.scalars[i] = evaluate(variables[i], {});
-      values_of_variables_[recording_.variables[i]] = variables[i].node();
+  void run(const ReplayCall& call) {
+    if (!recording_.variables.empty()) size_results(call.signature->values);
+    if (!replay_.executable_->schedule().prologue.empty()) hoist();
+    std::optional<BusyValues> busy;
+    if (replay_.writes_) reuse_buffers(busy.emplace(context_));
+    for (size_t i = 0; i < made_.size(); ++i) {
+      Made& made = made_[i];
+      if (!made.buffer)
+        made.buffer = make_recycled<Buffer>(context_.allocator(made.type.device), made.bytes);
+      run_.outputs[i] = made.buffer->data();
     }
-    const std::shared_ptr<const Hoisted> hoisted = hoist();
-    BusyValues busy(context_);
-    allocate_outputs(busy);
     ValuePtr next_random = take_draws();
     replay_.executable_->run(context_, run_);
     if (next_random) {
@@ -100,26 +126,35 @@ class Replay::Call {
     } else if (recording_.reseeded) {
       context_.set_random_state(*recording_.reseeded);
     }
-    return commit();
+    commit(call.outputs);
   }
 
   // Lets go of all that the call held.
   void clear() {
-    for (Bound& bound : bound_) bound = {};
-    if (!values_of_variables_.empty()) values_of_variables_.clear();
-    types_.clear();
-    outputs_.clear();
-    results_.clear();
-    run_.outputs.clear();
-    run_.hoisted.clear();
+    for (Bound& bound : bound_) {
+      bound.value.reset();
+      bound.buffer.reset();
+    }
+    for (Made& made : made_) made.value.reset();
+    kept_.clear();
+    hoisted_.reset();
   }
 
  private:
   struct Bound {
-    SlotPtr slot;
+    Slot* slot = nullptr;  // which an argument, the recording or `kept_` holds
     ValuePtr value;
     BufferPtr buffer;
     uint64_t version = 0;
+  };
+
+  struct Made {
+    Type type;
+    int64_t bytes = 0;
+    // These two, until the value takes them.
+    BufferPtr buffer;
+    LineagePtr lineage;
+    ValuePtr value;
   };
 
   // Values whose buffers are being overwritten. Whoever wants to read one waits for the call to
@@ -155,11 +190,35 @@ class Replay::Call {
     return random_value(context_, read_slot(own)->type.device, recording_.reseeded.value_or(state));
   }
 
-  SlotPtr slot_of(const Place& place) const {
+  // Sets the variables, and with them the results' types.
+  void size_results(std::span<const Sym> variables) {
+    NodeMap<Node> values;
+    for (size_t i = 0; i < recording_.variables.size(); ++i) {
+      run_.scalars[i] = evaluate(variables[i], {});
+      values[recording_.variables[i]] = variables[i].node();
+    }
+    for (size_t i = 0; i < made_.size(); ++i) {
+      Type& type = made_[i].type = recording_.results[i].type;
+      if (!values.empty()) type.shape = substitute(type.shape, values);
+      made_[i].bytes = bytes_of(type);
+    }
+  }
+
+  bool types_are_as_captured() const {
+    const auto fits = [&](const TensorPtr& given, const ArgumentType& wanted) {
+      return given->context().get() == &context_ && !given->is_view() &&
+             wanted.type.weak == DType::Void && given->slot()->value()->type == wanted.type;
+    };
+    return recording_.variables.empty() &&
+           std::ranges::equal(arguments_, recording_.arguments, fits);
+  }
+
+  // Valid until the next use.
+  const SlotPtr& slot_of(const Place& place) {
     switch (place.kind) {
       case PlaceKind::Argument: return arguments_[place.argument]->slot();
       case PlaceKind::ArgumentGradient: return arguments_[place.argument]->gradient_slot();
-      case PlaceKind::Kept: return place.kept.lock();
+      case PlaceKind::Kept: return kept_.emplace_back(place.kept.lock());
       default: return place.outside;
     }
   }
@@ -180,53 +239,50 @@ class Replay::Call {
     for (size_t i = 0; i < bound_.size(); ++i) {
       const Place& place = recording_.places[i];
       Bound& bound = bound_[i];
-      bound.slot = slot_of(place);
-      bound.value = place.constant;
+      bound.slot = (i < arguments_.size() ? arguments_[i]->slot() : slot_of(place)).get();
+      if (place.constant) bound.value = place.constant;
       if (!bound.slot || place.kind == PlaceKind::Kept) continue;
       if (!still_holds(place, *bound.slot)) return Verdict::Stale;
       bound.version = bound.slot->version;
       if (place.kind != PlaceKind::Argument && place.was_read) bound.value = bound.slot->value();
       if (place.kind == PlaceKind::Argument && place.written) check_writable(*arguments_[i]);
     }
-    return has_harmful_alias() ? Verdict::Plain : Verdict::Done;
+    const bool may_harm = replay_.writes_ || recording_.differentiates;
+    return may_harm && has_harmful_alias() ? Verdict::Plain : Verdict::Done;
   }
 
   // The usual case, in which nothing has to be computed or copied first.
   bool bind_stored_inputs() {
-    const auto value_at = [&](size_t i) -> const ValuePtr& {
-      return i < arguments_.size() ? bound_[i].slot->value() : bound_[i].value;
-    };
-    for (size_t i = 0; i < bound_.size(); ++i) {
-      if (i < arguments_.size() && arguments_[i]->is_view()) return false;
-      if (i >= arguments_.size() && recording_.places[i].input == absent) continue;
-      const Value& value = *value_at(i);
-      if (!value.buffer || value.busy || !value.strides.empty()) return false;
-    }
+    const size_t count = arguments_.size();
     for (size_t i = 0; i < bound_.size(); ++i) {
       Bound& bound = bound_[i];
+      if (i < count && arguments_[i]->is_view()) return false;
       const int input = recording_.places[i].input;
+      if (i >= count && input == absent) continue;
+      const ValuePtr& value = i < count ? bound.slot->value() : bound.value;
+      if (!value->buffer || value->busy || !value->strides.empty()) return false;
       if (input == absent) continue;
-      if (i < arguments_.size()) {
+      if (i < count) {
         // Tensor::value also tells the value who holds it, unless it knows.
-        const bool known = bound.slot->marks == 0 && !value_at(i)->holder.expired();
-        bound.value = known ? value_at(i) : arguments_[i]->value();
+        if (bound.slot->marks > 0 || value->holder.expired()) arguments_[i]->value();
+        // Holding the buffer keeps others from writing it, unless it is a user's memory.
+        if (replay_.writes_ || bound.slot->home || value->buffer->borrowed()) bound.value = value;
       }
-      bound.buffer = bound.value->buffer;
+      bound.buffer = value->buffer;
       run_.inputs[input] = bound.buffer->data();
     }
     return true;
   }
 
   bool share_memory(size_t i, size_t j) const {
-    const SlotPtr& a = bound_[i].slot;
-    const SlotPtr& b = bound_[j].slot;
+    const Slot* a = bound_[i].slot;
+    const Slot* b = bound_[j].slot;
     return a == b || (a && b && a->home && b->home && a->home->overlaps(*b->home));
   }
 
   // The capture took its places to be different tensors. That matters if one is written, or if a
   // gradient should have come through both.
   bool has_harmful_alias() const {
-    if (!replay_.writes_ && !recording_.differentiates) return false;
     for (size_t i = 0; i < bound_.size(); ++i) {
       const Place& place = recording_.places[i];
       // Tensors from outside were told apart at capture, unless they wrap the same memory.
@@ -262,9 +318,8 @@ class Replay::Call {
     return false;
   }
 
-  std::shared_ptr<const Hoisted> hoist() {
+  void hoist() {
     const Schedule& schedule = replay_.executable_->schedule();
-    if (schedule.prologue.empty()) return nullptr;
     std::vector<uint64_t> versions;
     for (const Step& step : schedule.prologue) {
       for (const Memory& memory : step.buffers) {
@@ -280,6 +335,7 @@ class Replay::Call {
     const bool fresh = replay_.hoisted_ && replay_.hoisted_->versions == versions;
     // New buffers, since other threads may still be replaying with the old ones.
     Hoisted next = {std::move(versions), {}};
+    run_.hoisted.clear();
     for (size_t i = 0; i < schedule.hoisted.size(); ++i) {
       if (const Memory& kept = schedule.hoisted[i]; !fresh) {
         next.buffers.push_back(context_.allocate(evaluate(kept.bytes, run_.scalars), kept.device));
@@ -290,13 +346,7 @@ class Replay::Call {
       replay_.executable_->run_prologue(context_, run_);
       replay_.hoisted_ = std::make_shared<const Hoisted>(std::move(next));
     }
-    return replay_.hoisted_;
-  }
-
-  Type type_of(size_t output) const {
-    Type type = recording_.results[output].type;
-    if (!values_of_variables_.empty()) type.shape = substitute(type.shape, values_of_variables_);
-    return type;
+    hoisted_ = replay_.hoisted_;
   }
 
   // Whether only the slot and this call hold the place's value, and the value's memory.
@@ -308,32 +358,25 @@ class Replay::Call {
            (bound.slot->home || bound.buffer.use_count() == 2);
   }
 
-  void allocate_outputs(BusyValues& busy) {
+  // Gives results the memory of the values that they replace, where nobody else can see those.
+  void reuse_buffers(BusyValues& busy) {
     const Schedule& schedule = replay_.executable_->schedule();
-    outputs_.resize(recording_.results.size());
-    if (replay_.writes_) {
-      const Lock lock(context_.graph_mutex);
-      for (size_t i = 0; i < bound_.size(); ++i) {
-        const int output = recording_.places[i].output;
-        if (output == absent || !schedule.outputs[output].in_place || !can_overwrite(i)) continue;
-        outputs_[output] = bound_[i].buffer;
-        busy.add(bound_[i].value);
-      }
-      for (size_t i = 0; i < replay_.last_outputs_.size(); ++i) {
-        const SlotPtr slot = replay_.last_outputs_[i].lock();
-        if (!slot || slot->value()->type != type_of(i)) continue;
-        const ValuePtr& last = slot->value();
-        if (last.use_count() > 1 || last->buffer.use_count() != 1 || last->buffer->readonly()) {
-          continue;
-        }
-        outputs_[i] = last->buffer;
-        busy.add(last);
-      }
+    const Lock lock(context_.graph_mutex);
+    for (size_t i = 0; i < bound_.size(); ++i) {
+      const int output = recording_.places[i].output;
+      if (output == absent || !schedule.outputs[output].in_place || !can_overwrite(i)) continue;
+      made_[output].buffer = bound_[i].buffer;
+      busy.add(bound_[i].value);
     }
-    for (size_t i = 0; i < outputs_.size(); ++i) {
-      types_.push_back(type_of(i));
-      if (!outputs_[i]) outputs_[i] = context_.allocate(bytes_of(types_[i]), types_[i].device);
-      run_.outputs.push_back(outputs_[i]->data());
+    for (size_t i = 0; i < replay_.last_outputs_.size(); ++i) {
+      const SlotPtr slot = replay_.last_outputs_[i].lock();
+      if (!slot || slot->value()->type != made_[i].type) continue;
+      const ValuePtr& last = slot->value();
+      if (last.use_count() > 1 || last->buffer.use_count() != 1 || last->buffer->readonly()) {
+        continue;
+      }
+      made_[i].buffer = last->buffer;
+      busy.add(last);
     }
   }
 
@@ -358,16 +401,17 @@ class Replay::Call {
       bound.buffer.reset();
       return assign(arguments_[index], std::move(value));
     }
-    const std::weak_ptr<Value> old = read_slot(bound.slot);
+    const SlotPtr slot = slot_of(recording_.places[index]);
+    const std::weak_ptr<Value> old = read_slot(slot);
     bound.value.reset();
-    write_slot(bound.slot, value);
-    if (value) move_home(*bound.slot, old, *value);
+    write_slot(slot, value);
+    if (value) move_home(*slot, old, *value);
   }
 
   void write_places() {
     for (size_t i = 0; i < bound_.size(); ++i) {
       const Place& place = recording_.places[i];
-      if (place.written) write(i, place.output == absent ? nullptr : results_[place.output]);
+      if (place.written) write(i, place.output == absent ? nullptr : made_[place.output].value);
     }
     for (size_t i = 0; i < arguments_.size(); ++i) {
       const auto [before, after] = recording_.marked[i];
@@ -375,24 +419,41 @@ class Replay::Call {
     }
   }
 
-  Tensors commit() {
-    std::optional<Lock> lock(context_.graph_mutex);
-    for (size_t i = 0; i < outputs_.size(); ++i) {
-      for (const int place : recording_.results[i].ancestors) {
-        ancestors_.push_back(bound_[place].value);
+  LineagePtr lineage_of(const Result& result) const {
+    if (result.ancestors.empty() || !is_float(result.type.dtype)) return nullptr;
+    std::shared_ptr<Lineage> lineage = lineage_for(result.ancestors.size());
+    Values with_history;  // which they may share, so it is walked once for all
+    for (const int place : result.ancestors) {
+      const Bound& bound = bound_[place];
+      const ValuePtr& ancestor = bound.value ? bound.value : bound.slot->value();
+      if (!ancestor->inputs.empty() || ancestor->lineage) {
+        with_history.push_back(ancestor);
+      } else if (is_float(ancestor->type.dtype)) {
+        lineage->add(*ancestor);
       }
-      results_.push_back(sealed_value(std::move(types_[i]), std::move(outputs_[i]), ancestors_));
-      ancestors_.clear();
     }
-    // Writing may run kernels, which never happens under that lock.
-    if (replay_.writes_) lock.reset();
-    write_places();
-    if (!lock) lock.emplace(context_.graph_mutex);
-    Tensors returned(recording_.returned);
+    if (!with_history.empty()) add_ancestry(*lineage, with_history);
+    return lineage;
+  }
+
+  void note_ancestry() {
+    auto made = made_.begin();
+    for (const Result& result : recording_.results) made++->lineage = lineage_of(result);
+  }
+
+  void commit(std::span<TensorPtr> returned) {
+    for (Made& made : made_) {
+      made.value = data_value(made.type, std::move(made.buffer));
+      made.value->lineage = std::move(made.lineage);
+    }
+    std::optional<Lock> lock;
+    if (replay_.writes_ || replay_.changes_marks_) {
+      write_places();
+      lock.emplace(context_.graph_mutex);  // not before, since writing may run kernels
+    }
     for (size_t i = 0; i < returned.size(); ++i) {
-      returned[i] = returned_tensor(i, std::move(results_[i]));
+      returned[i] = returned_tensor(i, std::move(made_[i].value));
     }
-    return returned;
   }
 
   Replay& replay_;
@@ -400,11 +461,9 @@ class Replay::Call {
   const Recording& recording_;
   std::span<const TensorPtr> arguments_;
   std::vector<Bound> bound_;  // for each place
-  NodeMap<Node> values_of_variables_;
-  std::vector<Type> types_;
-  std::vector<BufferPtr> outputs_;
-  Values ancestors_;
-  Values results_;
+  std::vector<Made> made_;    // for each result
+  std::vector<SlotPtr> kept_;
+  std::shared_ptr<const Hoisted> hoisted_;
   Arguments run_;
 };
 
@@ -419,6 +478,7 @@ Replay::Replay(ContextPtr context, Recording recording, ReplayOptions options)
   for (const Output& output : recording_.function.outputs) roots.push_back(output.node);
   collectives_ = count_collectives(roots);
   writes_ |= collectives_ > 0;
+  for (const auto& [before, after] : recording_.marked) changes_marks_ |= before != after;
 }
 
 Replay::Replay(ContextPtr context, Recording recording, ReplayOptions options, StoredCode code,
@@ -466,26 +526,15 @@ std::shared_ptr<Plan> Replay::plan() const {
   return plan;
 }
 
-bool Replay::plainly_takes(const Tensors& arguments) const {
-  if (!recording_.variables.empty()) return false;
-  const auto fits = [](const TensorPtr& given, const ArgumentType& wanted) {
-    return !given->is_view() && wanted.type.weak == DType::Void &&
-           given->slot()->value()->type == wanted.type;
-  };
-  const Lock lock(context_->graph_mutex);
-  return std::ranges::equal(arguments, recording_.arguments, fits);
-}
-
-Verdict Replay::run(const Tensors& arguments, std::span<const Sym> variables, const Token* token,
-                    Tensors& outputs) {
+Verdict Replay::run(const ReplayCall& request) {
   std::optional<Lock> turn;
   if (writes_) turn.emplace(context_->run_mutex);
   std::optional<Attendance> attendance;
   if (collectives_ > 0) attendance.emplace(*context_, collectives_);
   std::unique_ptr<Call> call(spare_call_.exchange(nullptr));
   if (!call) call = std::make_unique<Call>(*this);
-  const Verdict verdict = call->bind(arguments, token);
-  if (verdict == Verdict::Done) outputs = call->run(variables);
+  const Verdict verdict = call->bind(request);
+  if (verdict == Verdict::Done) call->run(request);
   call->clear();
   call.reset(spare_call_.exchange(call.release()));
   return verdict;

@@ -23,6 +23,14 @@ enum class Verdict : uint8_t {
   Plain,  // only calling the function gives the right answer for these arguments
 };
 
+struct ReplayCall {
+  std::span<const TensorPtr> arguments;
+  std::span<TensorPtr> outputs;  // as many as the recording returns
+  const Token* token = nullptr;
+  // Without one, the call is Stale unless the arguments' types are plainly those of the capture.
+  const Signature* signature = nullptr;
+};
+
 class Replay {
  public:
   // `variables` are the values at which to tune.
@@ -44,11 +52,8 @@ class Replay {
   // With each variable at its greatest.
   std::shared_ptr<Plan> plan() const;
 
-  // Whether the arguments have the capture's signature, if that can be told without making theirs.
-  bool plainly_takes(const Tensors& arguments) const;
-  // Fills `outputs` if the verdict is Done. Otherwise, and on failure, nothing has changed.
-  Verdict run(const Tensors& arguments, std::span<const Sym> variables, const Token* token,
-              Tensors& outputs);
+  // Fills the outputs if the verdict is Done. Otherwise, and on failure, nothing has changed.
+  Verdict run(const ReplayCall& call);
 
  private:
   class Call;
@@ -66,6 +71,7 @@ class Replay {
   ReplayOptions options_;
   std::shared_ptr<Executable> executable_;
   bool writes_ = false;  // so calls take turns
+  bool changes_marks_ = false;
   size_t collectives_ = 0;
   StoredCode stored_code_;
   SlotPtr random_;  // null for the context's stream

@@ -4,6 +4,7 @@
 #include <chrono>
 
 #include "base/checked.h"
+#include "base/short_array.h"
 #include "ir/interpreter.h"
 #include "ir/print.h"
 #include "ir/sym.h"
@@ -69,39 +70,41 @@ class Run {
   using Clock = std::chrono::steady_clock;
 
   void step(const Step& step, const Program& program) {
-    args_.clear();
-    args_.reserve(step.buffers.size() + step.scalars.size());
+    constexpr size_t usual_arguments = 32;
+    ShortArray<int64_t, usual_arguments> room(step.buffers.size() + step.scalars.size());
+    const std::span<int64_t> args = room.items();
+    auto next = args.begin();
     for (const Memory& memory : step.buffers) {
-      args_.push_back(reinterpret_cast<intptr_t>(address_of(memory)) + memory.skipped_bytes);
+      *next++ = reinterpret_cast<intptr_t>(address_of(memory)) + memory.skipped_bytes;
     }
-    for (const int64_t scalar : step.scalars) args_.push_back(arguments_.scalars[scalar]);
-    if (step.copies && args_[0] == args_[1]) return;
+    for (const int64_t scalar : step.scalars) *next++ = arguments_.scalars[scalar];
+    if (step.copies && args[0] == args[1]) return;
     // Once an input has been overwritten there is no way back.
     if (arguments_.token != nullptr && !committed_) {
       stop_if_cancelled(arguments_.token);
       committed_ = overwrites_input(step);
     }
     const bool timed = kernels_are_timed(context_);
-    if (gpus_) gpus_->fetch_operands(step, args_);
+    if (gpus_) gpus_->fetch_operands(step, args);
     const auto start = timed ? time_when_idle(step) : Clock::time_point();
-    const bool in_range = launch(step, program);
+    const bool in_range = launch(step, program, args);
     context_.kernels_run.fetch_add(1, std::memory_order_relaxed);
     if (timed) {
       const Clock::duration taken = time_when_idle(step) - start;
-      report_run(context_, {program.name, step.buffers[0].device, start, taken}, step, args_,
+      report_run(context_, {program.name, step.buffers[0].device, start, taken}, step, args,
                  arguments_.scalars);
     }
     if (!in_range) fail(Code::Argument, failed_check);
   }
 
-  bool launch(const Step& step, const Program& program) {
+  bool launch(const Step& step, const Program& program, std::span<const int64_t> args) {
     const int device = step.buffers[0].device;
-    if (gpus_ && (is_gpu(device) || is_transfer(step))) return gpus_->step(step, program, args_);
+    if (gpus_ && (is_gpu(device) || is_transfer(step))) return gpus_->step(step, program, args);
     if (!program.code) {
-      run_collective(context_, step.kernel, args_);
+      run_collective(context_, step.kernel, args);
       return true;
     }
-    return program.run(context_.backend(device), args_, scratch_ ? scratch_->data() : nullptr);
+    return program.run(context_.backend(device), args, scratch_ ? scratch_->data() : nullptr);
   }
 
   Clock::time_point time_when_idle(const Step& step) {
@@ -138,7 +141,6 @@ class Run {
   std::vector<BufferPtr> arenas_;
   BufferPtr scratch_;
   std::optional<GpuRun> gpus_;
-  Ints args_;
   bool committed_ = false;
 };
 

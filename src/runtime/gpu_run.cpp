@@ -80,7 +80,7 @@ void GpuRun::transfer(const Memory& from, int64_t address, int device, std::byte
 
 // Besides a copy's source, that is what belongs to no device, such as a range of integers, and was
 // stored for a step of another.
-void GpuRun::fetch_operands(const Step& step, Ints& args) {
+void GpuRun::fetch_operands(const Step& step, std::span<int64_t> args) {
   if (is_transfer(step)) return;
   const int device = step.buffers[0].device;
   if (device != device_) flush();
@@ -94,7 +94,7 @@ void GpuRun::fetch_operands(const Step& step, Ints& args) {
   }
 }
 
-bool GpuRun::step(const Step& step, const Program& program, const Ints& args) {
+bool GpuRun::step(const Step& step, const Program& program, std::span<const int64_t> args) {
   const int device = step.buffers[0].device;
   if (!program.code) {
     transfer(step.buffers[1], args[1], device, pointer_to(args[0]));

@@ -33,9 +33,9 @@ class GpuRun {
 
   // Brings over what the step reads from other processors, and points `args` at the copies. Before
   // a step of the CPU it also launches what is held back.
-  void fetch_operands(const Step& step, Ints& args);
+  void fetch_operands(const Step& step, std::span<int64_t> args);
   // For a transfer, or a step of a GPU. False if an index was out of range, here or earlier.
-  bool step(const Step& step, const Program& program, const Ints& args);
+  bool step(const Step& step, const Program& program, std::span<const int64_t> args);
   // Launches the kernels that are held back so that they can go as one graph.
   void flush();
 

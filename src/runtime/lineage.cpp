@@ -16,8 +16,12 @@ constexpr size_t most_serials = 64;
 
 void insert(Lineage& lineage, uint64_t serial) {
   if (lineage.many) return;
-  const auto place = std::ranges::lower_bound(lineage.serials, serial);
-  if (place == lineage.serials.end() || *place != serial) lineage.serials.insert(place, serial);
+  std::vector<uint64_t>& serials = lineage.serials;
+  if (serials.empty() || serials.back() < serial) {
+    serials.push_back(serial);
+  } else if (const auto place = std::ranges::lower_bound(serials, serial); *place != serial) {
+    serials.insert(place, serial);
+  }
   if (lineage.serials.size() <= most_serials) return;
   lineage.many = true;
   lineage.serials = {};

@@ -4,18 +4,23 @@
 
 #include "base/error.h"
 #include "base/lock.h"
+#include "base/recycle.h"
 
 namespace tg {
 namespace {
 
+// In all contexts. While there are none, as in most inference, no value's holder need be asked.
+std::atomic<int64_t> marked_tensors = 0;
+
 SlotPtr make_slot(const ContextPtr& context, ValuePtr value) {
   const bool borrowed = value->buffer && value->buffer->borrowed();
-  auto slot = std::make_shared<Slot>(context, false, borrowed ? value->buffer : nullptr);
+  auto slot = make_recycled<Slot>(context, false, borrowed ? value->buffer : nullptr);
   slot->set(std::move(value));
-  // A user's memory is outside any capture, wherever it was wrapped.
-  Recorder* recorder = active_recorder(*context);
-  if (recorder != nullptr && !borrowed) recorder->created(slot);
-  if (CallFrame* frame = CallFrame::innermost(*context)) frame->touch(slot);
+  if (CallFrame* frame = CallFrame::innermost(*context)) {
+    // A user's memory is outside any capture, wherever it was wrapped.
+    if (frame->recorder() != nullptr && !borrowed) frame->recorder()->created(slot);
+    frame->touch(slot);
+  }
   return slot;
 }
 
@@ -44,11 +49,11 @@ void write_slot(const SlotPtr& slot, ValuePtr value) {
 
 TensorPtr Tensor::make(const ContextPtr& context, ValuePtr value) {
   const int device = value->type.device;
-  return std::make_shared<Tensor>(make_slot(context, std::move(value)), device);
+  return make_recycled<Tensor>(make_slot(context, std::move(value)), device);
 }
 
 TensorPtr Tensor::make_view(const TensorPtr& parent, Node view, Layout layout) {
-  auto tensor = std::make_shared<Tensor>(parent->slot_, parent->device_);
+  auto tensor = make_recycled<Tensor>(parent->slot_, parent->device_);
   tensor->parent_ = parent;
   tensor->base_shape_ = parent->is_view() ? parent->base_shape_ : parent->type().shape;
   tensor->view_ = std::move(view);
@@ -60,6 +65,7 @@ Tensor::~Tensor() {
   if (marked_) {
     const Lock lock(context()->graph_mutex);
     --slot_->marks;
+    --marked_tensors;
   }
   if (parent_) release_in_turn(std::move(parent_));
 }
@@ -142,7 +148,9 @@ void Tensor::mark(bool on) {
   }
   {
     const Lock lock(context()->graph_mutex);
-    slot_->marks += (on ? 1 : 0) - (marked_ ? 1 : 0);
+    const int change = (on ? 1 : 0) - (marked_ ? 1 : 0);
+    slot_->marks += change;
+    marked_tensors += change;
     marked_ = on;
     if (on && gradient_) gradient_->claim = Claim::Plain;
   }
@@ -152,7 +160,7 @@ void Tensor::mark(bool on) {
 const SlotPtr& Tensor::gradient_slot() {
   const Lock lock(context()->graph_mutex);
   if (!gradient_) {
-    gradient_ = std::make_shared<Slot>(context(), true);
+    gradient_ = make_recycled<Slot>(context(), true);
     if (!is_view()) gradient_->gradient_of = slot_;
     Recorder* recorder = active_recorder(*context());
     if (recorder != nullptr && recorder->owns(*slot_)) recorder->created(gradient_);
@@ -161,6 +169,7 @@ const SlotPtr& Tensor::gradient_slot() {
 }
 
 bool is_marked(const Value& value) {
+  if (marked_tensors == 0) return false;
   const TensorPtr owner = value.holder.lock();
   return owner && owner->slot()->marks > 0 && owner->marked() && owner->holds(value);
 }

@@ -6,6 +6,7 @@
 
 #include "base/checked.h"
 #include "base/lock.h"
+#include "base/recycle.h"
 #include "ir/variable.h"
 #include "ops/ops.h"
 #include "runtime/context.h"
@@ -83,20 +84,20 @@ void Value::forget_history() {
 }
 
 ValuePtr data_value(Type type, BufferPtr buffer) {
-  auto value = std::make_shared<Value>(std::move(type));
+  auto value = make_recycled<Value>(std::move(type));
   value->buffer = std::move(buffer);
   return value;
 }
 
 ValuePtr placeholder_value(Type type, Origin origin) {
-  auto value = std::make_shared<Value>(std::move(type));
+  auto value = make_recycled<Value>(std::move(type));
   value->origin = origin;
   value->traced = true;
   return value;
 }
 
 ValuePtr scalar_value(Scalar number, int device, DType weak) {
-  auto value = std::make_shared<Value>(Type{number.dtype, {}, device, weak});
+  auto value = make_recycled<Value>(Type{number.dtype, {}, device, weak});
   value->scalar = number;
   if (weak != DType::Void && is_special(number)) value->body = constant(number);
   return value;
@@ -119,7 +120,7 @@ ValuePtr derived_value(Node body, Values inputs, int device) {
   const bool weak = body.op() == Op::Weak;
   const DType visible = weak ? body.dtype() : DType::Void;
   if (weak) body = body.source(0);
-  auto value = std::make_shared<Value>(Type{body.dtype(), body.shape(), device, visible});
+  auto value = make_recycled<Value>(Type{body.dtype(), body.shape(), device, visible});
   value->traced = has_free_variables(body);
   value->keep = body.op() == Op::Contiguous || body.op() == Op::Copy;
   value->body = std::move(body);

@@ -39,6 +39,24 @@ JIT_FUNCTION(three_results) {
   return NULL;
 }
 
+JIT_FUNCTION(running_sums) {
+  for (size_t i = 0; i < n_out; i++) out[i] = tg_add(i == 0 ? in[0] : out[i - 1], in[i + 1]);
+  return NULL;
+}
+
+TEST(a_replay_takes_and_gives_any_number_of_tensors) {
+  enum { most = 40 };
+  for (size_t count = 2; count <= most; count += count < 6 ? 1 : 34) {
+    tg_jit* jit = jit_of(running_sums, NULL, NULL);
+    for (int call = 0; call < 4; call++) {
+      tg_tensor *in[most], *out[most];
+      for (size_t i = 0; i < count; i++) in[i] = F32(call, 1);
+      assert_ok(tg_jit_call(jit, in, count, out, count - 1));
+      for (size_t i = 2; i <= count; i++) assert_values(out[i - 2], (double)i * call, (double)i);
+    }
+  }
+}
+
 DICT_FUNCTION(named_results) {
   tg_tensor *a = tg_dict_get(in, "a"), *b = tg_dict_get(in, "b");
   TRY(tg_dict_set(out, "sum", tg_add(a, b)));
