@@ -30,8 +30,9 @@ def lazy_side(package: str, task: Task, device: str, **options: Any) -> Side:
     batches: Sequence[Sequence[Any]]
     match task:
         case Inference():
-            weights = copied(task.weights)
-            function, batches = lambda *xs: task.ours(*xs, *weights), [task.inputs]
+            # Not the whole task, for a JIT checks in each call all that its function can reach.
+            ours, weights = task.ours, copied(task.weights)
+            function, batches = lambda *xs: ours(*xs, *weights), [task.inputs]
         case Gradients():
             function, batches = partial(lazy_gradients, task), [[task.seed, *task.inputs]]
         case Training():
@@ -43,6 +44,8 @@ def lazy_side(package: str, task: Task, device: str, **options: Any) -> Side:
 
     jit, inputs = library.TinyJit(function, **options), itertools.cycle(map(copied, batches))
     if package == "libtg" and device == "CPU":  # where a JIT's call returns with its work done
+        if len(batches) == 1:
+            return Side(partial(jit, *next(inputs)))  # as PyTorch's side is called
         return Side(lambda: jit(*next(inputs)))
     realize, wait = library.Tensor.realize, library.Device[device].synchronize
 

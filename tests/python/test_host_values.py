@@ -190,3 +190,29 @@ def test_a_shortcut_keeps_no_instance_alive(refers_back):
     del scaler
     gc.collect()
     assert alive() is None
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda table, row: table.update(a=5),
+        lambda table, row: table.update(c=5),
+        lambda table, row: table.pop("a"),
+        lambda table, row: table.update(a=table.pop("a")),
+        lambda table, row: table.update(bb=table.pop("b")),
+        lambda table, row: row.append(5),
+        lambda table, row: row.reverse(),
+    ],
+)
+def test_a_shortcut_sees_each_change_to_a_dict_or_a_list(change):
+    table, row = {"a": 1, "b": 2}, [3, 4]
+
+    def weigh(x):
+        numbers = [*map(len, table), *table.values(), *row]
+        return x * sum(place * number for place, number in enumerate(numbers, 1))
+
+    jit = TinyJit(weigh)
+    before = results(jit)
+    assert jit._captures.shortcut is not None
+    change(table, row)
+    assert results(jit) == results(weigh) != before

@@ -92,9 +92,10 @@ def changed() -> None:
 
 def before_jit() -> None:
     """To be called when a JIT is."""
-    for key in list(_links.pairs):
-        if key not in _links.accumulators:
-            _links.pairs.pop(key, None)
+    if pairs := _links.pairs:
+        for key in list(pairs):
+            if key not in _links.accumulators:
+                pairs.pop(key, None)
 
 
 def write_through(assigned: Tensor) -> None:

@@ -5,6 +5,7 @@
 #include "native/arguments.h"
 #include "native/capsules.h"
 #include "native/gil.h"
+#include "native/shortcut.h"
 
 namespace tg::python {
 namespace {
@@ -68,37 +69,6 @@ tg_error* call_function(void* /*user*/, tg_dict* inputs, tg_dict* outputs) {
   return returned ? nullptr : tg_error_new(TG_ERR_CANCELLED, "the function raised an exception");
 }
 
-bool yields(PyObject* holder, PyObject* expected) {
-  const Reference items(PyObject_GetIter(holder));
-  for (Py_ssize_t i = 0; items; ++i) {
-    const Reference item(PyIter_Next(items.get()));
-    if (i == PyTuple_GET_SIZE(expected)) return !item;
-    if (item.get() != PyTuple_GET_ITEM(expected, i)) break;
-  }
-  return false;
-}
-
-// See Watch in engine/_survey.py.
-bool still_holds(PyObject* watch) {
-  if (!PyTuple_Check(watch) || PyTuple_GET_SIZE(watch) != 3) return false;
-  PyObject* holder = PyTuple_GET_ITEM(watch, 0);
-  PyObject* name = PyTuple_GET_ITEM(watch, 1);
-  PyObject* expected = PyTuple_GET_ITEM(watch, 2);
-  if (name == Py_None) return PyTuple_Check(expected) && yields(holder, expected);
-  if (!PyDict_Check(holder)) return Reference(PyObject_GetAttr(holder, name)).get() == expected;
-  PyObject* entry = PyDict_GetItemWithError(holder, name);
-  return (entry != nullptr ? entry : Py_None) == expected;
-}
-
-PyObject* unchanged(PyObject* /*module*/, PyObject* watches) {
-  bool holds = PyTuple_Check(watches);
-  for (Py_ssize_t i = 0; holds && i < PyTuple_GET_SIZE(watches); ++i) {
-    holds = still_holds(PyTuple_GET_ITEM(watches, i)) && PyErr_Occurred() == nullptr;
-  }
-  PyErr_Clear();  // what can no longer be read has changed
-  return PyBool_FromLong(holds ? 1 : 0);
-}
-
 PyObject* new_jit(PyObject* /*module*/, PyObject* arguments) {
   Held context;
   const char* options = nullptr;
@@ -134,11 +104,10 @@ bool add_extras(PyObject* module) {
       {"wrap", wrap, METH_VARARGS, "tg_wrap of a device, a dtype, a shape and an address."},
       {"to_capsule", to_capsule, METH_VARARGS, "tg_to_dlpack, as a capsule."},
       {"from_capsule", from_capsule, METH_VARARGS, "tg_from_dlpack of a device and a capsule."},
-      {"unchanged", unchanged, METH_O, "Whether each of a tuple of watches still holds."},
       {"new_jit", new_jit, METH_VARARGS, "tg_jit_new_dict of a context and options."},
       {"call_jit", call_jit, METH_VARARGS, "tg_jit_call_dict of a JIT, inputs and its function."},
       {}};
-  return PyModule_AddFunctions(module, functions) == 0;
+  return PyModule_AddFunctions(module, functions) == 0 && add_shortcut(module);
 }
 
 }  // namespace tg::python

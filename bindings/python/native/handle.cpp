@@ -91,11 +91,13 @@ bool add_handle_type(PyObject* module) {
 }
 
 PyObject* object_for(void* handle) {
-  const bool is_tensor = handle != nullptr && std::strcmp(tg_kind_of(handle), "tensor") == 0;
-  return adopt(handle, is_tensor ? tensor_type : handle_type);
+  const bool tensor = handle != nullptr && std::strcmp(tg_kind_of(handle), "tensor") == 0;
+  return adopt(handle, tensor ? tensor_type : handle_type);
 }
 
 PyObject* tensor_for(tg_tensor* handle) { return adopt(handle, tensor_type); }
+
+bool is_tensor(PyObject* object) { return Py_IS_TYPE(object, tensor_type); }
 
 bool succeeded(tg_error* error) {
   if (error == nullptr) return true;

@@ -21,6 +21,9 @@ bool add_handle_type(PyObject* module);
 PyObject* object_for(void* handle);
 PyObject* tensor_for(tg_tensor* handle);
 
+// Of that very class, not of one derived from it.
+bool is_tensor(PyObject* object);
+
 // Takes the error over and raises it, unless it is NULL.
 bool succeeded(tg_error* error);
 

@@ -64,7 +64,7 @@ class Shortcut:
         self._is_one = type(self._result) is Hole
         # The commonest form, tensors alone, is checked without taking the arguments apart.
         self._training, kinds = form[0], form[1:]
-        self._tensor_kinds = kinds if all(kind is Tensor for kind in kinds) else None
+        self._tensor_count = len(kinds) if all(kind is Tensor for kind in kinds) else None
         self._is_tuple = type(self._result) is tuple and self._result == self._names
         self._watches = (*watches, *((x, name, getattr(x, name)) for x, name in _SETTINGS))
 
@@ -77,7 +77,7 @@ class Shortcut:
     def replay(self, args: tuple[Any, ...], kwargs: dict[str, Any]) -> Any:
         """The call's result, or NotImplemented if it must take the long way."""
         tensors: Any = args
-        if not kwargs and [*map(type, args)] == self._tensor_kinds:
+        if not kwargs and len(args) == self._tensor_count and c.are_tensors(args):
             same_form = c.tg_is_training(context) is self._training
         else:
             tensors = []

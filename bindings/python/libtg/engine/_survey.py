@@ -16,6 +16,7 @@ import weakref
 from collections import deque
 from collections.abc import Callable, Hashable, Iterable, Iterator
 from functools import lru_cache, partial
+from itertools import chain
 from pathlib import PurePath
 from types import BuiltinFunctionType, FunctionType, MappingProxyType, MethodType, ModuleType
 from typing import Any, TypeAlias
@@ -41,7 +42,8 @@ _GENERATORS = ("random", "numpy.random")
 
 
 # A place that a survey has read, and what it found there. With a name, the place is an attribute or
-# a dict's entry. Without one it is a container, with a tuple of its items.
+# a dict's entry. Without one it is a container, with a tuple of its items: for a plain dict, each
+# key and then its value.
 Watch: TypeAlias = tuple[object, str | None, object]
 
 
@@ -142,11 +144,13 @@ class Survey:
         return (*marks, *self._walk(inside, passed=False)) if inside else tuple(marks)
 
     def _watch_items(self, container: Any) -> None:
-        if self.watches is not None:
-            views = (
-                (container, container.values()) if hasattr(container, "values") else (container,)
-            )
-            self.watches += [(view, None, tuple(view)) for view in views]
+        if self.watches is None or type(container) is tuple:
+            return
+        if type(container) is dict:
+            self.watches.append((container, None, tuple(chain.from_iterable(container.items()))))
+            return
+        views = (container, container.values()) if hasattr(container, "values") else (container,)
+        self.watches += [(view, None, tuple(view)) for view in views]
 
     def _watch_attributes(self, holder: object) -> None:
         if self.watches is None:

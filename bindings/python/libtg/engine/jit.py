@@ -11,7 +11,7 @@ import threading
 import weakref
 from collections import OrderedDict
 from collections.abc import Callable, Hashable
-from types import MethodType
+from types import FunctionType, MethodType
 from typing import Any
 
 from libtg import _gradients, _library
@@ -110,7 +110,7 @@ class TinyJit:
         self._instance: object = None  # of a method
 
     def __get__(self, instance: object, owner: type | None = None) -> TinyJit:
-        if instance is None or not inspect.isfunction(self.fxn):
+        if instance is None or not isinstance(self.fxn, FunctionType):
             return self
         captures = self._by_instance.get(id(instance))
         if captures is None:
