@@ -30,6 +30,8 @@ void mark_steady(Recording& recording, bool prune) {
   std::fill_n(function.steady_scalars.begin(), recording.variables.size() + 2, false);
 }
 
+bool is_stored(const Value& value) { return value.buffer && !value.busy && value.strides.empty(); }
+
 // Most of a call's results have a few ancestors, whose serials then take one allocation.
 std::shared_ptr<Lineage> lineage_for(size_t ancestors) {
   auto lineage = make_recycled<Lineage>();
@@ -236,16 +238,17 @@ class Replay::Call {
   }
 
   Verdict find_slots() {
-    for (size_t i = 0; i < bound_.size(); ++i) {
-      const Place& place = recording_.places[i];
-      Bound& bound = bound_[i];
-      bound.slot = (i < arguments_.size() ? arguments_[i]->slot() : slot_of(place)).get();
+    auto next = bound_.begin();
+    for (const Place& place : recording_.places) {
+      Bound& bound = *next++;
+      const bool is_argument = place.kind == PlaceKind::Argument;
+      bound.slot = (is_argument ? arguments_[place.argument]->slot() : slot_of(place)).get();
       if (place.constant) bound.value = place.constant;
-      if (!bound.slot || place.kind == PlaceKind::Kept) continue;
+      if (bound.slot == nullptr || place.kind == PlaceKind::Kept) continue;
       if (!still_holds(place, *bound.slot)) return Verdict::Stale;
       bound.version = bound.slot->version;
-      if (place.kind != PlaceKind::Argument && place.was_read) bound.value = bound.slot->value();
-      if (place.kind == PlaceKind::Argument && place.written) check_writable(*arguments_[i]);
+      if (!is_argument && place.was_read) bound.value = bound.slot->value();
+      if (is_argument && place.written) check_writable(*arguments_[place.argument]);
     }
     const bool may_harm = replay_.writes_ || recording_.differentiates;
     return may_harm && has_harmful_alias() ? Verdict::Plain : Verdict::Done;
@@ -253,23 +256,29 @@ class Replay::Call {
 
   // The usual case, in which nothing has to be computed or copied first.
   bool bind_stored_inputs() {
-    const size_t count = arguments_.size();
-    for (size_t i = 0; i < bound_.size(); ++i) {
-      Bound& bound = bound_[i];
-      if (i < count && arguments_[i]->is_view()) return false;
-      const int input = recording_.places[i].input;
-      if (i >= count && input == absent) continue;
-      const ValuePtr& value = i < count ? bound.slot->value() : bound.value;
-      if (!value->buffer || value->busy || !value->strides.empty()) return false;
-      if (input == absent) continue;
-      if (i < count) {
+    auto next = bound_.begin();
+    for (const Place& place : recording_.places) {
+      Bound& bound = *next++;
+      const Value* value = bound.value.get();
+      if (place.kind == PlaceKind::Argument) {
+        Tensor& argument = *arguments_[place.argument];
+        if (argument.is_view()) return false;
+        value = bound.slot->value().get();
+        if (!is_stored(*value)) return false;
+        if (place.input == absent) continue;
         // Tensor::value also tells the value who holds it, unless it knows.
-        if (bound.slot->marks > 0 || value->holder.expired()) arguments_[i]->value();
+        if (bound.slot->marks > 0 || value->holder.expired()) argument.value();
         // Holding the buffer keeps others from writing it, unless it is a user's memory.
-        if (replay_.writes_ || bound.slot->home || value->buffer->borrowed()) bound.value = value;
+        if (replay_.writes_ || bound.slot->home || value->buffer->borrowed()) {
+          bound.value = bound.slot->value();
+        }
+      } else if (place.input == absent) {
+        continue;
+      } else if (!is_stored(*value)) {
+        return false;
       }
+      run_.inputs[place.input] = value->buffer->data();
       bound.buffer = value->buffer;
-      run_.inputs[input] = bound.buffer->data();
     }
     return true;
   }
@@ -526,17 +535,17 @@ std::shared_ptr<Plan> Replay::plan() const {
   return plan;
 }
 
-Verdict Replay::run(const ReplayCall& request) {
+Verdict Replay::run(const ReplayCall& call) {
   std::optional<Lock> turn;
   if (writes_) turn.emplace(context_->run_mutex);
   std::optional<Attendance> attendance;
   if (collectives_ > 0) attendance.emplace(*context_, collectives_);
-  std::unique_ptr<Call> call(spare_call_.exchange(nullptr));
-  if (!call) call = std::make_unique<Call>(*this);
-  const Verdict verdict = call->bind(request);
-  if (verdict == Verdict::Done) call->run(request);
-  call->clear();
-  call.reset(spare_call_.exchange(call.release()));
+  std::unique_ptr<Call> work(spare_call_.exchange(nullptr));
+  if (!work) work = std::make_unique<Call>(*this);
+  const Verdict verdict = work->bind(call);
+  if (verdict == Verdict::Done) work->run(call);
+  work->clear();
+  work.reset(spare_call_.exchange(work.release()));
   return verdict;
 }
 

@@ -14,17 +14,22 @@ namespace {
 // Bounds the cost of a loop that realizes each step from the one before.
 constexpr size_t most_serials = 64;
 
-void insert(Lineage& lineage, uint64_t serial) {
-  if (lineage.many) return;
-  std::vector<uint64_t>& serials = lineage.serials;
-  if (serials.empty() || serials.back() < serial) {
-    serials.push_back(serial);
-  } else if (const auto place = std::ranges::lower_bound(serials, serial); *place != serial) {
-    serials.insert(place, serial);
-  }
+// Apart, so that the usual case of a newer serial stays short.
+[[gnu::noinline]] void insert_anywhere(Lineage& lineage, uint64_t serial) {
+  const auto place = std::ranges::lower_bound(lineage.serials, serial);
+  if (place == lineage.serials.end() || *place != serial) lineage.serials.insert(place, serial);
   if (lineage.serials.size() <= most_serials) return;
   lineage.many = true;
   lineage.serials = {};
+}
+
+inline void insert(Lineage& lineage, uint64_t serial) {
+  if (lineage.many) return;
+  std::vector<uint64_t>& serials = lineage.serials;
+  if (serials.size() < most_serials && (serials.empty() || serials.back() < serial)) {
+    return serials.push_back(serial);
+  }
+  insert_anywhere(lineage, serial);
 }
 
 bool reaches_a_mark(const Value& root) {
