@@ -16,9 +16,10 @@ class AdditionTest(unittest.TestCase):
         self.folder = Path(folder.name)
 
     def header_with(self, addition: str) -> Path:
-        before, guard, after = (ROOT / "include/tg.h").read_text().rpartition("#ifdef __cplusplus")
+        text = (ROOT / "include/tg.h").read_text()
+        before, comment, after = text.rpartition("/* Loads a libtg file")
         header = self.folder / "tg.h"
-        header.write_text(f"{before}{addition}\n{guard}{after}")
+        header.write_text(f"{before}{addition}\n{comment}{after}")
         return header
 
     def generate(self, language: str, addition: str, *options: str) -> str:

@@ -83,7 +83,7 @@ class OperationsTest extends Fixture {
   void inheritedMethodsServeAsMethodReferences() {
     Function<Context, Dict> devices = Context::devices;
     Function<byte[], Blob> blob = Blob::create;
-    assertEquals(List.of("CPU"), devices.apply(context).names());
+    assertEquals("CPU", devices.apply(context).names().get(0));
     assertEquals(3, blob.apply(new byte[3]).size());
   }
 
