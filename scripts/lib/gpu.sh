@@ -4,7 +4,7 @@
 # None of these runs a kernel on the CPU, so they need no LLVM.
 # shellcheck disable=SC2034 # the stages read it
 gpu_programs=(
-  device_gpu_test_gpu codegen_gpu_test_nests schedule_test_random_graphs
+  device_gpu_test_gpu codegen_gpu_test_nests schedule_test_random_graphs format_test_onnx
   jit_test_replay jit_test_state jit_test_variables jit_test_threads jit_test_random_programs
 )
 

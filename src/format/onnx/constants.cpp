@@ -31,12 +31,20 @@ int64_t extent_of(const Node& x) {
 
 bool is_constant(const Node& x) { return x.op() == Op::Const; }
 
+Elements elements_on_host(const TensorPtr& tensor) {
+  Elements elements = tg::elements_of({tensor})[0];
+  if (elements.buffer->memory() == nullptr) return elements;
+  const BufferPtr copy = tensor->context()->allocate(bytes_of(tensor->type()));
+  copy_bytes(nullptr, copy->data(), elements.buffer->memory(), elements.data, copy->bytes());
+  return {.buffer = copy, .data = copy->data(), .value = nullptr, .copied = true};
+}
+
 }  // namespace
 
 bool is_integer_zeros(const TensorPtr& tensor) {
   const Type type = tensor->type();
   if (!is_integer(type.dtype)) return false;
-  const Elements elements = tg::elements_of({tensor})[0];
+  const Elements elements = elements_on_host(tensor);
   return std::ranges::all_of(std::span(elements.data, bytes_of(type)),
                              [](std::byte byte) { return byte == std::byte{0}; });
 }
@@ -121,7 +129,7 @@ std::vector<Scalar> Leaves::compute(const Node& x) {
   const Node body = transform(std::span(&x, 1), [&](const Node& node) {
     if (node.op() != Op::Param) return node;
     const Leaf& leaf = leaf_of(node);
-    if (leaf.tensor) held.push_back(tg::elements_of({leaf.tensor})[0]);
+    if (leaf.tensor) held.push_back(elements_on_host(leaf.tensor));
     data.push_back(leaf.tensor ? static_cast<const void*>(held.back().data) : leaf.table.data());
     return param(std::ssize(data) - 1, node.dtype(), node.shape(), node.device());
   })[0];
