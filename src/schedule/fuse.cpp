@@ -3,12 +3,14 @@
 // on to its sources. A second walk, the other way, builds the expressions.
 #include <algorithm>
 #include <ranges>
+#include <unordered_set>
 
 #include "base/error.h"
 #include "ir/traverse.h"
 #include "schedule/collective.h"
 #include "schedule/expression.h"
 #include "schedule/fusion_cost.h"
+#include "schedule/gpu_passes.h"
 #include "schedule/indexing.h"
 #include "schedule/narrow_operand.h"
 #include "schedule/passes.h"
@@ -57,9 +59,15 @@ struct Draft {
   Formula formula = {};
   bool copies_node = false;
   int operations = 0;
+  // On a GPU: what it has asked for and does not compute itself, so far. Each may become a buffer.
+  std::unordered_set<Node> wanted = {};
   bool has_loop = false;
   bool has_dot = false;
 };
+
+bool is_full(const Draft& draft) {
+  return draft.operations >= most_operations || draft.wanted.size() >= most_gpu_reads;
+}
 
 uint64_t axes_in(const Element& element) {
   uint64_t axes = element.mask.axes();
@@ -84,8 +92,10 @@ bool is_boundary(const Node& node) {
 
 class Fuser {
  public:
-  Fuser(const Nodes& roots, bool enabled)
-      : order_(topological_order(roots)), cost_(order_), enabled_(enabled) {}
+  Fuser(const Nodes& roots, bool enabled, const Gpus& gpus)
+      : order_(topological_order(roots)), cost_(order_), enabled_(enabled) {
+    pipeline_.gpus = gpus;
+  }
 
   Pipeline run(const std::vector<Output>& outputs) {
     for (const Output& output : outputs) one_device_ &= output.device == outputs[0].device;
@@ -153,6 +163,10 @@ class Fuser {
       known.slides |= request.slides;
       return i;
     }
+    Draft& draft = drafts_[request.stage];
+    if (pipeline_.gpu_of(draft.stage) != nullptr && node.device() != no_device) {
+      draft.wanted.insert(node);
+    }
     requests.push_back(std::move(request));
     return requests.size() - 1;
   }
@@ -215,9 +229,7 @@ class Fuser {
     }
     if (node.sources().empty()) return false;
     if (!enabled_ || requests.size() > most_requests) return true;
-    if (any([&](const Request& r) { return drafts_[r.stage].operations >= most_operations; })) {
-      return true;
-    }
+    if (any([&](const Request& request) { return is_full(drafts_[request.stage]); })) return true;
     if (!requests[0].formula.axes.empty()) {
       return requests.size() > 1 || !can_reduce_in_place(node, requests[0]);
     }
@@ -320,6 +332,7 @@ class Fuser {
     const bool reduces = !formula.axes.empty();
     const bool dot = reduces && node.op() == Op::Contract;
     draft.operations += is_view(node) ? 0 : 1;
+    draft.wanted.erase(node);
     draft.has_dot |= dot;
     draft.has_loop |= reduces && !dot;
     Kernel& kernel = draft.stage.kernel;
@@ -410,10 +423,10 @@ class Fuser {
 
 }  // namespace
 
-Pipeline fuse(const std::vector<Output>& outputs, bool enabled) {
+Pipeline fuse(const std::vector<Output>& outputs, bool enabled, const Gpus& gpus) {
   Nodes roots;
   for (const Output& output : outputs) roots.push_back(output.node);
-  return Fuser(roots, enabled).run(outputs);
+  return Fuser(roots, enabled, gpus).run(outputs);
 }
 
 }  // namespace tg

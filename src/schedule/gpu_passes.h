@@ -5,6 +5,10 @@
 
 namespace tg {
 
+// OpenCL promises a kernel only 1,024 bytes of parameters, and a buffer takes 16. This leaves room
+// for the buffers that it writes, and for scalars.
+constexpr size_t most_gpu_reads = 48;
+
 // Puts float32 in the place of float64 on the devices that lack it.
 void avoid_float64(Pipeline& pipeline);
 

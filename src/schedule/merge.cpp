@@ -5,6 +5,7 @@
 
 #include "ir/traverse.h"
 #include "schedule/expression.h"
+#include "schedule/gpu_passes.h"
 #include "schedule/passes.h"
 
 namespace tg {
@@ -45,13 +46,14 @@ bool is_counter(const Stage& stage, const Pipeline& pipeline) {
   return read.role == Role::Input && read.index == pipeline.buffers[writes_of(stage)[0]].donor;
 }
 
-bool try_merge(Stage& first, const Stage& second) {
+bool try_merge(Stage& first, const Stage& second, bool on_gpu) {
   Kernel& kernel = first.kernel;
   if (first.apart || second.apart || first.device != second.device ||
       kernel.axes != second.kernel.axes ||
       kernel.stores.size() + second.kernel.stores.size() > most_stores) {
     return false;
   }
+  if (on_gpu && reads_of(first).size() + reads_of(second).size() > most_gpu_reads) return false;
   NodeMap<Node> forwarded;
   for (const Node& load : loads_in(second.kernel.stores)) {
     for (const Node& store : kernel.stores) {
@@ -97,8 +99,10 @@ void merge_stages(Pipeline& pipeline) {
     }
     const bool counts = is_counter(stage, pipeline);
     if (counts && last_counter > latest_source) candidates.push_back(last_counter);
-    const auto host = std::ranges::find_if(
-        candidates, [&](int other) { return other >= 0 && try_merge(merged[other], stage); });
+    const bool on_gpu = pipeline.gpu_of(stage) != nullptr;
+    const auto host = std::ranges::find_if(candidates, [&](int other) {
+      return other >= 0 && try_merge(merged[other], stage, on_gpu);
+    });
     const int place = host != candidates.end() ? *host : static_cast<int>(merged.size());
     if (counts) last_counter = place;
     for (const int buffer : reads) reader[buffer] = std::max(reader[buffer], place);

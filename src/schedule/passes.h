@@ -11,7 +11,7 @@ namespace tg {
 std::vector<Output> simplify(std::vector<Output> outputs, bool apply_algebra);
 
 // Decides which nodes are stored, and makes a stage for each with everything else inlined.
-Pipeline fuse(const std::vector<Output>& outputs, bool enabled);
+Pipeline fuse(const std::vector<Output>& outputs, bool enabled, const Gpus& gpus);
 
 // Joins stages over the same axes into one with several results.
 void merge_stages(Pipeline& pipeline);

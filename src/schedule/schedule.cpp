@@ -9,8 +9,7 @@ namespace tg {
 Schedule make_schedule(const Function& function, const Target& target, Optimisations enabled,
                        const Gpus& gpus) {
   const std::vector<Output> outputs = simplify(function.outputs, enabled.simplify);
-  Pipeline pipeline = fuse(outputs, enabled.fuse);
-  pipeline.gpus = gpus;
+  Pipeline pipeline = fuse(outputs, enabled.fuse, gpus);
   for (BufferPlan& buffer : pipeline.buffers) {
     buffer.steady = buffer.role == Role::Input && !function.steady_inputs.empty() &&
                     function.steady_inputs[buffer.index];

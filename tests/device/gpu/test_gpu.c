@@ -83,6 +83,15 @@ JIT_FUNCTION(add_row_to_state) {
   return NULL;
 }
 
+// A kernel's parameters are limited, on OpenCL to as few as 64 buffers.
+TEST(many_operands_are_shared_among_kernels) {
+  tg_tensor* sum = F32(0, 1);
+  for (int i = 1; i < 130; i++) sum = tg_add(sum, F32(i, 1));
+  const int64_t before = counter("kernels_run");
+  assert_values(sum, 129 * 65, 130);
+  assert_counter("kernels_run", before + 3);
+}
+
 TEST(a_bad_index_fails_its_own_call_and_changes_no_state) {
   tg_tensor *kept = F32(0, 0), *table = F32(1, 10);
   tg_jit* jit = jit_of(add_row_to_state, kept, NULL);
