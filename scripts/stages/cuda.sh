@@ -16,13 +16,12 @@ else
   say "There is no $bundle, so what scripts/bundle would put there must be installed."
 fi
 
-# A toolkit's NVRTC is found by libtg. Failing that, the bundle's or PyTorch's will do.
-if [[ -z ${CUDA_HOME:-} ]] && ! compgen -G '/usr/local/cuda/lib64/libnvrtc.so.*' >/dev/null; then
-  packages=$("$python" -c 'import sysconfig; print(sysconfig.get_path("purelib"))' || true)
-  for file in "$bundle"/nvrtc/libnvrtc.so.* "$packages"/nvidia/*/lib/libnvrtc.so.*; do
-    [[ ! -f $file ]] || export LD_LIBRARY_PATH=${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}${file%/*}
-  done
-fi
+# libtg finds a toolkit's NVRTC, but that may be missing or not suit the driver. PyTorch's or the
+# bundle's will do, wherever Python keeps its packages.
+mapfile -t packages < <("$python" -c 'import sys; print(*sys.path[1:], sep="\n")')
+while read -r folder; do
+  export LD_LIBRARY_PATH=${LD_LIBRARY_PATH:+$LD_LIBRARY_PATH:}$folder
+done < <(find "${packages[@]/%//nvidia}" "$bundle" -name 'libnvrtc.so.*' -printf '%h\n' 2>/dev/null)
 
 build=$builds/cuda
 cmake -S . -B "$build" "${options[@]}" -DTG_BUILD_PYTHON=OFF >/dev/null
@@ -34,4 +33,4 @@ run_on CUDA "$build/bin" "${gpu_programs[@]}"
   die "the tests passed, but the benchmark needs a PyTorch that sees the card: set TG_BENCH_PYTHON"
 cmake -S . -B "$build" -DTG_BUILD_PYTHON=ON "-DPython_EXECUTABLE=$(command -v "$python")" >/dev/null
 cmake --build "$build" --target tg-python
-PYTHONPATH=$build/python "$python" bench/main.py --device CUDA --peers torch
+PYTHONPATH=$build/python "$python" bench/main.py --device CUDA --peers pytorch
