@@ -23,3 +23,4 @@ export LD_LIBRARY_PATH=$bin/mock:$nvidia/cuda_nvrtc/lib
 export TG_REAL_NVRTC=$nvidia/cuda_nvrtc/lib/libnvrtc.so.12
 "$bin/check_declarations"
 run_on CUDA "$bin" device_gpu_test_{gpu,mock_cuda} codegen_gpu_test_nests schedule_test_random_graphs
+run_on CUDA:2 "$bin" codegen_gpu_test_nests # a card before sm_80

@@ -1,5 +1,6 @@
 #include "device/cuda/nvrtc.h"
 
+#include <algorithm>
 #include <cstdlib>
 #include <memory>
 #include <vector>
@@ -31,7 +32,13 @@ std::vector<std::string> candidate_files(int driver_version) {
 
 Nvrtc::Nvrtc(int driver_version)
     : api_{Library("NVRTC, which compiles CUDA's kernels, from the loader's path or CUDA_HOME",
-                   candidate_files(driver_version))} {}
+                   candidate_files(driver_version))} {
+  // NVRTC opens this by its bare name, and not every build of it looks in its own folder.
+  int major = 0;
+  int minor = 0;
+  check(api_.get_version(&major, &minor), api_.get_version.name());
+  api_.library.load_neighbour(concat("libnvrtc-builtins.so.", major, ".", minor));
+}
 
 void Nvrtc::check(int status, const char* function) const {
   if (status == 0) return;

@@ -25,6 +25,7 @@ class Nvrtc {
     Library library;
 
     Entry<const char*(int)> get_error_text = {library, "nvrtcGetErrorString"};
+    Entry<int(int*, int*)> get_version = {library, "nvrtcVersion"};
     Entry<int(int*)> count_capabilities = {library, "nvrtcGetNumSupportedArchs"};
     Entry<int(int*)> get_capabilities = {library, "nvrtcGetSupportedArchs"};
     Entry<int(ProgramId*, const char*, const char*, int, const char* const*, const char* const*)>

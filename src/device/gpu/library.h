@@ -14,6 +14,8 @@ class Library {
 
   // Refuses a name that the library lacks.
   void* symbol(const char* name) const;
+  // Loads a file from the library's own folder, if it is there.
+  void load_neighbour(const std::string& file) const;
 
  private:
   void* handle_ = nullptr;

@@ -159,6 +159,7 @@ void check_cuda(const cuda::Api& api) {
 
 void check_nvrtc(const cuda::Nvrtc::Api& api) {
   CHECK(api.get_error_text, nvrtcGetErrorString);
+  CHECK(api.get_version, nvrtcVersion);
   CHECK(api.count_capabilities, nvrtcGetNumSupportedArchs);
   CHECK(api.get_capabilities, nvrtcGetSupportedArchs);
   CHECK(api.create, nvrtcCreateProgram);

@@ -20,8 +20,9 @@ struct Block {
   size_t mapped_bytes;
 };
 
-// The second card is newer than the mock NVRTC.
-CUctx_st contexts[] = {{90}, {120}};
+// The second card is newer than the mock NVRTC, and the third too old for its tensor cores to
+// serve.
+CUctx_st contexts[] = {{90}, {120}, {75}};
 bool started = false;
 thread_local std::vector<CUcontext> current;
 // These outlive whatever a program releases as it exits.

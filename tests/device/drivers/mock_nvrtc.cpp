@@ -83,6 +83,12 @@ const char* nvrtcGetErrorString(nvrtcResult result) {
   return result == NVRTC_ERROR_COMPILATION ? "NVRTC_ERROR_COMPILATION" : "NVRTC_ERROR_OTHER";
 }
 
+nvrtcResult nvrtcVersion(int* major, int* minor) {
+  *major = 12;
+  *minor = 0;
+  return NVRTC_SUCCESS;
+}
+
 nvrtcResult nvrtcGetNumSupportedArchs(int* count) {
   *count = std::size(capabilities);
   return NVRTC_SUCCESS;
