@@ -89,10 +89,10 @@ TEST(attention_is_two_kernels_that_store_no_scores) {
 }
 
 TEST(long_causal_attention_is_two_kernels_a_band_and_one_to_join_them) {
-  const int64_t sizes[] = {8, 1024, 1024, 32, 1, 0};
+  const int64_t sizes[] = {32, 1024, 1024, 32, 1, 0};
   tg_tensor* y = attention(tg_device_get(context, NULL), sizes);
   assert_int_equal(kernels_for(y), 9);
-  assert_between(arena_bytes(y), 0, 3 << 20);
+  assert_between(arena_bytes(y), 0, 12 << 20);
 }
 
 TEST(a_depthwise_convolution_after_another_copies_neither_windows_nor_padding) {
