@@ -8,6 +8,7 @@ import sys
 import numpy as np
 import pytest
 import torch
+
 from libtg import Device, Tensor, TinyJit, errors
 
 OTHER = os.environ.get("TG_TEST_DEVICE", "CPU:1")
