@@ -14,7 +14,8 @@ API = header.parse(HEADER)
 
 class HeaderTest(AdditionTest):
     def parse_with(self, addition: str) -> model.Function:
-        return header.parse(self.header_with(addition)).functions[-1]
+        functions = header.parse(self.header_with(addition)).functions
+        return next(each for each in functions if f"{each.name}(" in addition)
 
     def test_no_language_passes_over_what_it_can_not_call_safely(self) -> None:
         for parameters, reason in (
