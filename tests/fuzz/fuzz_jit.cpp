@@ -54,7 +54,8 @@ void call(Jit& jit, const Recording& recording, bool greatest) {
              : zeros_like(jit.context(), type, variables));
     if (recording.marked[arguments.size() - 1].first) arguments.back()->mark(true);
   }
-  jit.call(arguments, recording.returned, nullptr);
+  Tensors outputs(recording.returned);
+  jit.call(arguments, outputs, nullptr);
 }
 
 void use_jit(tg_jit* handle) {
