@@ -1,25 +1,33 @@
 # shellcheck shell=bash
 # The other languages' tools, for the stages that have sourced stage.sh.
 
-# Usage: need_go FOLDER, which takes Go's caches, and Go itself if that comes from conda-forge
+# Usage: unpack_from_release RELEASE FOLDER PACKAGE...
+# Takes packages of another Debian release from the system's mirror, without changing the system.
+unpack_from_release() (
+  # shellcheck disable=SC2016 # apt expands it
+  mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' 2>/dev/null | sed -n 1p)
+  [[ $mirror ]] || exit 1
+  mkdir -p "${scratch:?}/apt/lists/partial" "$2"
+  cd "$scratch/apt" || exit
+  echo "deb [target=Packages] $mirror $1 main" >sources.list
+  apt=(apt-get -qq -o "Dir::Etc::SourceList=$PWD/sources.list" -o Dir::Etc::SourceParts=-
+    -o "Dir::State::Lists=$PWD/lists" -o "Dir::Cache=$PWD" -o APT::Sandbox::User=root)
+  "${apt[@]}" update && "${apt[@]}" download "${@:3}" || exit
+  for package in ./*.deb; do dpkg-deb --extract "$package" "$2" || exit; done
+)
+
+# Usage: need_go FOLDER, which takes Go's caches, and Go itself if the system's is too old
 need_go() {
-  # Debian 12's own Go is 1.19, which lacks runtime.AddCleanup.
-  local oldest found
+  local oldest found toolchain
   oldest=$(sed -n 's/^go //p' bindings/go/go.mod)
   found=$(GOTOOLCHAIN=local go env GOVERSION 2>/dev/null) || found=
-  if printf '%s\n' "go$oldest" "$found" | sort -C -V; then
-    :
-  elif apt-cache show "golang-$oldest-go" >/dev/null 2>&1; then
-    need_packages "golang-$oldest-go"
-    PATH=/usr/lib/go-$oldest/bin:$PATH
-  elif command -v micromamba >/dev/null; then
-    # The package without a C compiler of its own, which works with the system's.
-    [[ -x $1/toolchain/bin/go ]] ||
-      micromamba create --quiet --yes --prefix "$1/toolchain" -c conda-forge "go-nocgo=$oldest"
-    export PATH=$1/toolchain/bin:$PATH CGO_ENABLED=1 CC=${CC:-cc}
-  else
-    die "this stage needs Go $oldest or later, and found ${found:-none}:" \
-      "install it or micromamba, or add Debian's backports to apt"
+  if ! printf '%s\n' "go$oldest" "$found" | sort -C -V; then
+    # Debian 12's Go lacks runtime.AddCleanup. Debian 13's is linked statically, so it runs here.
+    toolchain=$1/toolchain/usr/lib/go-$oldest
+    [[ -x $toolchain/bin/go ]] ||
+      unpack_from_release trixie "$1/toolchain" "golang-$oldest"-{src,go} ||
+      die "this stage needs Go $oldest or later, and found ${found:-none}"
+    export PATH=$toolchain/bin:$PATH GOROOT=$toolchain
   fi
   export GOCACHE=$1/cache GOPATH=$1/path GOTOOLCHAIN=local GOPROXY=off
 }
