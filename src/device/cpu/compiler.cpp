@@ -18,8 +18,10 @@ const plugin::Table& plugin_table() {
   return *static_cast<const plugin::Table*>(table);
 }
 
-Image compile(const plugin::Table& table, std::span<const Instruction> kernel, const Target& target,
-              plugin::Output output) {
+// For compiler threads, so that loading LLVM touches neither the host's stack nor its thread's
+// modes.
+Image compile(std::span<const Instruction> kernel, const Target& target, plugin::Output output) {
+  const plugin::Table& table = plugin_table();
   const plugin::Request request{kernel.data(),      kernel.size(),           target.triple.c_str(),
                                 target.cpu.c_str(), target.features.c_str(), output};
   plugin::Reply reply{};
@@ -41,19 +43,17 @@ std::vector<Image> compile_images(std::span<const std::span<const Instruction>> 
                                   const Target& target, int threads) {
   std::vector<Image> images(kernels.size());
   if (kernels.empty()) return images;
-  const plugin::Table& table = plugin_table();
   run_on_compiler_threads(kernels.size(), threads, [&](size_t i) {
-    images[i] = compile(table, kernels[i], target, plugin::Output::Image);
+    images[i] = compile(kernels[i], target, plugin::Output::Image);
   });
   return images;
 }
 
 std::string compile_listing(std::span<const Instruction> kernel, const Target& target,
                             Listing listing) {
-  const plugin::Table& table = plugin_table();
   const auto output = listing == Listing::LlvmIr ? plugin::Output::Ir : plugin::Output::Assembly;
   Image text;
-  run_on_compiler_threads(1, 1, [&](size_t) { text = compile(table, kernel, target, output); });
+  run_on_compiler_threads(1, 1, [&](size_t) { text = compile(kernel, target, output); });
   return {text.bytes.begin(), text.bytes.end()};
 }
 

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "device/cuda/cuda_queue.h"
+#include "device/gpu/quarantine.h"
 #include "device/names.h"
 #include "device/opencl/opencl_queue.h"
 
@@ -12,7 +13,14 @@ namespace {
 
 // At least one, or else an error that says why there is none.
 int count_of(DeviceKind kind) {
-  return kind == DeviceKind::Cuda ? cuda::count_devices() : opencl::count_devices();
+  int count = 0;
+  if (kind == DeviceKind::Cuda) {
+    // cuInit may need nvidia-modprobe, a set-user-ID program, to make the device files.
+    run_in_quarantine([&] { count = cuda::count_devices(); }, Privileges::Keep);
+  } else {
+    run_in_quarantine([&] { count = opencl::count_devices(); });
+  }
+  return count;
 }
 
 }  // namespace
@@ -39,7 +47,10 @@ std::shared_ptr<GpuQueue> open_gpu(int device) {
     if (const int count = count_of(kind); ordinal >= count) {
       fail(Code::Device, "this machine has only ", count, " such device", count == 1 ? "" : "s");
     }
-    return kind == DeviceKind::Cuda ? cuda::open_device(ordinal) : opencl::open_device(ordinal);
+    const auto open = kind == DeviceKind::Cuda ? cuda::open_device : opencl::open_device;
+    std::shared_ptr<GpuQueue> queue;
+    run_in_quarantine([&] { queue = open(ordinal); });
+    return queue;
   } catch (const Error& error) {
     fail(error.code(), device_name(device), " is not available: ", error.what());
   }

@@ -7,8 +7,8 @@
 #include "base/error.h"
 #include "base/hash.h"
 #include "codegen/gpu/source.h"
-#include "device/compiler_threads.h"
 #include "device/disk_cache.h"
+#include "device/gpu/quarantine.h"
 
 namespace tg {
 namespace {
@@ -55,7 +55,9 @@ std::shared_ptr<GpuModule> GpuBackend::recall_module(const std::string& name) {
   std::erase_if(recalled_, [](const auto& entry) { return entry.second.expired(); });
   std::shared_ptr<GpuModule> module = recalled_[name].lock();
   if (module) return module;
-  if (const auto binary = cache_.find(key_of("batch", name))) module = queue_->load(*binary);
+  if (const auto binary = cache_.find(key_of("batch", name))) {
+    run_in_quarantine([&] { module = queue_->load(*binary); });
+  }
   recalled_[name] = module;
   return module;
 }
@@ -98,8 +100,8 @@ std::vector<std::unique_ptr<MachineCode>> GpuBackend::compile(
     batches.resize(std::max(batches.size(), batch + 1));
     batches[batch].texts.push_back(&source.text);
   }
-  run_on_compiler_threads(batches.size(), compiler_threads_,
-                          [&](size_t batch) { compile_batch(batches[batch]); });
+  run_in_quarantine(batches.size(), compiler_threads_,
+                    [&](size_t batch) { compile_batch(batches[batch]); });
 
   std::vector<std::unique_ptr<MachineCode>> code;
   for (size_t i = 0; i < sources.size(); ++i) {
@@ -113,7 +115,7 @@ std::vector<std::unique_ptr<MachineCode>> GpuBackend::compile(
 
 std::string GpuBackend::listing(const LoopTree& tree, bool assembly) {
   std::string text = render(tree, target().gpu.value()).text;
-  if (assembly) run_on_compiler_threads(1, 1, [&](size_t) { text = queue_->assembly(text); });
+  if (assembly) run_in_quarantine([&] { text = queue_->assembly(text); });
   return text;
 }
 

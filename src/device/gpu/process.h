@@ -1,11 +1,8 @@
-// Keeping a driver and the host's process out of each other's way.
+// Which process a driver belongs to.
 #pragma once
 
 #include <sys/types.h>
 #include <unistd.h>
-
-#include <array>
-#include <csignal>
 
 namespace tg {
 
@@ -18,20 +15,6 @@ class LoadingProcess {
 
  private:
   pid_t id_ = getpid();
-};
-
-// Puts back the handlers that were set when it was made. Some drivers install their own, which
-// would break a host such as the JVM.
-class SignalKeeper {
- public:
-  SignalKeeper();
-  ~SignalKeeper();
-  SignalKeeper(const SignalKeeper&) = delete;
-  SignalKeeper& operator=(const SignalKeeper&) = delete;
-
- private:
-  static constexpr int classic_signals = 32;
-  std::array<struct sigaction, classic_signals> before_ = {};
 };
 
 }  // namespace tg

@@ -34,7 +34,6 @@ std::vector<Id> list(const Function& function, Arguments... arguments) {
 }
 
 std::vector<DeviceId> find_devices() {
-  const SignalKeeper keeper;
   const std::vector<Platform> platforms = list<Platform>(api().get_platforms);
   if (platforms.empty()) fail(Code::Device, "OpenCL's loader finds no driver");
   std::vector<DeviceId> devices;
@@ -70,7 +69,6 @@ Gpu limits_of(DeviceId device) {
 }
 
 DeviceInfo describe(DeviceId device) {
-  const SignalKeeper keeper;
   DeviceInfo info;
   info.id = device;
   info.target.triple = "opencl";

@@ -3,6 +3,7 @@
 
 #include <sys/mman.h>
 
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -94,6 +95,7 @@ extern "C" long long mock_cuda_calls(const char* name) {
 CUresult cuInit(unsigned flags) {
   const char* visible = std::getenv("CUDA_VISIBLE_DEVICES");
   if (visible != nullptr && *visible == '\0') return CUDA_ERROR_NO_DEVICE;
+  std::signal(SIGUSR2, [](int) {});  // for libtg to take out again
   started = flags == 0;
   return started ? CUDA_SUCCESS : CUDA_ERROR_INVALID_VALUE;
 }

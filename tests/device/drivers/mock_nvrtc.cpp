@@ -4,6 +4,8 @@
 #include <unistd.h>
 
 #include <algorithm>
+#include <clocale>
+#include <csignal>
 #include <cstdio>
 #include <cstdlib>
 #include <fstream>
@@ -112,6 +114,9 @@ nvrtcResult nvrtcDestroyProgram(nvrtcProgram* program) {
 }
 
 nvrtcResult nvrtcCompileProgram(nvrtcProgram program, int count, const char* const* options) {
+  // What some releases of NVRTC do to their host.
+  std::setlocale(LC_ALL, "C");
+  std::signal(SIGSEGV, [](int) { std::abort(); });
   for (int i = 0; i < count; ++i) {
     for (const int capability : capabilities) {
       for (const std::string kind : {"sm_", "compute_"}) {
