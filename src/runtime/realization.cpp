@@ -172,47 +172,63 @@ void Realization::run(Context& context, const Token* token) {
     buffers.push_back(in_place ? inputs_[donor] : context.allocate(bytes_of(type), type.device));
     arguments.outputs.push_back(buffers.back()->data());
   }
+  // The kernels may overwrite their inputs, so whatever can fail comes before them.
+  std::vector<Ints> layouts = layouts_in(schedule);
+  {
+    const Lock lock(context.graph_mutex);
+    trace_lineages();
+  }
   executable->run(context, arguments);
   const Lock lock(context.graph_mutex);
-  commit(std::move(buffers), schedule);
+  commit(buffers, layouts);
 }
 
-void Realization::commit(std::vector<BufferPtr> buffers, const Schedule& schedule) {
-  std::unordered_map<const Value*, LineagePtr> lineages;
+std::vector<Ints> Realization::layouts_in(const Schedule& schedule) const {
+  std::vector<Ints> layouts(stored_.size());
+  for (size_t i = 0; i < stored_.size(); ++i) {
+    const Shape& strides = schedule.outputs[i].strides;
+    if (function_.outputs[i].any_layout && strides != row_major_strides(stored_[i]->type.shape)) {
+      for (const Sym& stride : strides) layouts[i].push_back(stride.constant());
+    }
+  }
+  return layouts;
+}
+
+void Realization::trace_lineages() {
   for (const ValuePtr* entry : order_) {
-    Value& value = **entry;
-    value.computed = true;
+    const Value& value = **entry;
     if (!value.is_lazy() || !value.passes_gradient()) continue;
-    // A tensor that was marked while the kernels ran counts too.
-    facts_[&value].tracked |= is_marked(value);
+    Facts& own = facts_[&value];
     Lineage lineage;
     for (const ValuePtr& input : value.inputs) {
       const Facts& facts = facts_[input.get()];
       if (!is_float(input->type.dtype)) continue;
       if (facts.held) lineage.add(*input);
-      if (!input->is_lazy() && !facts_[&value].tracked) add_ancestry(lineage, input->inputs);
+      if (!input->is_lazy() && !own.tracked) add_ancestry(lineage, input->inputs);
       if (input->lineage) lineage.add(*input->lineage);
-      if (const auto found = lineages.find(input.get()); found != lineages.end()) {
-        lineage.add(*found->second);
-      }
+      if (facts.lineage) lineage.add(*facts.lineage);
     }
     if (lineage.many || lineage.marked || lineage.through_jit || !lineage.serials.empty()) {
-      lineages[&value] = std::make_shared<Lineage>(std::move(lineage));
+      own.lineage = std::make_shared<Lineage>(std::move(lineage));
     }
+  }
+}
+
+void Realization::commit(std::span<BufferPtr> buffers, std::span<Ints> layouts) noexcept {
+  for (const ValuePtr* entry : order_) {
+    Value& value = **entry;
+    value.computed = true;
+    // A tensor that was marked while the kernels ran counts too.
+    if (value.is_lazy() && value.passes_gradient()) facts_[&value].tracked |= is_marked(value);
   }
   order_.clear();
   for (size_t i = 0; i < stored_.size(); ++i) {
     Value& value = *stored_[i];
-    const Shape& strides = schedule.outputs[i].strides;
-    Ints layout;
-    if (function_.outputs[i].any_layout && strides != row_major_strides(value.type.shape)) {
-      for (const Sym& stride : strides) layout.push_back(stride.constant());
-    }
-    value.settle(std::move(buffers[i]), std::move(layout));
+    value.settle(std::move(buffers[i]), std::move(layouts[i]));
     value.has_history =
         has_tracked_input(value, [&](const Value& x) { return facts_[&x].tracked; });
     if (value.has_history || facts_[&value].unasked) continue;
-    value.lineage = lineages[&value];
+    value.lineage = std::move(facts_[&value].lineage);
     value.cut();
   }
 }

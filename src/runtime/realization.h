@@ -36,13 +36,16 @@ class Realization {
     bool unasked = false;  // it is stored only to save work, so its history should not show that
     bool after_unasked = false;  // it comes from such a value of an earlier realize
     int depth = 0;
+    LineagePtr lineage;  // what it will remember if it is cut
   };
 
   void survey(const Values& targets);
   bool worth_storing(const Value& value, Facts& facts);
   void find_survivors();
   const Value* donor_for(const Value& value);
-  void commit(std::vector<BufferPtr> buffers, const Schedule& schedule);
+  std::vector<Ints> layouts_in(const Schedule& schedule) const;
+  void trace_lineages();
+  void commit(std::span<BufferPtr> buffers, std::span<Ints> layouts) noexcept;
 
   std::vector<const ValuePtr*> order_;
   std::unordered_map<const Value*, Facts> facts_;
