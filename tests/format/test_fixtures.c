@@ -55,6 +55,40 @@ TEST(lazy_tensors_open_and_their_operations_mean_the_same) {
   assert_values(fixture("variable"), 4, 12, 20);
 }
 
+// Each case is a lazy function of x, with what PyTorch gave in float64 for its value, and for the
+// gradient of its weighted sum.
+TEST(every_operation_has_the_same_value_and_gradient) {
+  tg_dict *all = fixture("operations"), *cases = tg_dict_get(all, "cases");
+  assert_int_equal(tg_dict_size(cases), 84);
+  for (int64_t i = 0; i < tg_dict_size(cases); i++) {
+    tg_dict* each = tg_dict_get(cases, tg_dict_name(cases, i));
+    tg_tensor* y = tg_dict_get(each, "lazy");
+    tg_tensor* slope = gradient(tg_mul(y, tg_dict_get(each, "weights")), tg_dict_get(all, "x"));
+    assert_close(y, tg_dict_get(each, "value"), 1e-5);
+    assert_close(slope, tg_dict_get(each, "gradient"), 1e-5);
+  }
+}
+
+TEST(halves_open) {
+  tg_dict* all = fixture("halves");
+  assert_same(tg_dict_get(all, "float16"), tg_cast(F32(1.5, -65504), TG_FLOAT16));
+  assert_same(tg_dict_get(all, "bfloat16"), tg_cast(F32(1.5, 0x1p100), TG_BFLOAT16));
+}
+
+TEST(a_graph_opens_with_its_weights) {
+  tg_graph* graph = fixture("graph_weights");
+  assert_values(tg_dict_get(tg_state_dict(graph), "w"), 1, 2, 3, -4);
+  assert_values(tg_dict_get(tg_graph_apply(graph, DICT({"x", MATRIX(1, 2, 1, 1)})), "y"), 4, 0);
+}
+
+TEST(a_graph_opens_with_a_variable_and_a_weak_output) {
+  tg_dict* inputs = DICT({"x", F32(2, 4)}, {"n", tg_variable(cpu, "n", 1, 5, 5)});
+  tg_dict* outputs = tg_graph_apply(fixture("graph_weak"), inputs);
+  assert_values(tg_dict_get(outputs, "y"), 5, 10);
+  assert_same(tg_mul(tg_dict_get(outputs, "half"), tg_cast(F32(2), TG_FLOAT16)),
+              tg_cast(F32(5), TG_FLOAT16));
+}
+
 TEST(a_graph_opens) {
   tg_dict* inputs = DICT({"x", MATRIX(3, 2, 9, 9, 30, 1, 1, 1)}, {"skip", integer(1)});
   assert_values(tg_dict_get(tg_graph_apply(fixture("graph"), inputs), "y"), 20, 0);
@@ -71,6 +105,9 @@ TEST(rules_a_context_and_a_target_open) {
   const cJSON* target = describe(fixture("target"));
   assert_string_equal(json_text(target, "triple"), "x86_64-unknown-linux-gnu");
   assert_int_equal(json_int(target, "vector_bytes"), 32);
+  const cJSON* gpu = describe(fixture("target_gpu"));
+  assert_string_equal(json_text(gpu, "triple"), "opencl");
+  assert_int_equal(json_int(gpu, "shared_bytes"), 524288);
 }
 
 int main(void) { return run_all_tests(); }

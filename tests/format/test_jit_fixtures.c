@@ -57,6 +57,24 @@ static void check_doubling(tg_program* program) {
 
 TEST(a_program_opens) { check_doubling(fixture("program", NULL)); }
 
+// A convolution, attention and an int8 layer over a batch of 1 to 64, which counts its calls. It
+// has code for every processor of the format. The sample's outputs are PyTorch's, in float64.
+static void check_shipped_model(tg_jit* jit) {
+  tg_dict* sample = fixture("shipped_sample", NULL);
+  tg_tensor *image = tg_dict_get(sample, "image"), *label = tg_dict_get(sample, "label");
+  tg_tensor* best = tg_dict_get(sample, "best");
+  assert_close(CALL(jit, image, label), best, 1e-5);
+  assert_close(CALL(jit, part(image, 0, 1), part(label, 0, 1)), part(best, 0, 1), 1e-5);
+  assert_values(tg_dict_get(tg_jit_state(jit), "calls"), 2);
+}
+
+TEST(a_shipped_model_opens_and_is_compiled_anew) { check_shipped_model(fixture("shipped", NULL)); }
+
+TEST(a_shipped_model_runs_without_the_compiler) {
+  use_context("compiler=off");
+  check_shipped_model(fixture("shipped", "trust=1"));
+}
+
 TEST(machine_code_still_runs) {
   use_context("compiler=off");
   check_scores(fixture("jit_native", "trust=1"));

@@ -201,6 +201,21 @@ TEST(the_jit_that_one_rank_saves_runs_on_all) {
   assert_close(CALL(jit, row(all, rank)), tg_add(all, sum_all(all)), 1e-6);
 }
 
+// Version 1 of the format wrote it, for two ranks. Its output holds the sum, mean, maximum,
+// minimum, broadcast and gathering of x, and then gradients through the last two.
+TEST(a_jit_of_version_1_opens_with_every_exchange) {
+  join();
+  tg_jit* jit = tg_load(cpu, TG_TEST_SOURCES "/format/fixtures/v1/collectives.tg", NULL);
+  tg_tensor *x = rank == 0 ? F32(1, 4) : F32(3, 2), *y = NULL;
+  if (ranks != 2) {
+    assert_error(tg_jit_call(jit, &x, 1, &y, 1), TG_ERR_JIT, "ranks");
+    return;
+  }
+  y = CALL(jit, x);
+  assert_values(part(y, 0, 14), 4, 6, 2, 3, 3, 4, 1, 2, 3, 2, 1, 4, 3, 2);
+  assert_same(part(y, 14, 18), rank == 0 ? F32(2, 8, 0, 0) : F32(60, 40, 6, 4));
+}
+
 TEST(bad_arguments_are_refused) {
   join();
   tg_tensor* x = F32(1);
