@@ -1,19 +1,20 @@
 # shellcheck shell=bash
 # The other languages' tools, for the stages that have sourced stage.sh.
 
-# Usage: unpack_from_release RELEASE FOLDER PACKAGE...
-# Takes packages of another Debian release from the system's mirror, without changing the system.
-unpack_from_release() (
+# Usage: unpack_packages RELEASE ARCHITECTURE FOLDER PACKAGE...
+# Takes them, with what they depend on, from the system's Debian mirror, and installs nothing.
+unpack_packages() (
   # shellcheck disable=SC2016 # apt expands it
   mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Label: Debian' 2>/dev/null | sed -n 1p)
   [[ $mirror ]] || exit 1
-  mkdir -p "${scratch:?}/apt/lists/partial" "$2"
+  mkdir -p "${scratch:?}"/apt/{lists,archives}/partial "$3"
   cd "$scratch/apt" || exit
   echo "deb [target=Packages] $mirror $1 main" >sources.list
   apt=(apt-get -qq -o "Dir::Etc::SourceList=$PWD/sources.list" -o Dir::Etc::SourceParts=-
-    -o "Dir::State::Lists=$PWD/lists" -o "Dir::Cache=$PWD" -o APT::Sandbox::User=root)
-  "${apt[@]}" update && "${apt[@]}" download "${@:3}" || exit
-  for package in ./*.deb; do dpkg-deb --extract "$package" "$2" || exit; done
+    -o "Dir::State::Lists=$PWD/lists" -o Dir::State::status=/dev/null -o "Dir::Cache=$PWD"
+    -o "APT::Architecture=$2" -o "APT::Architectures=$2" -o APT::Sandbox::User=root)
+  "${apt[@]}" update && "${apt[@]}" install --download-only --no-install-recommends "${@:4}" || exit
+  for package in archives/*.deb; do dpkg-deb --extract "$package" "$3" || exit; done
 )
 
 # Usage: need_go FOLDER, which takes Go's caches, and Go itself if the system's is too old
@@ -25,7 +26,7 @@ need_go() {
     # Debian 12's Go lacks runtime.AddCleanup. Debian 13's is linked statically, so it runs here.
     toolchain=$1/toolchain/usr/lib/go-$oldest
     [[ -x $toolchain/bin/go ]] ||
-      unpack_from_release trixie "$1/toolchain" "golang-$oldest"-{src,go} ||
+      unpack_packages trixie "$(dpkg --print-architecture)" "$1/toolchain" "golang-$oldest-go" ||
       die "this stage needs Go $oldest or later, and found ${found:-none}"
     export PATH=$toolchain/bin:$PATH GOROOT=$toolchain
   fi
