@@ -1168,6 +1168,12 @@ tg_error *tg_jit_reset(tg_jit *jit);
 int64_t tg_jit_kernel_count(tg_jit *jit);
 /* The plan of the capture used last, for inspection. Refuses before capture. */
 tg_schedule *tg_jit_plan(tg_jit *jit);
+/* The inputs of the capture used last, by name and in order, as placeholders that tell their dtypes
+ * and shapes. Each variable stands at its greatest value. A function of arrays has the names
+ * "input_0", "input_1" and so on. Refuses before capture. */
+tg_dict *tg_jit_inputs(tg_jit *jit);
+/* The outputs, as tg_jit_inputs gives the inputs. For arrays they are "output_0" and so on. */
+tg_dict *tg_jit_outputs(tg_jit *jit);
 /* Names tensors that the function uses beside its arguments, before or after capture. Those that it
  * does not use are passed over. Refuses a view, a name that another tensor has, and the name
  * "random_state". */

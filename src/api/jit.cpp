@@ -1,6 +1,7 @@
 // JITs, and the calls back into users' functions.
 #include "api/boundary.h"
 #include "base/short_array.h"
+#include "jit/interface.h"
 
 using namespace tg;
 using namespace tg::api;
@@ -130,11 +131,15 @@ int64_t tg_jit_kernel_count(tg_jit* jit) {
 }
 
 tg_schedule* tg_jit_plan(tg_jit* jit) {
-  return make<tg_schedule>("jit_plan", [&] {
-    const std::shared_ptr<Replay> replay = get(jit)->latest();
-    if (!replay) fail(Code::Jit, "the JIT has captured nothing yet");
-    return replay->plan();
-  });
+  return make<tg_schedule>("jit_plan", [&] { return last_capture(*get(jit))->plan(); });
+}
+
+tg_dict* tg_jit_inputs(tg_jit* jit) {
+  return make<tg_dict>("jit_inputs", [&] { return dict_of(inputs_of(*get(jit))); });
+}
+
+tg_dict* tg_jit_outputs(tg_jit* jit) {
+  return make<tg_dict>("jit_outputs", [&] { return dict_of(outputs_of(*get(jit))); });
 }
 
 tg_error* tg_jit_name_state(tg_jit* jit, tg_dict* tensors) {

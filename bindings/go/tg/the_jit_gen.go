@@ -65,6 +65,30 @@ func (jit *JIT) Plan() (*Schedule, error) {
 	return (*Schedule)(call.adopt(result)), call.failure()
 }
 
+// Inputs: The inputs of the capture used last, by name and in order, as placeholders that tell
+// their dtypes and shapes. Each variable stands at its greatest value. A function of arrays has the
+// names "input_0", "input_1" and so on. Refuses before capture.
+func (jit *JIT) Inputs() (*Dict, error) {
+	call := begin("jit_inputs")
+	defer call.end()
+	var result uintptr
+	if jit := call.use("jit", jit); call.err == nil {
+		result = native.Tg_jit_inputs(jit)
+	}
+	return (*Dict)(call.adopt(result)), call.failure()
+}
+
+// Outputs: The outputs, as [JIT.Inputs] gives the inputs. For arrays they are "output_0" and so on.
+func (jit *JIT) Outputs() (*Dict, error) {
+	call := begin("jit_outputs")
+	defer call.end()
+	var result uintptr
+	if jit := call.use("jit", jit); call.err == nil {
+		result = native.Tg_jit_outputs(jit)
+	}
+	return (*Dict)(call.adopt(result)), call.failure()
+}
+
 // NameState: Names tensors that the function uses beside its arguments, before or after capture.
 // Those that it does not use are passed over. Refuses a view, a name that another tensor has, and
 // the name "random_state".

@@ -5714,6 +5714,32 @@ tg_schedule *_wrap_tg_jit_plan_libtg(tg_jit *_swig_go_0) {
 }
 
 
+tg_dict *_wrap_tg_jit_inputs_libtg(tg_jit *_swig_go_0) {
+  tg_jit *arg1 = (tg_jit *) 0 ;
+  tg_dict *result = 0 ;
+  tg_dict *_swig_go_result;
+
+  arg1 = *(tg_jit **)&_swig_go_0;
+
+  result = (tg_dict *)tg_jit_inputs(arg1);
+  *(tg_dict **)&_swig_go_result = (tg_dict *)result;
+  return _swig_go_result;
+}
+
+
+tg_dict *_wrap_tg_jit_outputs_libtg(tg_jit *_swig_go_0) {
+  tg_jit *arg1 = (tg_jit *) 0 ;
+  tg_dict *result = 0 ;
+  tg_dict *_swig_go_result;
+
+  arg1 = *(tg_jit **)&_swig_go_0;
+
+  result = (tg_dict *)tg_jit_outputs(arg1);
+  *(tg_dict **)&_swig_go_result = (tg_dict *)result;
+  return _swig_go_result;
+}
+
+
 tg_error *_wrap_tg_jit_name_state_libtg(tg_jit *_swig_go_0, tg_dict *_swig_go_1) {
   tg_jit *arg1 = (tg_jit *) 0 ;
   tg_dict *arg2 = (tg_dict *) 0 ;

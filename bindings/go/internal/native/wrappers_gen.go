@@ -363,6 +363,8 @@ extern uintptr_t _wrap_tg_jit_call_dict_libtg(uintptr_t arg1, uintptr_t arg2, ui
 extern uintptr_t _wrap_tg_jit_reset_libtg(uintptr_t arg1);
 extern swig_intgo _wrap_tg_jit_kernel_count_libtg(uintptr_t arg1);
 extern uintptr_t _wrap_tg_jit_plan_libtg(uintptr_t arg1);
+extern uintptr_t _wrap_tg_jit_inputs_libtg(uintptr_t arg1);
+extern uintptr_t _wrap_tg_jit_outputs_libtg(uintptr_t arg1);
 extern uintptr_t _wrap_tg_jit_name_state_libtg(uintptr_t arg1, uintptr_t arg2);
 extern uintptr_t _wrap_tg_jit_state_libtg(uintptr_t arg1);
 extern uintptr_t _wrap_tg_pause_capture_libtg(uintptr_t arg1, _Bool arg2);
@@ -3330,6 +3332,20 @@ func Tg_jit_plan(arg1 uintptr) (_swig_ret uintptr) {
 	var swig_r uintptr
 	_swig_i_0 := arg1
 	swig_r = (uintptr)(C._wrap_tg_jit_plan_libtg(C.uintptr_t(_swig_i_0)))
+	return swig_r
+}
+
+func Tg_jit_inputs(arg1 uintptr) (_swig_ret uintptr) {
+	var swig_r uintptr
+	_swig_i_0 := arg1
+	swig_r = (uintptr)(C._wrap_tg_jit_inputs_libtg(C.uintptr_t(_swig_i_0)))
+	return swig_r
+}
+
+func Tg_jit_outputs(arg1 uintptr) (_swig_ret uintptr) {
+	var swig_r uintptr
+	_swig_i_0 := arg1
+	swig_r = (uintptr)(C._wrap_tg_jit_outputs_libtg(C.uintptr_t(_swig_i_0)))
 	return swig_r
 }
 

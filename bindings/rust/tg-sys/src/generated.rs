@@ -1228,6 +1228,8 @@ extern "C" {
     pub fn tg_jit_reset(jit: *mut tg_jit) -> *mut tg_error;
     pub fn tg_jit_kernel_count(jit: *mut tg_jit) -> i64;
     pub fn tg_jit_plan(jit: *mut tg_jit) -> *mut tg_schedule;
+    pub fn tg_jit_inputs(jit: *mut tg_jit) -> *mut tg_dict;
+    pub fn tg_jit_outputs(jit: *mut tg_jit) -> *mut tg_dict;
     pub fn tg_jit_name_state(jit: *mut tg_jit, tensors: *mut tg_dict) -> *mut tg_error;
     pub fn tg_jit_state(jit: *mut tg_jit) -> *mut tg_dict;
     pub fn tg_pause_capture(context: *mut tg_context, paused: bool) -> *mut tg_error;

@@ -60,6 +60,23 @@ impl Jit {
         unsafe { checked(sys::tg_jit_plan(self.as_raw())) }
     }
 
+    /// The inputs of the capture used last, by name and in order, as placeholders that tell
+    /// their dtypes and shapes. Each variable stands at its greatest value. A function of
+    /// arrays has the names "input_0", "input_1" and so on. Refuses before capture.
+    #[doc(alias = "tg_jit_inputs")]
+    pub fn inputs(&self) -> Result<Dict> {
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
+        unsafe { checked(sys::tg_jit_inputs(self.as_raw())) }
+    }
+
+    /// The outputs, as [`Jit::inputs`](crate::Jit::inputs) gives the inputs. For arrays they
+    /// are "output_0" and so on.
+    #[doc(alias = "tg_jit_outputs")]
+    pub fn outputs(&self) -> Result<Dict> {
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
+        unsafe { checked(sys::tg_jit_outputs(self.as_raw())) }
+    }
+
     /// Names tensors that the function uses beside its arguments, before or after capture.
     /// Those that it does not use are passed over. Refuses a view, a name that another tensor
     /// has, and the name "random_state".

@@ -244,6 +244,27 @@ public final class Jit extends Handle {
   }
 
   /**
+   * The inputs of the capture used last, by name and in order, as placeholders that tell
+   * their dtypes and shapes. Each variable stands at its greatest value. A function of arrays
+   * has the names "input_0", "input_1" and so on. Refuses before capture.
+   */
+  public Dict inputs() {
+    try (Call call = new Call()) {
+      return new Dict(call, Native.tg_jit_inputs(call.use(this, "this jit")));
+    }
+  }
+
+  /**
+   * The outputs, as <code>Jit.inputs</code> gives the inputs. For arrays they are "output_0"
+   * and so on.
+   */
+  public Dict outputs() {
+    try (Call call = new Call()) {
+      return new Dict(call, Native.tg_jit_outputs(call.use(this, "this jit")));
+    }
+  }
+
+  /**
    * Names tensors that the function uses beside its arguments, before or after capture. Those
    * that it does not use are passed over. Refuses a view, a name that another tensor has, and
    * the name "random_state".
