@@ -1,5 +1,6 @@
 cmake_minimum_required(VERSION 3.21)
-project(libtg VERSION 0.1.0 LANGUAGES C CXX
+include(cmake/Version.cmake)
+project(libtg VERSION ${tg_version} LANGUAGES C CXX
         DESCRIPTION "Train, compile and ship a model from one small library")
 
 option(TG_BUILD_LLVM "Build the plugin that compiles kernels for the CPU, which needs LLVM" ON)
@@ -43,7 +44,6 @@ if(NOT TG_SANITIZE)
   target_compile_options(tg_cold PRIVATE $<$<CONFIG:Release>:-Os>)
 endif()
 set_source_files_properties(${api_sources} PROPERTIES
-  COMPILE_DEFINITIONS "TG_VERSION=\"${PROJECT_VERSION}\""
   COMPILE_OPTIONS "-include;${PROJECT_SOURCE_DIR}/cmake/exports.h")
 
 add_library(tg SHARED)

@@ -13,17 +13,28 @@
  *
  * Options are strings of the form "key=value key=value", NULL for the defaults. A comment gives
  * each a line, with its default or with the kind of its value: N is an integer, X a number, BYTES a
- * count that may end in K, M or G, DTYPE a name such as float16, and TEXT a word. "a|b" is a choice
- * whose first is the default, and ",..." a list separated by commas. A switch also takes 1 and 0.
- * An unknown key or a bad value is TG_ERR_ARGUMENT, with a message that lists the valid ones.
+ * count that may end in K, M or G, DTYPE a name such as float16, and TEXT any text, in which %XX
+ * stands for the byte of that hexadecimal code: %20 for a blank, %2C for a comma and %25 for "%".
+ * "a|b" is a choice whose first is the default, and ",..." a list separated by commas. A switch
+ * also takes 1 and 0. An unknown key or a bad value is TG_ERR_ARGUMENT, with a message that lists
+ * the valid ones.
  *
- * Shapes have at most 16 axes and 2^48 elements. Negative axes count from the end. */
+ * Shapes have at most 16 axes and 2^48 elements. Negative axes count from the end.
+ *
+ * Compatibility. A program written against this header works with every later release. Those may
+ * add functions, options, counters, kinds of handle, dtypes, error codes and keys in JSON text, so
+ * allow for ones that you don't know. docs/compatibility.md has the details. */
 #ifndef TG_H
 #define TG_H
 
 #include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
+
+/* The release that this header belongs to. tg_version tells that of the library in use. */
+#define TG_VERSION_MAJOR 1
+#define TG_VERSION_MINOR 0
+#define TG_VERSION_PATCH 0
 
 #ifdef __cplusplus
 extern "C" {
@@ -142,7 +153,7 @@ tg_error *tg_token_cancel(tg_token *token);
  *   cache_limit=BYTES   the size of that cache, 256M; the kernels used longest ago go first
  *   memory_limit=BYTES  the most memory that tensors and scratch may hold, on the host and on each
  *                       GPU; no limit by default
- *   allocator_cache=BYTES  freed memory kept for reuse, 1G
+ *   allocator_cache=BYTES  freed memory kept for reuse, 1G, likewise
  *   kernel_cache=4096   the compiled kernels kept
  *   schedule_cache=512  the schedules kept
  *   interpret=off|on    compute with the slow reference interpreter instead of kernels
@@ -171,11 +182,17 @@ tg_error *tg_context_set_log(tg_context *context, void (*log)(void *user, const 
 tg_error *tg_context_trim(tg_context *context);
 /* Restarts the context's random stream, which begins with seed 0. */
 tg_error *tg_seed(tg_context *context, uint64_t seed);
+/* A copy of the place in that stream, for a checkpoint: two int64s, the seed and the number of
+ * draws so far. Refuses inside a JIT's function. */
+tg_tensor *tg_random_state(tg_context *context);
+/* Goes to a place that tg_random_state gave, in any context. Refuses inside a JIT's function. */
+tg_error *tg_set_random_state(tg_context *context, tg_tensor *state);
 /* A counter, or -1 for an unknown name:
  *   kernels_run, kernels_compiled, beam_searches
  *   disk_cache_hits    kernels that came from the disk instead of the compiler
  *   live_tensors       tensor handles, and the gradients that their tensors hold
- *   live_buffers, live_bytes, peak_bytes   memory in use, without the allocator's free cache
+ *   live_buffers, live_bytes, peak_bytes   memory in use, without the allocator's free cache.
+ *                      Wrapped memory and mapped files count as buffers, but not as bytes
  *   cached_bytes       that free cache
  *   allocations        requests that went to the system because the cache had nothing that fit
  *   cached_kernels, cached_schedules
@@ -568,13 +585,11 @@ tg_tensor *tg_logcumsumexp(tg_tensor *x, int axis);
 tg_error *tg_cummax(tg_tensor *x, int axis, tg_tensor **values, tg_tensor **indices);
 /* The running minimum, likewise. */
 tg_error *tg_cummin(tg_tensor *x, int axis, tg_tensor **values, tg_tensor **indices);
-/* The values in order, and where each came from. Equal ones keep their order; NaN is the largest.
- */
+/* The values in order, and where each came from. Ties keep their order; NaN is the largest. */
 tg_error *tg_sort(tg_tensor *x, int axis, bool descending, tg_tensor **values, tg_tensor **indices);
 /* The indices that tg_sort gives. */
 tg_tensor *tg_argsort(tg_tensor *x, int axis, bool descending);
-/* The first k that tg_sort gives: the largest, or the smallest. Refuses a k past the axis's size.
- */
+/* The first k that tg_sort gives: the largest, or the smallest. Refuses more than there are. */
 tg_error *tg_topk(tg_tensor *x, int64_t k, int axis, bool largest, tg_tensor **values,
                   tg_tensor **indices);
 
@@ -701,8 +716,7 @@ tg_tensor *tg_dot(tg_tensor *a, tg_tensor *b);
 /* x @ weight + bias, for a weight of shape (in, out); a vector as the weight multiplies each
  * element instead. `bias` may be NULL. */
 tg_tensor *tg_linear(tg_tensor *x, tg_tensor *weight, tg_tensor *bias);
-/* Sums of products in Einstein's notation, as NumPy writes it: "bij,bjk->bik", "ii", "...i->...".
- */
+/* Sums of products in Einstein's notation, as in NumPy: "bij,bjk->bik", "ii", "...i->...". */
 tg_tensor *tg_einsum(const char *formula, tg_tensor *const *operands, size_t count);
 /* Factors each matrix (m, n) into an orthogonal q and an upper triangular r. With `full`, q is
  * (m, m); otherwise it is (m, min(m, n)). Refuses a min(m, n) that varies, or is past 2048. */
@@ -966,12 +980,12 @@ tg_optimizer *tg_adamw(tg_tensor *const *parameters, size_t count, double learni
  *   weight_decay=0.0  this times the parameter is added to the step */
 tg_optimizer *tg_lamb(tg_tensor *const *parameters, size_t count, double learning_rate,
                       const char *options);
-/* LARS: SGD with each gradient scaled by trust * |w| / (|g| + weight_decay * |w|). Options:
- *   momentum=0.9       the share of the last direction that is kept
- *   nesterov=off|on    look ahead by the momentum
- *   weight_decay=1e-4  this times the parameter is added to its gradient
- *   classic=on|off     apply the learning rate before the momentum, not after
- *   trust=0.001        0 leaves the gradient unscaled */
+/* LARS: SGD with each gradient scaled by c * |w| / (|g| + weight_decay * |w|). Options:
+ *   momentum=0.9             the share of the last direction that is kept
+ *   nesterov=off|on          look ahead by the momentum
+ *   weight_decay=1e-4        this times the parameter is added to its gradient
+ *   classic=on|off           apply the learning rate before the momentum, not after
+ *   trust_coefficient=0.001  that c; 0 leaves the gradient unscaled */
 tg_optimizer *tg_lars(tg_tensor *const *parameters, size_t count, double learning_rate,
                       const char *options);
 /* Muon: momentum, with each direction made orthogonal by tg_newton_schulz, as a matrix whose rows
@@ -1122,7 +1136,8 @@ tg_error *tg_dict_tensors(tg_dict *dict, size_t count, tg_tensor **tensors);
  * The first call runs the function plainly, the second captures it, and later calls replay it
  * without calling it. A replay gives what the plain call would, with its assignments, gradients and
  * random draws, or an error. Outputs have no history. Many threads may call one JIT at once; one
- * that writes tensors runs a call at a time. */
+ * that writes tensors runs a call at a time. Inside another JIT's function, a JIT's work is a part
+ * of that function, and gradients flow through it. */
 
 /* A JIT over `function`, which borrows its inputs and hands over one reference for each output.
  * `release`, if not NULL, is called once, on failure too, when `user` is no longer needed. Options:
@@ -1159,8 +1174,8 @@ tg_error *tg_jit_call(tg_jit *jit, tg_tensor *const *inputs, size_t n_inputs, tg
 /* The same, unless the token, which may be NULL, is cancelled first. */
 tg_error *tg_jit_call_cancellable(tg_jit *jit, tg_tensor *const *inputs, size_t n_inputs,
                                   tg_tensor **outputs, size_t n_outputs, tg_token *token);
-/* Calls, by name, a JIT made by tg_jit_new_dict or tg_graph_compile. The first call's order gives
- * a function's inputs their positions. `token` may be NULL. */
+/* Calls, by name, a JIT from tg_jit_new_dict, tg_graph_compile or a file. The first call's order
+ * gives a function's inputs their positions. `token` may be NULL. */
 tg_dict *tg_jit_call_dict(tg_jit *jit, tg_dict *inputs, tg_token *token);
 /* Forgets every capture, so that the next call warms up again. */
 tg_error *tg_jit_reset(tg_jit *jit);
@@ -1327,12 +1342,12 @@ tg_error *tg_save(void *handle, const char *path, const char *options);
 /* Saves a dict of tensors as safetensors, whatever the path, with a dict of blobs of text as its
  * metadata. `metadata` may be NULL. */
 tg_error *tg_save_safetensors(tg_dict *tensors, tg_dict *metadata, const char *path);
-/* The bytes of that file, in libtg's format. Options as for tg_save. */
+/* The bytes that tg_save would write, in libtg's format. Options as for tg_save. */
 tg_blob *tg_save_bytes(void *handle, const char *options);
 /* Gives those bytes to `write`, piece by piece, with tensor data straight from its own memory. If
- * `write_buffer` is not NULL, each large buffer goes to it whole
- * instead, numbered from 0. `data` is valid only during a call. A callback's error ends the save,
- * and is returned. Options as for tg_save, and:
+ * `write_buffer` is not NULL, each large buffer goes to it whole instead, numbered from 0. `data`
+ * is valid only during a call. A callback's error ends the save, and is returned. Options as for
+ * tg_save, and:
  *   out_of_band=BYTES  the size from which a buffer is large, 64K */
 tg_error *tg_save_stream(void *handle,
                          tg_error *(*write)(void *user, const void *data, size_t nbytes),
@@ -1377,8 +1392,7 @@ tg_blob *tg_inspect_bytes(const void *data, size_t nbytes, const char *options);
 /* ---- ONNX ----
  * tg_load gives a model's graph in one step. Open a model instead to fix inputs, or to make graphs
  * for several shapes that share its weights. tg_state_dict lists those by their ONNX names, with
- * the ones to train marked. A graph, and a JIT compiled from it, sees what is assigned to them. In
- * an option's names, %XX stands for the byte of that hexadecimal code, as %20 for a blank. */
+ * the ones to train marked. A graph, and a JIT compiled from it, sees what is assigned to them. */
 
 /* Opens an ONNX model, and loads its weights. External data must lie in the model's own folder. One
  * TG_ERR_UNSUPPORTED lists all the operators that libtg lacks. Options:

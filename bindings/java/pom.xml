@@ -4,7 +4,7 @@
 
   <groupId>org.libtg</groupId>
   <artifactId>libtg</artifactId>
-  <version>0.1.0</version>
+  <version>1.0.0</version>
   <name>libtg</name>
   <description>Train, compile and ship a model from one small library</description>
 

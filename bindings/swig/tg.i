@@ -9,6 +9,9 @@
 %apply long long { int64_t };
 %apply unsigned long long { uint64_t };
 
+// A binding asks the library that it has loaded, through tg_version.
+%rename("$ignore", regextarget=1) "^TG_VERSION_";
+
 #if defined(SWIGPYTHON)
 %include "python.i"
 #elif defined(SWIGGO)

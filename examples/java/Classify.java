@@ -24,7 +24,7 @@ import org.libtg.TgException;
  * Classifies the Fashion-MNIST test set from several threads, with the file that scripts/demo
  * ships. It knows nothing of the network, and needs no compiler.
  *
- * <p>Usage: java -cp libtg-0.1.0.jar Classify.java FILE [DATA_DIR]
+ * <p>Usage: java -cp libtg-1.0.0.jar Classify.java FILE [DATA_DIR]
  */
 public final class Classify {
   private static final String DEFAULT_DATA = "/usr/share/datasets/fashion-mnist";

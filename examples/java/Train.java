@@ -15,7 +15,7 @@ import org.libtg.Tensor;
 /**
  * Trains a small network under the JIT to tell whether a point lies in a circle, and saves it.
  *
- * <p>Usage: java -cp libtg-0.1.0.jar Train.java [FILE]
+ * <p>Usage: java -cp libtg-1.0.0.jar Train.java [FILE]
  */
 public final class Train {
   private static final int STEPS = 400;

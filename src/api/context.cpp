@@ -2,6 +2,7 @@
 #include "api/boundary.h"
 #include "device/gpu/discover.h"
 #include "runtime/create.h"
+#include "runtime/random_state.h"
 
 using namespace tg;
 using namespace tg::api;
@@ -46,6 +47,14 @@ tg_error* tg_context_trim(tg_context* context) {
 
 tg_error* tg_seed(tg_context* context, uint64_t seed) {
   return attempt("seed", [&] { tg::seed(*get(context), seed); });
+}
+
+tg_tensor* tg_random_state(tg_context* context) {
+  return make<tg_tensor>("random_state", [&] { return copy_random_state(get(context)); });
+}
+
+tg_error* tg_set_random_state(tg_context* context, tg_tensor* state) {
+  return attempt("set_random_state", [&] { restore_random_state(*get(context), get(state)); });
 }
 
 int64_t tg_counter(tg_context* context, const char* name) {

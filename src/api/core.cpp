@@ -14,7 +14,10 @@ const Error* error_in(void* handle) {
 
 }  // namespace
 
-const char* tg_version() { return TG_VERSION; }
+#define TG_QUOTE(text) #text
+#define TG_DOTTED(major, minor, patch) TG_QUOTE(major) "." TG_QUOTE(minor) "." TG_QUOTE(patch)
+
+const char* tg_version() { return TG_DOTTED(TG_VERSION_MAJOR, TG_VERSION_MINOR, TG_VERSION_PATCH); }
 
 void* tg_retain(void* handle) {
   retain(handle);

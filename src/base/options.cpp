@@ -56,6 +56,46 @@ std::string range_text(Number min, Number max) {
   return has_max ? concat(" of at most ", max) : "";
 }
 
+std::vector<std::string_view> items_of(std::string_view list) {
+  std::vector<std::string_view> items;
+  for (size_t start = 0; start <= list.size(); start += items.back().size() + 1) {
+    items.push_back(list.substr(start, list.find(',', start) - start));
+  }
+  return items;
+}
+
+template <class Number>
+std::vector<Number> parse_list(std::string_view origin, std::string_view list, const char* kind,
+                               Number min, Number max) {
+  std::vector<Number> numbers;
+  for (const std::string_view item : items_of(list)) {
+    const auto number = parse(item, min, max);
+    if (!number) refuse(origin, list, kind, range_text(min, max), ", separated by commas");
+    numbers.push_back(*number);
+  }
+  return numbers;
+}
+
+// A zero byte is refused, since it would cut a path or a name short.
+std::string unescape(std::string_view origin, std::string_view text) {
+  std::string plain;
+  for (size_t i = 0; i < text.size(); ++i) {
+    if (text[i] != '%') {
+      plain += text[i];
+      continue;
+    }
+    uint8_t byte = 0;
+    const char* digits = text.data() + i + 1;
+    i += 2;
+    if (i >= text.size() || std::from_chars(digits, digits + 2, byte, 16).ptr != digits + 2 ||
+        byte == 0) {
+      refuse(origin, text, "text in which each % starts a code from %01 to %FF (%25 for itself)");
+    }
+    plain += static_cast<char>(byte);
+  }
+  return plain;
+}
+
 std::string keys_text(std::initializer_list<std::string_view> keys) {
   return keys.size() == 0 ? "there are no options here" : "the options are " + join(keys);
 }
@@ -71,13 +111,14 @@ Options::Options(const char* text, std::initializer_list<std::string_view> keys)
     const std::string key(word.substr(0, word.find('=')));
     if (std::ranges::find(keys, key) == keys.end()) {
       fail(Code::Argument, "unknown option ", quote(key.empty() ? word : key), ": ",
-           keys_text(keys));
+           keys_text(keys),
+           key == word && !entries_.empty() ? "; in a value, write %20 for a blank" : "");
     }
     if (word.size() <= key.size() + 1) {
       fail(Code::Argument, "option ", key, " has no value: write ", key, "=VALUE, without spaces");
     }
     if (has(key)) fail(Code::Argument, "option ", key, " is given twice");
-    entries_.push_back({key, std::string(word.substr(key.size() + 1)), "option " + key});
+    entries_.push_back({key, std::string(word.substr(key.size() + 1)), "option " + key, true});
   }
 }
 
@@ -85,7 +126,7 @@ void Options::default_from_environment(std::string_view key, const char* variabl
   if (has(key)) return;
   const char* value = std::getenv(variable);
   if (value == nullptr || *value == '\0') return;
-  entries_.push_back({std::string(key), value, concat("environment variable ", variable)});
+  entries_.push_back({std::string(key), value, concat("environment variable ", variable), false});
 }
 
 const Options::Entry* Options::find(std::string_view key) const {
@@ -97,7 +138,8 @@ bool Options::has(std::string_view key) const { return find(key) != nullptr; }
 
 std::string Options::text(std::string_view key, std::string_view fallback) const {
   const Entry* entry = find(key);
-  return entry != nullptr ? entry->value : std::string(fallback);
+  if (entry == nullptr) return std::string(fallback);
+  return entry->escaped ? unescape(entry->origin, entry->value) : entry->value;
 }
 
 bool Options::flag(std::string_view key, bool fallback) const {
@@ -135,21 +177,26 @@ double Options::number(std::string_view key, double fallback, double min, double
   refuse(entry->origin, entry->value, "a finite number", range_text(min, max));
 }
 
-std::vector<int64_t> Options::integers(std::string_view key, int64_t min, int64_t max) const {
-  std::vector<int64_t> values;
+std::vector<std::string> Options::texts(std::string_view key) const {
+  std::vector<std::string> values;
   const Entry* entry = find(key);
   if (entry == nullptr) return values;
-  const std::string_view list = entry->value;
-  for (size_t start = 0; start <= list.size();) {
-    const std::string_view item = list.substr(start, list.find(',', start) - start);
-    const auto value = parse(item, min, max);
-    if (!value) {
-      refuse(entry->origin, list, "integers", range_text(min, max), ", separated by commas");
-    }
-    values.push_back(*value);
-    start += item.size() + 1;
+  for (const std::string_view item : items_of(entry->value)) {
+    values.push_back(unescape(entry->origin, item));
   }
   return values;
+}
+
+std::vector<int64_t> Options::integers(std::string_view key, int64_t min, int64_t max) const {
+  const Entry* entry = find(key);
+  if (entry == nullptr) return {};
+  return parse_list(entry->origin, entry->value, "integers", min, max);
+}
+
+std::vector<double> Options::numbers(std::string_view key, double min, double max) const {
+  const Entry* entry = find(key);
+  if (entry == nullptr) return {};
+  return parse_list(entry->origin, entry->value, "numbers", min, max);
 }
 
 size_t Options::choice(std::string_view key,

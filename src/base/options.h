@@ -19,6 +19,7 @@ class Options {
   void default_from_environment(std::string_view key, const char* variable);
 
   bool has(std::string_view key) const;
+  // With each %XX replaced by its byte, unless it comes from the environment.
   std::string text(std::string_view key, std::string_view fallback) const;
   bool flag(std::string_view key, bool fallback) const;
   int64_t integer(std::string_view key, int64_t fallback, int64_t min, int64_t max) const;
@@ -26,8 +27,10 @@ class Options {
   int64_t bytes(std::string_view key, int64_t fallback) const;
   // A finite number.
   double number(std::string_view key, double fallback, double min, double max) const;
-  // A list separated by commas; empty if the key is absent.
+  // Lists separated by commas; empty if the key is absent.
+  std::vector<std::string> texts(std::string_view key) const;
   std::vector<int64_t> integers(std::string_view key, int64_t min, int64_t max) const;
+  std::vector<double> numbers(std::string_view key, double min, double max) const;
   // The position of the value among `choices`; 0 if the key is absent.
   size_t choice(std::string_view key, std::initializer_list<std::string_view> choices) const;
 
@@ -36,6 +39,7 @@ class Options {
     std::string key;
     std::string value;
     std::string origin;  // what a message calls it: the key, or the environment variable
+    bool escaped;
   };
   const Entry* find(std::string_view key) const;
 

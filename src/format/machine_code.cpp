@@ -25,13 +25,9 @@ Names wanted_processors(const Options& options, const StoredCode& stored) {
   }
   if (!options.has("cpus")) return stored.trusted.empty() ? Names{host_level()} : stored.cpus;
   Names cpus;
-  const std::string list = options.text("cpus", "");
-  for (size_t start = 0; start <= list.size();) {
-    const size_t end = std::min(list.find(',', start), list.size());
-    std::string cpu = list.substr(start, end - start);
+  for (std::string& cpu : options.texts("cpus")) {
     if (cpu == "host") cpu = host_level();
     if (std::ranges::count(cpus, cpu) == 0) cpus.push_back(std::move(cpu));
-    start = end + 1;
   }
   return cpus;
 }

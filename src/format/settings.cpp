@@ -4,6 +4,7 @@
 
 #include "format/describe.h"
 #include "format/kinds.h"
+#include "runtime/random_state.h"
 
 namespace tg::format {
 namespace {
@@ -67,8 +68,7 @@ ContextPtr read_settings(Reader& in) {
     if (key != "cache" || value != "on") options += concat(key, "=", value, " ");
   }
   auto context = std::make_shared<Context>(options.c_str());
-  // So that counting on can't overflow.
-  context->set_random_state({in.number(), in.integer(0, INT64_MAX / 2)});
+  context->set_random_state({in.number(), in.integer(0, most_draws)});
   return context;
 }
 

@@ -21,19 +21,6 @@ double not_negative(const Options& options, std::string_view key, double fallbac
   return options.number(key, fallback, 0, largest);
 }
 
-// A list separated by commas.
-std::vector<double> numbers_in(std::string_view list, std::string_view key) {
-  std::vector<double> numbers;
-  for (size_t start = 0; start <= list.size();) {
-    const std::string_view item = list.substr(start, list.find(',', start) - start);
-    if (item.empty()) fail(Code::Argument, "option ", key, " must be numbers, separated by commas");
-    const Options single(concat(key, "=", item).c_str(), {key});
-    numbers.push_back(single.number(key, 0, -largest, largest));
-    start += item.size() + 1;
-  }
-  return numbers;
-}
-
 // Every rule's first setting is its weight decay.
 const Node& decay_of(const Operands& x) { return x.settings[0]; }
 
@@ -84,7 +71,7 @@ struct Descent {
 UpdateRule descent_rule(const Options& options, const Descent& defaults) {
   const Descent descent = {.decay = not_negative(options, "weight_decay", defaults.decay),
                            .momentum = not_negative(options, "momentum", defaults.momentum),
-                           .trust = not_negative(options, "trust", defaults.trust),
+                           .trust = not_negative(options, "trust_coefficient", defaults.trust),
                            .classic = options.flag("classic", defaults.classic),
                            .nesterov = options.flag("nesterov", defaults.nesterov)};
   if (descent.nesterov && descent.momentum == 0) {
@@ -191,7 +178,7 @@ UpdateRule sgd_rule(const char* options) {
 
 UpdateRule lars_rule(const char* options) {
   return descent_rule(
-      Options(options, {"momentum", "nesterov", "weight_decay", "classic", "trust"}),
+      Options(options, {"momentum", "nesterov", "weight_decay", "classic", "trust_coefficient"}),
       {.decay = 1e-4, .momentum = 0.9, .trust = 0.001, .classic = true});
 }
 
@@ -208,8 +195,8 @@ UpdateRule muon_rule(const char* options) {
                      .steps = parsed.integer("ns_steps", 5, 0, INT64_MAX),
                      .adjustment = static_cast<Muon::Adjustment>(
                          parsed.choice("adjust_lr", {"none", "original", "match_rms_adamw"}))};
-  std::vector<double> settings =
-      numbers_in(parsed.text("ns_coefficients", "3.4445,-4.775,2.0315"), "ns_coefficients");
+  std::vector<double> settings = parsed.numbers("ns_coefficients", -largest, largest);
+  if (settings.empty()) settings = {3.4445, -4.775, 2.0315};
   check_newton_schulz(muon.steps, settings.size());
   settings.insert(settings.begin(), {not_negative(parsed, "weight_decay", 0.1),
                                      not_negative(parsed, "momentum", 0.95)});

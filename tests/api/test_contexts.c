@@ -71,10 +71,40 @@ TEST(the_library_prints_nothing_and_leaves_signals_alone) {
   }
 }
 
-TEST(the_version_has_three_numbers) {
-  int major, minor, patch, end = 0;
-  assert_int_equal(sscanf(tg_version(), "%d.%d.%d%n", &major, &minor, &patch, &end), 3);
-  assert_int_equal(end, strlen(tg_version()));
+TEST(the_library_has_the_version_of_its_header) {
+  assert_string_equal(tg_version(),
+                      text("%d.%d.%d", TG_VERSION_MAJOR, TG_VERSION_MINOR, TG_VERSION_PATCH));
+}
+
+TEST(the_random_stream_resumes_from_a_checkpoint_in_any_context) {
+  assert_ok(tg_seed(context, UINT64_MAX));
+  tg_rand(cpu, TG_FLOAT32, SHAPE(4));
+  tg_tensor* state = tg_random_state(context);
+  tg_tensor* next = tg_rand(cpu, TG_FLOAT32, SHAPE(4));
+  assert_values(state, -1, 1);
+  assert_ok(tg_set_random_state(context, state));
+  assert_same(tg_rand(cpu, TG_FLOAT32, SHAPE(4)), next);
+
+  use_context(NULL);
+  assert_ok(tg_set_random_state(context, state));
+  assert_array(tg_rand(cpu, TG_FLOAT32, SHAPE(4)), values_of(next), 4, 0);
+}
+
+JIT_FUNCTION(copy_random_state) {
+  out[0] = tg_random_state(context);
+  return NULL;
+}
+
+JIT_FUNCTION(restore_random_state) { return tg_set_random_state(context, in[0]); }
+
+TEST(a_bad_random_state_is_refused) {
+  assert_error(tg_set_random_state(context, I32(0, 0)), TG_ERR_DTYPE, "int64");
+  assert_error(tg_set_random_state(context, VECTOR(TG_INT64, 0, 0, 0)), TG_ERR_SHAPE, "(3)");
+  assert_error(tg_set_random_state(context, VECTOR(TG_INT64, 7, -1)), TG_ERR_ARGUMENT, "draws");
+  tg_tensor* state = VECTOR(TG_INT64, 7, 7);
+  assert_error(CALL_ERROR(jit_of(copy_random_state, NULL, NULL), state), TG_ERR_JIT, "outside");
+  assert_error(CALL_ERROR(jit_of(restore_random_state, NULL, NULL), state), TG_ERR_JIT, "outside");
+  assert_values(tg_random_state(context), 0, 0);
 }
 
 TEST(contexts_share_no_counters_seeds_or_settings) {

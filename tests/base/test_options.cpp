@@ -55,6 +55,27 @@ void bad_syntax_is_refused(void**) {
   }
 }
 
+void text_holds_any_byte_but_zero(void**) {
+  assert_true(parse("mode=my%20folder/100%25%2c%C3%a9").text("mode", "") == "my folder/100%,é");
+  const std::vector<std::string> items = {"a,b", "", " "};
+  assert_true(parse("mode=a%2Cb,,%20").texts("mode") == items);
+  for (const char* bad : {"%", "a%2", "%zz", "%-1", "%00"}) {
+    assert_refused(parse(concat("mode=", bad)).text("mode", ""),
+                   concat("option mode must be text in which each % starts a code from %01 to %FF ",
+                          "(%25 for itself), not \"", bad, "\""));
+  }
+  assert_refused(parse("mode=my folder"),
+                 "unknown option \"folder\": the options are size, mode; in a value, write %20 for "
+                 "a blank");
+}
+
+void the_environment_is_taken_as_it_is(void**) {
+  setenv("TG_TEST_TEXT", "100% a%20b", 1);
+  Options options = parse("");
+  options.default_from_environment("mode", "TG_TEST_TEXT");
+  assert_true(options.text("mode", "") == "100% a%20b");
+}
+
 void flags_take_six_words(void**) {
   for (const char* word : {"1", "on", "true"}) {
     assert_true(parse(concat("mode=", word)).flag("mode", false));
@@ -144,6 +165,8 @@ int main() {
       cmocka_unit_test(absent_keys_give_the_fallbacks),
       cmocka_unit_test(any_blanks_separate_options),
       cmocka_unit_test(bad_syntax_is_refused),
+      cmocka_unit_test(text_holds_any_byte_but_zero),
+      cmocka_unit_test(the_environment_is_taken_as_it_is),
       cmocka_unit_test(flags_take_six_words),
       cmocka_unit_test(integers_are_whole_and_in_range),
       cmocka_unit_test(byte_counts_take_a_unit),

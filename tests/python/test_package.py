@@ -38,7 +38,7 @@ def run(program, **keywords):
         (lambda: Tensor.ones(2).cast("complex"), TypeError, "complex"),
         (lambda: Tensor.ones(2, device="TPU"), ValueError, "TPU"),
         (lambda: Tensor.ones(2**70), ValueError, "out of range"),
-        (lambda: Tensor.ones(2).gelu("tanh approximate=none"), ValueError, "not a valid"),
+        (lambda: Tensor.ones(2).gelu("tanh approximate=none"), ValueError, "must be one of"),
         (lambda: Tensor([[1, 2], [3]]), ValueError, "inhomogeneous"),
         (lambda: Tensor([[1, 2], 3]), ValueError, "inhomogeneous"),
         (lambda: Tensor(["a"]), TypeError, "str"),

@@ -265,7 +265,7 @@ TEST(each_rule_takes_a_known_first_step) {
   double side = 2.5 / sqrt(2);
   assert_array(stepped(tg_adamw, "weight_decay=1", 1), VALUES(1, 2.5), 1e-5);
   assert_array(stepped(tg_lamb, NULL, 1), VALUES(3 - side, 4 + side), 1e-5);
-  assert_near(stepped(tg_lars, "trust=0.5 weight_decay=0", 1), 2, 4.75);
+  assert_near(stepped(tg_lars, "trust_coefficient=0.5 weight_decay=0", 1), 2, 4.75);
   assert_near(stepped(tg_muon, "weight_decay=0 ns_steps=2 ns_coefficients=1,1", 1), -1, 7);
   assert_values(stepped(tg_sgd, "momentum=0.5 classic=on", 2), -7, 11.5);
 }
@@ -337,8 +337,8 @@ TEST(the_other_optimizers_and_clipping_refuse_bad_arguments) {
   assert_fails(tg_adamw(NULL, 1, 0.1, NULL), TG_ERR_ARGUMENT, "adamw");
   assert_fails(tg_lamb(&x, SIZE_MAX, 0.1, NULL), TG_ERR_ARGUMENT, "lamb");
   assert_fails(tg_lars(&x, 1, 1e300, NULL), TG_ERR_ARGUMENT, "learning rate");
-  assert_fails(tg_lars(&x, 1, 0.1, "trust=-1"), TG_ERR_ARGUMENT, "trust");
-  assert_fails(tg_sgd(&x, 1, 0.1, "trust=1"), TG_ERR_ARGUMENT, "trust");
+  assert_fails(tg_lars(&x, 1, 0.1, "trust_coefficient=-1"), TG_ERR_ARGUMENT, "at least 0");
+  assert_fails(tg_sgd(&x, 1, 0.1, "trust_coefficient=1"), TG_ERR_ARGUMENT, "trust");
   assert_fails(tg_muon(&x, 1, 0.1, "ns_steps=1000000"), TG_ERR_ARGUMENT, "steps");
   assert_fails(tg_muon(&x, 1, 0.1, "ns_coefficients=1,"), TG_ERR_ARGUMENT, "ns_coefficients");
   assert_fails(tg_muon(&x, 1, 0.1, "ns_coefficients=1,nan"), TG_ERR_ARGUMENT, "ns_coefficients");

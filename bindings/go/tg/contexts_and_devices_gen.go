@@ -57,12 +57,36 @@ func (context *Context) Seed(seed uint64) error {
 	return call.failure()
 }
 
+// RandomState: A copy of the place in that stream, for a checkpoint: two int64s, the seed and the
+// number of draws so far. Refuses inside a JIT's function.
+func (context *Context) RandomState() *Tensor {
+	call := begin("random_state")
+	defer call.end()
+	var result uintptr
+	if context := call.use("context", context); call.err == nil {
+		result = native.Tg_random_state(context)
+	}
+	return call.tensor(result)
+}
+
+// SetRandomState: Goes to a place that [Context.RandomState] gave, in any context. Refuses inside a
+// JIT's function.
+func (context *Context) SetRandomState(state *Tensor) error {
+	call := begin("set_random_state")
+	defer call.end()
+	if context, state := call.use("context", context), call.use("state", state); call.err == nil {
+		call.check(native.Tg_set_random_state(context, state))
+	}
+	return call.failure()
+}
+
 // Counter: A counter, or -1 for an unknown name:
 //
 //	kernels_run, kernels_compiled, beam_searches
 //	disk_cache_hits    kernels that came from the disk instead of the compiler
 //	live_tensors       tensor handles, and the gradients that their tensors hold
-//	live_buffers, live_bytes, peak_bytes   memory in use, without the allocator's free cache
+//	live_buffers, live_bytes, peak_bytes   memory in use, without the allocator's free cache.
+//	                   Wrapped memory and mapped files count as buffers, but not as bytes
 //	cached_bytes       that free cache
 //	allocations        requests that went to the system because the cache had nothing that fit
 //	cached_kernels, cached_schedules

@@ -37,7 +37,7 @@ func (tensors *Dict) SaveSafetensors(metadata *Dict, path string) error {
 	return call.failure()
 }
 
-// SaveBytes: The bytes of that file, in libtg's format.
+// SaveBytes: The bytes that [Save] would write, in libtg's format.
 func SaveBytes(handle Object, options ...SaveOption) ([]byte, error) {
 	call := begin("save_bytes")
 	defer call.end()

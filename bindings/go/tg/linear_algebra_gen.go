@@ -42,8 +42,7 @@ func (x *Tensor) Linear(weight *Tensor, bias *Tensor) *Tensor {
 	return call.tensor(result)
 }
 
-// Einsum: Sums of products in Einstein's notation, as NumPy writes it: "bij,bjk->bik", "ii",
-// "...i->...".
+// Einsum: Sums of products in Einstein's notation, as in NumPy: "bij,bjk->bik", "ii", "...i->...".
 func Einsum(formula string, operands ...*Tensor) *Tensor {
 	call := begin("einsum")
 	defer call.end()

@@ -9,7 +9,7 @@ import (
 // ONNX. [Load] gives a model's graph in one step. Open a model instead to fix inputs, or to make
 // graphs for several shapes that share its weights. [StateDict] lists those by their ONNX names,
 // with the ones to train marked. A graph, and a JIT compiled from it, sees what is assigned to
-// them. In an option's names, %XX stands for the byte of that hexadecimal code, as %20 for a blank.
+// them.
 
 // OnnxOpen: Opens an ONNX model, and loads its weights. External data must lie in the model's own
 // folder. One [ErrUnsupported] lists all the operators that libtg lacks.

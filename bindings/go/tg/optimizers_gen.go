@@ -53,7 +53,7 @@ func LAMB(parameters []*Tensor, learningRate float64, options ...LAMBOption) (*O
 	return (*Optimizer)(call.adopt(result)), call.failure()
 }
 
-// LARS: LARS: SGD with each gradient scaled by trust * |w| / (|g| + weight_decay * |w|).
+// LARS: LARS: SGD with each gradient scaled by c * |w| / (|g| + weight_decay * |w|).
 func LARS(parameters []*Tensor, learningRate float64, options ...LARSOption) (*Optimizer, error) {
 	call := begin("lars")
 	defer call.end()

@@ -13,7 +13,7 @@ package tg
 //   - [WithCache]: on, off or a folder with a slash in it: keep compiled kernels on disk, where a context with no compiler finds them too (TG_CACHE; else on, which is $XDG_CACHE_HOME/libtg or ~/.cache/libtg)
 //   - [WithCacheLimit]: the size of that cache, 256M; the kernels used longest ago go first
 //   - [WithMemoryLimit]: the most memory that tensors and scratch may hold, on the host and on each GPU; no limit by default
-//   - [WithAllocatorCache]: freed memory kept for reuse, 1G
+//   - [WithAllocatorCache]: freed memory kept for reuse, 1G, likewise
 //   - [WithKernelCache]: the compiled kernels kept (default 4096)
 //   - [WithScheduleCache]: the schedules kept (default 512)
 //   - [WithInterpret]: compute with the slow reference interpreter instead of kernels (default false)
@@ -423,7 +423,7 @@ func (option) isLAMBOption() {}
 //   - [WithNesterov]: look ahead by the momentum (default false)
 //   - [WithWeightDecay]: this times the parameter is added to its gradient (default 1e-4)
 //   - [WithClassic]: apply the learning rate before the momentum, not after (default true)
-//   - [WithTrust]: 0 leaves the gradient unscaled (default 0.001)
+//   - [WithTrustCoefficient]: that c; 0 leaves the gradient unscaled (default 0.001)
 type LARSOption interface {
 	anyOption
 	isLARSOption()

@@ -608,12 +608,14 @@ func WithTraining(value bool) interface {
 	return newOption("training", value)
 }
 
-// WithTrust sets the option "trust". See [LARSOption], [LoadOption].
-func WithTrust[T float64 | bool](value T) interface {
-	LARSOption
-	LoadOption
-} {
+// WithTrust sets the option "trust". See [LoadOption].
+func WithTrust(value bool) LoadOption {
 	return newOption("trust", value)
+}
+
+// WithTrustCoefficient sets the option "trust_coefficient". See [LARSOption].
+func WithTrustCoefficient(value float64) LARSOption {
+	return newOption("trust_coefficient", value)
 }
 
 // WithVectorize sets the option "vectorize". See [ContextOption].

@@ -66,8 +66,8 @@ func (x *Tensor) Cummin(axis int) (*Tensor, *Tensor) {
 	return call.tensor(values), call.tensor(indices)
 }
 
-// Sort: The values in order, and where each came from. Equal ones keep their order; NaN is the
-// largest. The results are values, indices.
+// Sort: The values in order, and where each came from. Ties keep their order; NaN is the largest.
+// The results are values, indices.
 func (x *Tensor) Sort(axis int, descending bool) (*Tensor, *Tensor) {
 	call := begin("sort")
 	defer call.end()
@@ -90,8 +90,8 @@ func (x *Tensor) Argsort(axis int, descending bool) *Tensor {
 	return call.tensor(result)
 }
 
-// TopK: The first k that [Tensor.Sort] gives: the largest, or the smallest. Refuses a k past the
-// axis's size. The results are values, indices.
+// TopK: The first k that [Tensor.Sort] gives: the largest, or the smallest. Refuses more than there
+// are. The results are values, indices.
 func (x *Tensor) TopK(k int, axis int, largest bool) (*Tensor, *Tensor) {
 	call := begin("topk")
 	defer call.end()

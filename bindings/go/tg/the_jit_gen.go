@@ -11,7 +11,8 @@ import (
 // The JIT. The first call runs the function plainly, the second captures it, and later calls replay
 // it without calling it. A replay gives what the plain call would, with its assignments, gradients
 // and random draws, or an error. Outputs have no history. Many threads may call one JIT at once;
-// one that writes tensors runs a call at a time.
+// one that writes tensors runs a call at a time. Inside another JIT's function, a JIT's work is a
+// part of that function, and gradients flow through it.
 
 // SetDynamic: Lets one axis of the input at position input take any size in [min, max] under one
 // capture. Axes given the same name must have the same size. Refuses once the JIT has captured.
@@ -24,8 +25,8 @@ func (jit *JIT) SetDynamic(input int, axis int, name string, min int, max int) e
 	return call.failure()
 }
 
-// CallDict: Calls, by name, a JIT made by [Context.NewDictJIT] or [Graph.Compile]. The first call's
-// order gives a function's inputs their positions.
+// CallDict: Calls, by name, a JIT from [Context.NewDictJIT], [Graph.Compile] or a file. The first
+// call's order gives a function's inputs their positions.
 func (jit *JIT) CallDict(ctx context.Context, inputs *Dict) (*Dict, error) {
 	call := begin("jit_call_dict")
 	defer call.end()

@@ -6,9 +6,9 @@ import threading
 from collections.abc import Iterable, Mapping
 from types import MemberDescriptorType
 from typing import Any
+from urllib.parse import quote
 
 from libtg import _native as c
-from libtg.errors import ArgumentError
 
 context = c.tg_context_new(None)
 
@@ -20,21 +20,19 @@ class _ThisThread(threading.local):
 this_thread = _ThisThread()
 
 
-def _option_text(key: str, value: Any) -> str:
+def _option_text(value: Any) -> str:
     if isinstance(value, str):
-        if len(value.split()) != 1 or "=" in value:
-            raise ArgumentError(f"{value!r} is not a valid {key}")
-        return value
+        return quote(value)
     if isinstance(value, numbers.Integral):
         return str(int(value))
     if isinstance(value, (tuple, list)):
-        return ",".join(_option_text(key, item) for item in value)
-    return _option_text(key, value.tolist()) if hasattr(value, "tolist") else repr(float(value))
+        return ",".join(_option_text(item) for item in value)
+    return _option_text(value.tolist()) if hasattr(value, "tolist") else repr(float(value))
 
 
 def options(**values: object) -> str:
     """The options string for these values. None stands for the default."""
-    return " ".join(f"{k}={_option_text(k, v)}" for k, v in values.items() if v is not None)
+    return " ".join(f"{k}={_option_text(v)}" for k, v in values.items() if v is not None)
 
 
 def to_dict(entries: Mapping[str, c.Handle]) -> c.Handle:

@@ -90,7 +90,7 @@ Dimensions::Dimensions(const GraphProto& graph, std::span<const ValueInfo* const
   std::vector<const ValueInfo*> all;
   for (const ValueInfo& input : graph.inputs) all.push_back(&input);
   const std::set<std::string> names = open_dimensions(all);
-  for (const std::string& item : listed_names(options, "dims")) {
+  for (const std::string& item : options.texts("dims")) {
     const size_t colon = item.rfind(':');
     const std::string name = item.substr(0, colon);
     const auto range = colon == item.npos ? std::nullopt : parse_range(item.substr(colon + 1));

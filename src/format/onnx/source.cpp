@@ -1,7 +1,6 @@
 #include "format/onnx/source.h"
 
 #include <algorithm>
-#include <charconv>
 #include <ranges>
 
 #include "base/utf8.h"
@@ -51,7 +50,7 @@ void trim(Model& model, const Options& options) {
   GraphProto& graph = model.graph;
   NameSet defaults;
   for (const auto& tensor : graph.initializers) defaults.insert(tensor->name);
-  if (options.has("outputs")) cut_at(model, listed_names(options, "outputs"));
+  if (options.has("outputs")) cut_at(model, options.texts("outputs"));
   const NameSet used = keep_what_is_needed(graph);
   // Until version 4 every initializer had to be listed as an input.
   constexpr int64_t first_with_defaults = 4;
@@ -141,29 +140,6 @@ NamedTensors state_of(const Source& source) {
 }
 
 }  // namespace
-
-std::vector<std::string> listed_names(const Options& options, std::string_view key) {
-  std::vector<std::string> names;
-  if (!options.has(key)) return names;
-  const std::string list = options.text(key, "");
-  names.emplace_back();
-  for (size_t i = 0; i < list.size(); ++i) {
-    if (list[i] == ',') {
-      names.emplace_back();
-    } else if (list[i] != '%') {
-      names.back() += list[i];
-    } else {
-      uint8_t byte = 0;
-      const char* digits = list.data() + i + 1;
-      i += 2;
-      if (i >= list.size() || std::from_chars(digits, digits + 2, byte, 16).ptr != digits + 2) {
-        fail(Code::Argument, "in option ", key, ", % must come before two hexadecimal digits");
-      }
-      names.back() += static_cast<char>(byte);
-    }
-  }
-  return names;
-}
 
 Source open_model(const SharedBytes& file, const std::string& path, const Device& device,
                   const Options& options) {

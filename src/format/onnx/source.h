@@ -26,9 +26,6 @@ Source open_model(const SharedBytes& file, const std::string& path, const Device
 // option `dims`.
 Graph import_graph(const Source& source, const NamedTensors& inputs, const Options& options);
 
-// The items of an option that lists names, in which %XX stands for a byte.
-std::vector<std::string> listed_names(const Options& options, std::string_view key);
-
 // The JSON that tg_describe and tg_inspect give.
 std::string describe(const Source& source);
 std::string inspect(std::span<const std::byte> file);

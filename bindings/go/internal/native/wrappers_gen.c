@@ -483,6 +483,34 @@ tg_error *_wrap_tg_seed_libtg(tg_context *_swig_go_0, long long _swig_go_1) {
 }
 
 
+tg_tensor *_wrap_tg_random_state_libtg(tg_context *_swig_go_0) {
+  tg_context *arg1 = (tg_context *) 0 ;
+  tg_tensor *result = 0 ;
+  tg_tensor *_swig_go_result;
+
+  arg1 = *(tg_context **)&_swig_go_0;
+
+  result = (tg_tensor *)tg_random_state(arg1);
+  *(tg_tensor **)&_swig_go_result = (tg_tensor *)result;
+  return _swig_go_result;
+}
+
+
+tg_error *_wrap_tg_set_random_state_libtg(tg_context *_swig_go_0, tg_tensor *_swig_go_1) {
+  tg_context *arg1 = (tg_context *) 0 ;
+  tg_tensor *arg2 = (tg_tensor *) 0 ;
+  tg_error *result = 0 ;
+  tg_error *_swig_go_result;
+
+  arg1 = *(tg_context **)&_swig_go_0;
+  arg2 = *(tg_tensor **)&_swig_go_1;
+
+  result = (tg_error *)tg_set_random_state(arg1,arg2);
+  *(tg_error **)&_swig_go_result = (tg_error *)result;
+  return _swig_go_result;
+}
+
+
 intgo _wrap_tg_counter_libtg(tg_context *_swig_go_0, char *_swig_go_1) {
   tg_context *arg1 = (tg_context *) 0 ;
   char *arg2 = (char *) 0 ;

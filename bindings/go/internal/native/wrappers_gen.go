@@ -51,6 +51,8 @@ extern _Bool _wrap_tg_is_training_libtg(uintptr_t arg1);
 extern uintptr_t _wrap_tg_context_set_log_libtg(uintptr_t arg1, uintptr_t arg2, uintptr_t arg3, uintptr_t arg4);
 extern uintptr_t _wrap_tg_context_trim_libtg(uintptr_t arg1);
 extern uintptr_t _wrap_tg_seed_libtg(uintptr_t arg1, swig_type_1 arg2);
+extern uintptr_t _wrap_tg_random_state_libtg(uintptr_t arg1);
+extern uintptr_t _wrap_tg_set_random_state_libtg(uintptr_t arg1, uintptr_t arg2);
 extern swig_intgo _wrap_tg_counter_libtg(uintptr_t arg1, swig_voidp arg2);
 extern uintptr_t _wrap_tg_device_get_libtg(uintptr_t arg1, swig_voidp arg2);
 extern uintptr_t _wrap_tg_devices_libtg(uintptr_t arg1);
@@ -590,6 +592,21 @@ func Tg_seed(arg1 uintptr, arg2 uint64) (_swig_ret uintptr) {
 	_swig_i_0 := arg1
 	_swig_i_1 := arg2
 	swig_r = (uintptr)(C._wrap_tg_seed_libtg(C.uintptr_t(_swig_i_0), C.swig_type_1(_swig_i_1)))
+	return swig_r
+}
+
+func Tg_random_state(arg1 uintptr) (_swig_ret uintptr) {
+	var swig_r uintptr
+	_swig_i_0 := arg1
+	swig_r = (uintptr)(C._wrap_tg_random_state_libtg(C.uintptr_t(_swig_i_0)))
+	return swig_r
+}
+
+func Tg_set_random_state(arg1 uintptr, arg2 uintptr) (_swig_ret uintptr) {
+	var swig_r uintptr
+	_swig_i_0 := arg1
+	_swig_i_1 := arg2
+	swig_r = (uintptr)(C._wrap_tg_set_random_state_libtg(C.uintptr_t(_swig_i_0), C.uintptr_t(_swig_i_1)))
 	return swig_r
 }
 

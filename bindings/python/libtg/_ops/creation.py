@@ -192,6 +192,16 @@ class Creation(Base):
         c.tg_seed(context, operator.index(seed) % (1 << 64))
 
     @staticmethod
+    def random_state() -> Tensor:
+        """The place in the random stream, to save in a checkpoint."""
+        return c.tg_random_state(context)
+
+    @staticmethod
+    def set_random_state(state: Tensor) -> None:
+        """Goes to a place that `random_state` gave."""
+        c.tg_set_random_state(context, state)
+
+    @staticmethod
     def rand(*shape: Any, **kwargs: Any) -> Tensor:
         """Random floats, uniform in [0, 1)."""
         return _shaped(c.tg_rand, c.tg_rand_sym, shape, **kwargs)

@@ -7,7 +7,6 @@ import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Any
-from urllib.parse import quote
 
 from libtg import _data
 from libtg import _native as c
@@ -92,9 +91,9 @@ class OnnxRunner:
         device: str | None = None,
     ) -> None:
         self._device = device_handle(device)
-        names = None if outputs is None else [outputs] if isinstance(outputs, str) else outputs
+        names = None if outputs is None else [outputs] if isinstance(outputs, str) else [*outputs]
         # Not mapped, since exporters rewrite such files in place.
-        chosen = options(map="off", outputs=names and [quote(name, safe="") for name in names])
+        chosen = options(map="off", outputs=names)
         if isinstance(model_path, (str, os.PathLike)):
             model = c.tg_onnx_open(self._device, os.fsencode(model_path), chosen)
         else:

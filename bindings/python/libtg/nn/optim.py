@@ -70,7 +70,7 @@ class _Builtin(Optimizer):
     """
 
     _STATE = (("b", "momentum_buffer"), ("m", "exp_avg"), ("v", "exp_avg_sq"), ("t", "step"))
-    _SETTING_OF: ClassVar = {"wd": "weight_decay", "tcoef": "trust"}
+    _SETTING_OF: ClassVar = {"wd": "weight_decay", "tcoef": "trust_coefficient"}
     _IN_HANDLE = ("params", "_serials", *dict(_STATE))
 
     b: list[Tensor]
@@ -262,7 +262,7 @@ class LARS(_Builtin):
             weight_decay=weight_decay,
             nesterov=nesterov,
             classic=classic,
-            trust=tcoef,
+            trust_coefficient=tcoef,
         )
 
 

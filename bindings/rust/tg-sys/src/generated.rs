@@ -150,6 +150,8 @@ extern "C" {
     ) -> *mut tg_error;
     pub fn tg_context_trim(context: *mut tg_context) -> *mut tg_error;
     pub fn tg_seed(context: *mut tg_context, seed: u64) -> *mut tg_error;
+    pub fn tg_random_state(context: *mut tg_context) -> *mut tg_tensor;
+    pub fn tg_set_random_state(context: *mut tg_context, state: *mut tg_tensor) -> *mut tg_error;
     pub fn tg_counter(context: *mut tg_context, name: *const ::core::ffi::c_char) -> i64;
     pub fn tg_device_get(
         context: *mut tg_context,

@@ -47,6 +47,22 @@ impl Context {
         unsafe { status(sys::tg_seed(self.as_raw(), seed)) }
     }
 
+    /// A copy of the place in that stream, for a checkpoint: two int64s, the seed and the
+    /// number of draws so far. Refuses inside a JIT's function.
+    #[doc(alias = "tg_random_state")]
+    pub fn random_state(&self) -> Tensor {
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
+        unsafe { Tensor::from_raw(sys::tg_random_state(self.as_raw())) }
+    }
+
+    /// Goes to a place that [`Context::random_state`](crate::Context::random_state) gave, in
+    /// any context. Refuses inside a JIT's function.
+    #[doc(alias = "tg_set_random_state")]
+    pub fn set_random_state(&self, state: &Tensor) -> Result<()> {
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
+        unsafe { status(sys::tg_set_random_state(self.as_raw(), state.as_raw())) }
+    }
+
     /// The devices of this machine, by name. It loads the drivers that are installed. "CPU:1"
     /// to "CPU:63" are the same processor again, and are left out.
     #[doc(alias = "tg_devices")]

@@ -22,7 +22,7 @@ pub fn save_with(
     unsafe { status(sys::tg_save(object.as_raw().cast(), path.as_ptr(), options.as_ptr())) }
 }
 
-/// The bytes of that file, in libtg's format.
+/// The bytes that [`save`](crate::save) would write, in libtg's format.
 #[doc(alias = "tg_save_bytes")]
 pub fn save_bytes(object: &impl Object) -> Result<Blob> {
     save_bytes_with(object, &SaveOptions::new())

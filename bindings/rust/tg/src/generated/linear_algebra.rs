@@ -85,7 +85,7 @@ impl Tensor {
     }
 }
 
-/// Sums of products in Einstein's notation, as NumPy writes it: "bij,bjk-\>bik", "ii",
+/// Sums of products in Einstein's notation, as in NumPy: "bij,bjk-\>bik", "ii",
 /// "...i-\>...".
 #[doc(alias = "tg_einsum")]
 pub fn einsum(formula: &str, operands: &[impl AsRef<Tensor>]) -> Tensor {

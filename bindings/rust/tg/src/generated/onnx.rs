@@ -7,8 +7,7 @@ use super::*;
 /// [`load`](crate::load) gives a model's graph in one step. Open a model instead to fix
 /// inputs, or to make graphs for several shapes that share its weights.
 /// [`state_dict`](crate::state_dict) lists those by their ONNX names, with the ones to
-/// train marked. A graph, and a JIT compiled from it, sees what is assigned to them. In an
-/// option's names, %XX stands for the byte of that hexadecimal code, as %20 for a blank.
+/// train marked. A graph, and a JIT compiled from it, sees what is assigned to them.
 impl Onnx {
     /// Opens an ONNX model, and loads its weights. External data must lie in the model's own
     /// folder. One [`ErrorKind::Unsupported`](crate::ErrorKind::Unsupported) lists all the

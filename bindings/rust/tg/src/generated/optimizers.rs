@@ -108,7 +108,7 @@ impl Optimizer {
         }
     }
 
-    /// LARS: SGD with each gradient scaled by trust \* |w| / (|g| + weight_decay \* |w|).
+    /// LARS: SGD with each gradient scaled by c \* |w| / (|g| + weight_decay \* |w|).
     #[doc(alias = "tg_lars")]
     pub fn lars(parameters: &[impl AsRef<Tensor>], learning_rate: f64) -> Result<Optimizer> {
         Self::lars_with(parameters, learning_rate, &LarsOptions::new())

@@ -51,7 +51,7 @@ impl Tensor {
         }
     }
 
-    /// The values in order, and where each came from. Equal ones keep their order; NaN is the
+    /// The values in order, and where each came from. Ties keep their order; NaN is the
     /// largest.
     #[doc(alias = "tg_sort")]
     pub fn sort(&self, axis: i32, descending: bool) -> Result<(Tensor, Tensor)> {
@@ -72,7 +72,7 @@ impl Tensor {
     }
 
     /// The first k that [`Tensor::sort`](crate::Tensor::sort) gives: the largest, or the
-    /// smallest. Refuses a k past the axis's size.
+    /// smallest. Refuses more than there are.
     #[doc(alias = "tg_topk")]
     pub fn topk(&self, k: i64, axis: i32, largest: bool) -> Result<(Tensor, Tensor)> {
         let mut values = ptr::null_mut();

@@ -7,7 +7,8 @@ use super::*;
 /// The first call runs the function plainly, the second captures it, and later calls replay
 /// it without calling it. A replay gives what the plain call would, with its assignments,
 /// gradients and random draws, or an error. Outputs have no history. Many threads may call
-/// one JIT at once; one that writes tensors runs a call at a time.
+/// one JIT at once; one that writes tensors runs a call at a time. Inside another JIT's
+/// function, a JIT's work is a part of that function, and gradients flow through it.
 impl Jit {
     /// Lets one axis of the input at position `input` take any size in \[min, max\] under one
     /// capture. Axes given the same name must have the same size. Refuses once the JIT has
@@ -28,9 +29,9 @@ impl Jit {
         }
     }
 
-    /// Calls, by name, a JIT made by [`Jit::new_dict`](crate::Jit::new_dict) or
-    /// [`Graph::compile`](crate::Graph::compile). The first call's order gives a function's
-    /// inputs their positions. `token` may be `None`.
+    /// Calls, by name, a JIT from [`Jit::new_dict`](crate::Jit::new_dict),
+    /// [`Graph::compile`](crate::Graph::compile) or a file. The first call's order gives a
+    /// function's inputs their positions. `token` may be `None`.
     #[doc(alias = "tg_jit_call_dict")]
     pub fn call_dict(&self, inputs: &Dict, token: Option<&Token>) -> Result<Dict> {
         // SAFETY: the arguments outlive the call, and what it gives is ours to release.

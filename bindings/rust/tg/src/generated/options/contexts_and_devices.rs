@@ -30,7 +30,7 @@ options! {
         /// `memory_limit`: the most memory that tensors and scratch may hold, on the host and on
         /// each GPU; no limit by default.
         memory_limit(u64) = "memory_limit",
-        /// `allocator_cache`: freed memory kept for reuse, 1G.
+        /// `allocator_cache`: freed memory kept for reuse, 1G, likewise.
         allocator_cache(u64) = "allocator_cache",
         /// `kernel_cache`: the compiled kernels kept. The default is `4096`.
         kernel_cache(i64) = "kernel_cache",

@@ -73,8 +73,8 @@ options! {
         /// `classic`: apply the learning rate before the momentum, not after. The default is
         /// `true`.
         classic(bool) = "classic",
-        /// `trust`: 0 leaves the gradient unscaled. The default is `0.001`.
-        trust(f64) = "trust",
+        /// `trust_coefficient`: that c; 0 leaves the gradient unscaled. The default is `0.001`.
+        trust_coefficient(f64) = "trust_coefficient",
     }
 }
 

@@ -125,6 +125,27 @@ public final class Context extends Handle {
   }
 
   /**
+   * A copy of the place in that stream, for a checkpoint: two int64s, the seed and the number
+   * of draws so far. Refuses inside a JIT's function.
+   */
+  public Tensor randomState() {
+    try (Call call = new Call()) {
+      return new Tensor(call, Native.tg_random_state(call.use(this, "this context")));
+    }
+  }
+
+  /**
+   * Goes to a place that <code>Context.randomState</code> gave, in any context. Refuses
+   * inside a JIT's function.
+   */
+  public void setRandomState(Tensor state) {
+    try (Call call = new Call()) {
+      Call.check(Native.tg_set_random_state(call.use(this, "this context"), call.use(state,
+          "state")));
+    }
+  }
+
+  /**
    * The devices of this machine, by name. It loads the drivers that are installed. "CPU:1" to
    * "CPU:63" are the same processor again, and are left out.
    */

@@ -86,7 +86,7 @@ public final class ContextOptions extends Options {
     return this;
   }
 
-  /** Sets <code>allocatorCache</code>: freed memory kept for reuse, 1G. */
+  /** Sets <code>allocatorCache</code>: freed memory kept for reuse, 1G, likewise. */
   public ContextOptions allocatorCache(long value) {
     put("allocator_cache", value);
     return this;

@@ -140,7 +140,7 @@ public abstract class Handle extends Resource implements AutoCloseable {
     save(path, (SaveOptions) null);
   }
 
-  /** The bytes of that file, in libtg's format. */
+  /** The bytes that <code>Handle.save</code> would write, in libtg's format. */
   public byte[] saveBytes(SaveOptions options) {
     try (Call call = new Call()) {
       return call.bytes(Native.tg_save_bytes(call.use(this, "this handle"),
@@ -149,7 +149,7 @@ public abstract class Handle extends Resource implements AutoCloseable {
   }
 
   /**
-   * The bytes of that file, in libtg's format.
+   * The bytes that <code>Handle.save</code> would write, in libtg's format.
    *
    * <p>Here <code>options</code> is null.
    */

@@ -200,9 +200,9 @@ public final class Jit extends Handle {
   }
 
   /**
-   * Calls, by name, a JIT made by <code>Jit.createDict</code> or <code>Graph.compile</code>.
-   * The first call's order gives a function's inputs their positions. <code>token</code> may
-   * be null.
+   * Calls, by name, a JIT from <code>Jit.createDict</code>, <code>Graph.compile</code> or a
+   * file. The first call's order gives a function's inputs their positions.
+   * <code>token</code> may be null.
    */
   public Dict callDict(Dict inputs, Token token) {
     try (Call call = new Call()) {
@@ -212,9 +212,9 @@ public final class Jit extends Handle {
   }
 
   /**
-   * Calls, by name, a JIT made by <code>Jit.createDict</code> or <code>Graph.compile</code>.
-   * The first call's order gives a function's inputs their positions. <code>token</code> may
-   * be null.
+   * Calls, by name, a JIT from <code>Jit.createDict</code>, <code>Graph.compile</code> or a
+   * file. The first call's order gives a function's inputs their positions.
+   * <code>token</code> may be null.
    *
    * <p>Here <code>token</code> is null.
    */

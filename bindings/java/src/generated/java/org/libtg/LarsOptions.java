@@ -43,9 +43,12 @@ public final class LarsOptions extends Options {
     return this;
   }
 
-  /** Sets <code>trust</code>: 0 leaves the gradient unscaled. The default is 0.001. */
-  public LarsOptions trust(double value) {
-    put("trust", value);
+  /**
+   * Sets <code>trustCoefficient</code>: that c; 0 leaves the gradient unscaled. The default
+   * is 0.001.
+   */
+  public LarsOptions trustCoefficient(double value) {
+    put("trust_coefficient", value);
     return this;
   }
 }

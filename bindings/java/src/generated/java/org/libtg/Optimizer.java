@@ -84,7 +84,7 @@ public final class Optimizer extends Model {
     return lamb(parameters, learningRate, (LambOptions) null);
   }
 
-  /** LARS: SGD with each gradient scaled by trust * |w| / (|g| + weight_decay * |w|). */
+  /** LARS: SGD with each gradient scaled by c * |w| / (|g| + weight_decay * |w|). */
   public static Optimizer lars(List<Tensor> parameters, double learningRate, LarsOptions options) {
     try (Call call = new Call()) {
       long[] parametersPointers = call.useAll(parameters, "parameters");
@@ -94,7 +94,7 @@ public final class Optimizer extends Model {
   }
 
   /**
-   * LARS: SGD with each gradient scaled by trust * |w| / (|g| + weight_decay * |w|).
+   * LARS: SGD with each gradient scaled by c * |w| / (|g| + weight_decay * |w|).
    *
    * <p>Here <code>options</code> is null.
    */

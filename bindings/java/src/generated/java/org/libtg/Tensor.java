@@ -2141,10 +2141,7 @@ public final class Tensor extends Handle {
     }
   }
 
-  /**
-   * The values in order, and where each came from. Equal ones keep their order; NaN is the
-   * largest.
-   */
+  /** The values in order, and where each came from. Ties keep their order; NaN is the largest. */
   public SortResult sort(int axis, boolean descending) {
     try (Call call = new Call()) {
       long[] valuesPointers = new long[1];
@@ -2164,8 +2161,8 @@ public final class Tensor extends Handle {
   }
 
   /**
-   * The first k that <code>Tensor.sort</code> gives: the largest, or the smallest. Refuses a
-   * k past the axis's size.
+   * The first k that <code>Tensor.sort</code> gives: the largest, or the smallest. Refuses
+   * more than there are.
    */
   public TopkResult topk(long k, int axis, boolean largest) {
     try (Call call = new Call()) {
@@ -2731,7 +2728,7 @@ public final class Tensor extends Handle {
   }
 
   /**
-   * Sums of products in Einstein's notation, as NumPy writes it: "bij,bjk-&gt;bik", "ii",
+   * Sums of products in Einstein's notation, as in NumPy: "bij,bjk-&gt;bik", "ii",
    * "...i-&gt;...".
    */
   public static Tensor einsum(String formula, List<Tensor> operands) {
@@ -2743,7 +2740,7 @@ public final class Tensor extends Handle {
   }
 
   /**
-   * Sums of products in Einstein's notation, as NumPy writes it: "bij,bjk-&gt;bik", "ii",
+   * Sums of products in Einstein's notation, as in NumPy: "bij,bjk-&gt;bik", "ii",
    * "...i-&gt;...".
    */
   public static Tensor einsum(String formula, Tensor... operands) {

@@ -11,7 +11,7 @@ import java.util.stream.Stream;
 /** Loads the jar's JNI library, and the libtg that it needs. */
 final class Loader {
   private static final String PROPERTY = "libtg.library";
-  private static final String SONAME = "libtg.so.0";
+  private static final String SONAME = "libtg.so.1";
   private static final String JNI_LIBRARY = "libtg-jni.so";
 
   private Loader() {}
