@@ -1,6 +1,6 @@
-"""Writes the generated parts of the bindings from tg.h, or checks that they are up to date.
+"""Writes the generated parts of the bindings and the reference from tg.h, or checks them.
 
-The module LANGUAGE.py has `generate(api)`, which gives the text of each file by its path from the
+The module PART.py has `generate(api)`, which gives the text of each file by its path from the
 repository's root. It raises GenerateError for a function that it can neither generate nor find
 among those written by hand.
 """
@@ -13,7 +13,7 @@ from pathlib import Path
 import header
 from common import NOTICE, ROOT, GenerateError
 
-LANGUAGES = ("go", "java", "python", "rust")
+PARTS = ("go", "java", "python", "rust", "reference")
 
 
 def leftovers(files: dict[Path, str]) -> list[Path]:
@@ -25,18 +25,18 @@ def leftovers(files: dict[Path, str]) -> list[Path]:
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python3 bindings/generate", description=__doc__)
-    parser.add_argument("languages", nargs="*", help=f"of {', '.join(LANGUAGES)}; all by default")
+    parser.add_argument("parts", nargs="*", help=f"of {', '.join(PARTS)}; all by default")
     parser.add_argument("--check", action="store_true", help="write nothing; fail if stale")
     parser.add_argument("--header", type=Path, default=ROOT / "include/tg.h", help="another tg.h")
     parser.add_argument("--output", type=Path, default=ROOT, help="another root to write under")
     arguments = parser.parse_args()
-    if unknown := set(arguments.languages) - set(LANGUAGES):
-        parser.error(f"no binding for {min(unknown)}: choose from {', '.join(LANGUAGES)}")
+    if unknown := set(arguments.parts) - set(PARTS):
+        parser.error(f"there is no part {min(unknown)}: choose from {', '.join(PARTS)}")
 
     api = header.parse(arguments.header.resolve())
     files: dict[Path, str] = {}
-    for language in arguments.languages or LANGUAGES:
-        generated = importlib.import_module(language).generate(api)
+    for part in arguments.parts or PARTS:
+        generated = importlib.import_module(part).generate(api)
         files |= {arguments.output / path: text for path, text in generated.items()}
     changed = [p for p, text in files.items() if not p.is_file() or p.read_text() != text]
 

@@ -67,10 +67,10 @@ def read_option(entry: str) -> Option:
     if not match:
         raise GenerateError(f'the option "{entry}" is not of the form "key=VALUE  text"')
     key, spec, dots, doc = match.groups()
-    kind = option_type(key, spec)
+    kind, form = option_type(key, spec), spec + (dots or "")
     default = None if spec in PLACEHOLDERS else spec.split("|")[0]
     choices = tuple(spec.split("|")) if kind == "choice" else ()
-    return Option(key, kind, bool(dots), default, choices, " ".join(doc.split()))
+    return Option(key, kind, bool(dots), default, choices, " ".join(doc.split()), form)
 
 
 def option_type(key: str, spec: str) -> OptionType:

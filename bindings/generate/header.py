@@ -36,7 +36,12 @@ def parse(path: Path) -> model.Api:
     kinds, enums = tuple(read_kinds(text[:start])), tuple(read_enums(text[:start]))
     reader = FunctionReader(Types({k.name for k in kinds}, {e.name for e in enums}))
     sections = tuple(reader.section(draft) for draft in read_drafts(text[start:end].rstrip()))
-    return model.Api(path, kinds, enums, sections)
+    return model.Api(path, read_rules(text), kinds, enums, sections)
+
+
+def read_rules(text: str) -> tuple[str, ...]:
+    paragraphs = "\n".join(comments.comment_lines(text[: text.index("*/")])).split("\n\n")
+    return tuple(" ".join(paragraph.split()) for paragraph in paragraphs[1:])
 
 
 def read_kinds(text: str) -> Iterator[model.HandleKind]:
@@ -72,7 +77,7 @@ def read_drafts(text: str) -> list[Draft]:
             about = comments.prose_of(comments.comment_lines(item["about"]))
             drafts.append(Draft(item["title"], about))
         else:
-            drafts[-1].declarations.append((" ".join(item["declaration"].split()), item["comment"]))
+            drafts[-1].declarations.append((item["declaration"], item["comment"]))
         place = item.end()
     return drafts
 
@@ -85,7 +90,7 @@ class FunctionReader:
     def section(self, draft: Draft) -> model.Section:
         functions = []
         for declaration, comment in draft.declarations:
-            match = re.fullmatch(r"(.*?) ?(tg_\w+)\((.*)\)", declaration)
+            match = re.fullmatch(r"(.*?) ?(tg_\w+)\((.*)\)", declaration, re.DOTALL)
             if not match:
                 raise GenerateError(f'"{declaration}" is not a function whose name starts with tg_')
             try:
@@ -98,7 +103,7 @@ class FunctionReader:
         self, declaration: re.Match[str], comment: comments.Comment, section: Draft
     ) -> model.Function:
         returns, name, parameter_text = declaration.groups()
-        declared = split_parameters(parameter_text)
+        declared = split_parameters(" ".join(parameter_text.split()))
         names = {d.name for d in declared}
         optional = comments.optional_names(comment.prose)
         result_lists = comments.result_lists(comment.prose)
@@ -122,6 +127,7 @@ class FunctionReader:
             comment.epilogue,
             parameters,
             returned,
+            declaration[0],
         )
         if function.results and returned != model.Status():
             raise GenerateError("a function that stores results must return a tg_error")

@@ -22,6 +22,7 @@ class Option:
     default: str | None  # as the header writes it, if it does
     choices: tuple[str, ...]  # of a choice, the default first
     doc: str
+    form: str  # all that the header writes after "=", such as "N,..." or "off|on"
 
 
 @dataclass(frozen=True)
@@ -155,6 +156,7 @@ class Function:
     epilogue: str  # prose that follows the table
     parameters: tuple[Parameter, ...]  # one for each of C's, in order
     returns: Returned
+    declaration: str  # as the header writes it, without the semicolon
 
     @property
     def short_name(self) -> str:
@@ -232,6 +234,7 @@ class Enum:
 @dataclass(frozen=True)
 class Api:
     header: Path  # for SWIG and bindgen
+    rules: tuple[str, ...]  # the paragraphs of its first comment, after the title
     kinds: tuple[HandleKind, ...]
     enums: tuple[Enum, ...]
     sections: tuple[Section, ...]

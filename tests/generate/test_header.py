@@ -74,7 +74,8 @@ class HeaderTest(AdditionTest):
         inherited, sizes, tiny = function.options.keys
         self.assertEqual(function.doc, "New.")
         self.assertEqual(inherited.choices, ("none", "tanh"))
-        self.assertEqual(sizes, model.Option("sizes", "integer", True, "1", (), "on two lines"))
+        expected = model.Option("sizes", "integer", True, "1", (), "on two lines", "1,...")
+        self.assertEqual(sizes, expected)
         self.assertEqual(tiny.type, "float")
         self.assertEqual(API.function("tg_allclose").options, API.function("tg_isclose").options)
 

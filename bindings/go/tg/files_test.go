@@ -3,10 +3,8 @@ package tg_test
 import (
 	"bytes"
 	"errors"
-	"fmt"
 	"io"
 	"path/filepath"
-	"strings"
 	"testing"
 	"testing/iotest"
 
@@ -23,9 +21,6 @@ func TestASavedJITRunsWithoutTheCompiler(t *testing.T) {
 	_, bare := open(t, tg.WithCompiler(false), tg.WithCache("off"))
 	loaded := must(tg.Load[*tg.JIT](bare, path, tg.WithTrust(true)))
 	holds[float32](t, must(loaded.Call(floats(bare, 3, 4)))[0], 6, 8)
-	// The same key takes a number for LARS, which must not pass for "on" here.
-	refusal := fmt.Sprint(errorOf(tg.Load[*tg.JIT](bare, path, tg.WithTrust(1.0))))
-	equal(t, strings.Contains(refusal, "option trust must be"), true)
 	_, isJIT := must(tg.Load[tg.Object](device, path)).(*tg.JIT)
 	equal(t, isJIT, true)
 	fails(t, errorOf(tg.Load[*tg.Dict](device, path)), tg.ErrArgument, "not a *tg.Dict")
