@@ -142,6 +142,7 @@ class Fuser {
   }
 
   int add_draft(const Node& node, const Shape& shape, int buffer) {
+    pipeline_.buffers[buffer].node = node;
     Domain domain = domain_of(shape, 0);
     Stage stage = {.kernel = {.axes = std::move(domain.axes), .stores = {}, .tile = {}},
                    .device = pipeline_.buffers[buffer].device,

@@ -159,6 +159,11 @@ Step make_step(const Stage& stage, const Pipeline& pipeline, const std::vector<M
 
 }  // namespace
 
+std::vector<bool> hoisted_stages(const Pipeline& pipeline, const Function& function) {
+  std::vector<Memory> memory(pipeline.buffers.size());
+  return hoist(pipeline, function, memory);
+}
+
 Schedule plan_memory(const Pipeline& pipeline, const Function& function) {
   Schedule schedule;
   schedule.outputs.resize(function.outputs.size());

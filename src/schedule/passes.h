@@ -31,6 +31,13 @@ void join_in_blocks(Pipeline& pipeline, const Target& target);
 // Puts overwriting stages after the readers of what they overwrite, and drops needless copies.
 void order_writes(Pipeline& pipeline);
 
+// All of the above.
+Pipeline make_pipeline(const Function& function, const Target& target, Optimisations enabled,
+                       const Gpus& gpus);
+
+// For each stage, whether plan_memory puts it in the prologue.
+std::vector<bool> hoisted_stages(const Pipeline& pipeline, const Function& function);
+
 // Shares arena slots between temporaries whose lives do not overlap.
 Schedule plan_memory(const Pipeline& pipeline, const Function& function);
 

@@ -19,6 +19,7 @@ struct BufferPlan {
   int donor = no_donor;  // as in Output
   bool in_place = false;
   bool steady = false;  // it seldom changes, so that packing it is likely to be hoisted
+  Node node = {};       // whose value it holds; null for a buffer that a pass adds after fusion
 };
 
 // A buffer has one writer, or else one that fills it and later ones that update parts of it.

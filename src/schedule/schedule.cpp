@@ -6,7 +6,7 @@
 
 namespace tg {
 
-Schedule make_schedule(const Function& function, const Target& target, Optimisations enabled,
+Pipeline make_pipeline(const Function& function, const Target& target, Optimisations enabled,
                        const Gpus& gpus) {
   const std::vector<Output> outputs = simplify(function.outputs, enabled.simplify);
   Pipeline pipeline = fuse(outputs, enabled.fuse, gpus);
@@ -24,7 +24,12 @@ Schedule make_schedule(const Function& function, const Target& target, Optimisat
   sort_by_merging(pipeline);
   if (enabled.fuse) join_in_blocks(pipeline, target);
   order_writes(pipeline);
-  return plan_memory(pipeline, function);
+  return pipeline;
+}
+
+Schedule make_schedule(const Function& function, const Target& target, Optimisations enabled,
+                       const Gpus& gpus) {
+  return plan_memory(make_pipeline(function, target, enabled, gpus), function);
 }
 
 }  // namespace tg
