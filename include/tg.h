@@ -1277,8 +1277,8 @@ const char *tg_program_name(tg_program *program);
 tg_error *tg_program_run(tg_program *program, tg_tensor *const *inputs, size_t n_inputs,
                          tg_tensor **outputs, size_t n_outputs);
 /* The kernel's code as text. Options:
- *   form=loops|llvm|assembly|source  the stage to show. A GPU has source in place of llvm, and
- *                                    OpenCL has no assembly */
+ *   form=loops|llvm|assembly|source|expression  the stage to show; expression comes before loops. A
+ *                                    GPU has source in place of llvm, and OpenCL has no assembly */
 tg_blob *tg_program_code(tg_program *program, const char *options);
 /* What the device's code is generated for: an instruction set, registers and caches. */
 tg_target *tg_device_target(tg_device *device);
@@ -1289,10 +1289,7 @@ tg_blob *tg_target_code(tg_target *target, tg_program *program, const char *opti
  *   context: {"settings": [{"name", "value"}]}, its options as they are now, as text
  *   target: {"triple", "cpu", "features", "vector_bytes", "vector_registers", "l1_bytes",
  *     "l2_bytes"}
- *   tensor, graph: {"nodes": [{"op", "dtype", "shape", "sources"}], "outputs": [{"name", "node"}],
- *     "variables": [{"name", "min", "max", "value"}]}, and a graph's "inputs" like its outputs.
- *     Each distinct node stands once, after its sources, which are indices. Operations have
- *     lower-case names, such as "add" and "reduce". A size is a number or a formula's text.
+ *   tensor, graph: as tg_export_graph gives them
  *   schedule: {"kernels": [{"name", "device", "reads": [...], "writes": [...]}],
  *     "arenas": [{"device", "bytes"}]}, where each read or write is {"memory", "index", "offset",
  *     "bytes", "device"}. "memory" is "input", "output", "state" (a tensor that outlives a replay)
@@ -1308,6 +1305,16 @@ tg_blob *tg_target_code(tg_target *target, tg_program *program, const char *opti
  *     be given.
  *   rules: {"rules": [{"pattern", "replacement", "when", "file", "line"}]} */
 tg_blob *tg_describe(void *handle, const char *options);
+/* The graph of a tensor, a graph, a JIT that has captured, a schedule or a program, as text. Computes
+ * nothing. The JSON, which docs/view.md gives in full, is
+ *   {"nodes": [{"op", "dtype", "shape", "sources"}], "inputs", "state", "outputs", "updates",
+ *     "variables": [{"name", "min", "max", "value"}], "kernels": [{"name", "nodes", "sources"}]}
+ * Each distinct node stands once, after its sources, which are indices. Operations have lower-case
+ * names, such as "add" and "reduce". A size is a number or a formula's text. The four lists after
+ * the nodes hold {"name", "node"}. A tensor and a graph have no "kernels". Refuses a program that
+ * is not the whole of its schedule. Options:
+ *   format=json|dot  dot is the language of Graphviz */
+tg_blob *tg_export_graph(void *handle, const char *options);
 
 /* ---- Profiles ---- */
 
@@ -1317,8 +1324,9 @@ tg_blob *tg_describe(void *handle, const char *options);
 tg_error *tg_profile_begin(tg_context *context, const char *options);
 /* Stops recording, and gives the kernels as a Chrome trace, which is JSON text:
  *   {"traceEvents": [{"name", "cat", "ph", "ts", "dur", "pid", "tid", "args": {"device",
- *     "operations", "bytes"}}], "otherData": {"dropped"}}
- * Times are in microseconds. Refuses if the context is not recording. */
+ *     "operations", "bytes", "index"}}], "otherData": {"dropped"}}
+ * Times are in microseconds. "index" is the kernel's place in its schedule, or -1 for one that a JIT
+ * runs only when weights have changed. Refuses if the context is not recording. */
 tg_blob *tg_profile_end(tg_context *context);
 
 /* ---- Files ----

@@ -3,6 +3,7 @@
 #include "base/options.h"
 #include "format/describe.h"
 #include "format/onnx/source.h"
+#include "format/outline.h"
 #include "ir/variable.h"
 #include "runtime/access.h"
 #include "runtime/gpu_run.h"
@@ -12,12 +13,29 @@ using namespace tg::api;
 
 namespace {
 
+Outline outline_behind(void* handle) {
+  switch (const HandleKind kind = object_of(handle)->kind) {
+    case HandleKind::Tensor: return outline_of(get(static_cast<tg_tensor*>(handle)));
+    case HandleKind::Graph: return outline_of(*get(static_cast<tg_graph*>(handle)));
+    case HandleKind::Jit: return outline_of(*get(static_cast<tg_jit*>(handle)));
+    case HandleKind::Schedule: return outline_of(*get(static_cast<tg_schedule*>(handle)));
+    case HandleKind::Program: {
+      const std::shared_ptr<ProgramView> program = get(static_cast<tg_program*>(handle));
+      const Routine& routine = program->whole();
+      return outline_of(Plan(routine.context(), routine.executable(), routine.scalars()));
+    }
+    default:
+      fail(Code::Argument, "expected a tensor, a graph, a JIT, a schedule or a program, but got ",
+           kind);
+  }
+}
+
 std::string description_of(void* handle) {
   switch (const HandleKind kind = object_of(handle)->kind) {
-    case HandleKind::Tensor: return describe(get(static_cast<tg_tensor*>(handle)));
+    case HandleKind::Tensor:
+    case HandleKind::Graph: return outline_json(outline_behind(handle));
     case HandleKind::Context: return describe(*get(static_cast<tg_context*>(handle)));
     case HandleKind::Target: return describe(*get(static_cast<tg_target*>(handle)));
-    case HandleKind::Graph: return describe(*get(static_cast<tg_graph*>(handle)));
     case HandleKind::Onnx: return onnx::describe(*get(static_cast<tg_onnx*>(handle)));
     case HandleKind::Schedule: return describe(*get(static_cast<tg_schedule*>(handle)));
     case HandleKind::Jit: return describe(*get(static_cast<tg_jit*>(handle)));
@@ -33,9 +51,9 @@ std::string description_of(void* handle) {
 // For its own device, if `target` is null.
 std::shared_ptr<std::string> code_of(const ProgramView& program, const Target* target,
                                      const char* options) {
-  enum Form : uint8_t { Loops, Llvm, Assembly, Source };
-  const size_t form =
-      Options(options, {"form"}).choice("form", {"loops", "llvm", "assembly", "source"});
+  enum Form : uint8_t { Loops, Llvm, Assembly, Source, Expression };
+  const size_t form = Options(options, {"form"})
+                          .choice("form", {"loops", "llvm", "assembly", "source", "expression"});
   Context& context = *program.context;
   const KernelVariant& variant = program.variant;
   if (program.name == transfer_name) fail(Code::Unsupported, "a transfer has no code");
@@ -43,6 +61,7 @@ std::shared_ptr<std::string> code_of(const ProgramView& program, const Target* t
     fail(Code::Unsupported, "kernel ", program.name,
          " has no text: load its file without trust=1, in a context that compiles");
   }
+  if (form == Expression) return std::make_shared<std::string>(print_kernel(variant.kernel));
   const Target& own = context.backend(variant.device).target();
   if (target == nullptr) target = &own;
   if (target->gpu != own.gpu) {
@@ -114,6 +133,15 @@ tg_blob* tg_describe(void* handle, const char* options) {
     object_of(handle);
     const Options none(options, {});
     return std::make_shared<std::string>(description_of(handle));
+  });
+}
+
+tg_blob* tg_export_graph(void* handle, const char* options) {
+  return make<tg_blob>("export_graph", [&] {
+    object_of(handle);
+    const bool dot = Options(options, {"format"}).choice("format", {"json", "dot"}) == 1;
+    return std::make_shared<std::string>(
+        (dot ? outline_dot : outline_json)(outline_behind(handle)));
   });
 }
 

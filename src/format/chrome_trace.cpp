@@ -26,6 +26,7 @@ std::string chrome_trace(const Timeline& timeline) {
     details.add_text("device", device_name(run.device));
     details.add_decimal("operations", run.operations, 0);
     details.add_integer("bytes", run.bytes);
+    details.add_integer("index", run.index);
   }
   document.root().add_object("otherData").add_integer("dropped", timeline.dropped);
   return document.text();

@@ -1,67 +1,15 @@
 #include "format/describe.h"
 
-#include "base/lock.h"
 #include "format/json.h"
 #include "ir/variable.h"
-#include "runtime/lower.h"
 
 namespace tg {
 namespace {
-
-struct NamedNodes {
-  Names names;
-  Nodes nodes;
-};
-
-void add_shape(const Json& into, const Shape& sizes) {
-  const Json shape = into.add_array("shape");
-  for (const Sym& size : sizes) {
-    size.is_constant() ? shape.add_integer(nullptr, size.constant())
-                       : shape.add_text(nullptr, to_string(size));
-  }
-}
 
 template <class Subject, class Fill>
 std::string text_of(Subject& subject, const Fill& fill) {
   const JsonDocument document;
   fill(document.root(), subject);
-  return document.text();
-}
-
-std::string describe_nodes(const NamedNodes* inputs, const NamedNodes& outputs) {
-  Nodes roots = inputs != nullptr ? inputs->nodes : Nodes();
-  roots.insert(roots.end(), outputs.nodes.begin(), outputs.nodes.end());
-  const JsonDocument document;
-  const Json nodes = document.root().add_array("nodes");
-  NodeMap<int64_t> numbers;
-  for (const Node& node : topological_order(roots)) {
-    const Json entry = nodes.add_object();
-    entry.add_text("op", to_string(node.op()));
-    entry.add_text("dtype", to_string(node.dtype()));
-    add_shape(entry, node.shape());
-    const Json sources = entry.add_array("sources");
-    for (const Node& source : node.sources()) sources.add_integer(nullptr, numbers.at(source));
-    numbers.emplace(node, std::ssize(numbers));
-  }
-  const auto add_named = [&](const char* key, const NamedNodes& named) {
-    const Json list = document.root().add_array(key);
-    for (size_t i = 0; i < named.nodes.size(); ++i) {
-      const Json entry = list.add_object();
-      entry.add_text("name", named.names[i]);
-      entry.add_integer("node", numbers.at(named.nodes[i]));
-    }
-  };
-  if (inputs != nullptr) add_named("inputs", *inputs);
-  add_named("outputs", outputs);
-  const Json variables = document.root().add_array("variables");
-  for (const Node& variable : variables_of(roots)) {
-    if (variable.name().empty()) continue;  // a plain number that is passed as an argument
-    const Json entry = variables.add_object();
-    entry.add_text("name", variable.name());
-    entry.add_integer("min", variable.range().min);
-    entry.add_integer("max", variable.range().max);
-    if (is_bound(variable)) entry.add_integer("value", bound_value(variable));
-  }
   return document.text();
 }
 
@@ -80,22 +28,6 @@ Plan::Label label_of(const Plan& plan, const Memory& memory, const ArenaLayout& 
 }
 
 }  // namespace
-
-std::string describe(const TensorPtr& tensor) {
-  const ValuePtr value = tensor->value();
-  const Lock lock(tensor->context()->graph_mutex);
-  Lowering lowering;
-  lowering.add_all(std::span(&value, 1));
-  return describe_nodes(nullptr, {{""}, {lowering.node_of(*value)}});
-}
-
-std::string describe(const Graph& graph) {
-  NamedNodes inputs = {graph.input_names, {}};
-  for (const auto& [type, size] : graph.inputs) {
-    inputs.nodes.push_back(size ? size->node() : type.held_as(std::ssize(inputs.nodes)));
-  }
-  return describe_nodes(&inputs, {graph.output_names, graph.outputs});
-}
 
 std::string describe(const Plan& plan) {
   const ArenaLayout layout = lay_out_arenas(plan.schedule(), plan.scalars());
@@ -133,9 +65,17 @@ std::string describe(std::span<const Rule> rules) { return text_of(rules, descri
 std::string describe(Context& context) { return text_of(context, describe_settings); }
 std::string describe(const Target& target) { return text_of(target, describe_target); }
 
+void describe_shape(const Json& into, const Shape& sizes) {
+  const Json shape = into.add_array("shape");
+  for (const Sym& size : sizes) {
+    size.is_constant() ? shape.add_integer(nullptr, size.constant())
+                       : shape.add_text(nullptr, to_string(size));
+  }
+}
+
 void describe_type(const Json& into, const Type& type) {
   into.add_text("dtype", to_string(type.visible_dtype()));
-  add_shape(into, type.shape);
+  describe_shape(into, type.shape);
   into.add_text("device", device_name(type.device));
 }
 

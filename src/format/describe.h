@@ -12,6 +12,7 @@
 namespace tg {
 
 // These add members to an object.
+void describe_shape(const Json& into, const Shape& sizes);
 void describe_type(const Json& into, const Type& type);
 void describe_rules(const Json& into, std::span<const Rule> rules);
 void describe_settings(const Json& into, Context& context);
@@ -19,8 +20,6 @@ void describe_target(const Json& into, const Target& target);
 
 std::string describe(Context& context);
 std::string describe(const Target& target);
-std::string describe(const TensorPtr& tensor);
-std::string describe(const Graph& graph);
 std::string describe(const Plan& plan);
 std::string describe(std::span<const Rule> rules);
 std::string describe(const Jit& jit);

@@ -45,7 +45,11 @@ class Run {
  public:
   Run(Context& context, const Schedule& schedule, const Arguments& arguments,
       std::span<const Step> steps, std::span<const ProgramPtr> programs, LaunchHistories* launches)
-      : context_(context), arguments_(arguments), steps_(steps), programs_(programs) {
+      : context_(context),
+        arguments_(arguments),
+        steps_(steps),
+        programs_(programs),
+        in_prologue_(steps.data() != schedule.steps.data()) {
     if (!schedule.slots.empty()) {
       layout_ = lay_out_arenas(schedule, arguments.scalars);
       for (const auto& [device, bytes] : layout_.bytes_by_device) {
@@ -91,7 +95,8 @@ class Run {
     context_.kernels_run.fetch_add(1, std::memory_order_relaxed);
     if (timed) {
       const Clock::duration taken = time_when_idle(step) - start;
-      report_run(context_, {program.name, step.buffers[0].device, start, taken}, step, args,
+      const int64_t index = in_prologue_ ? -1 : &step - steps_.data();
+      report_run(context_, {program.name, step.buffers[0].device, start, taken, index}, step, args,
                  arguments_.scalars);
     }
     if (!in_range) fail(Code::Argument, failed_check);
@@ -137,6 +142,7 @@ class Run {
   const Arguments& arguments_;
   std::span<const Step> steps_;
   std::span<const ProgramPtr> programs_;
+  bool in_prologue_;
   ArenaLayout layout_;
   std::vector<BufferPtr> arenas_;
   BufferPtr scratch_;

@@ -13,6 +13,7 @@ struct KernelRun {
   int device = 0;
   std::chrono::steady_clock::time_point start;
   std::chrono::nanoseconds taken = {};
+  int64_t index = 0;      // among its schedule's steps; -1 in the prologue
   int64_t thread = 0;     // the system's number for the one that launched it
   double operations = 0;  // 0 for machine code from a file, which does not say
   int64_t bytes = 0;

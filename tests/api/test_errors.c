@@ -168,6 +168,7 @@ static void check_other_objects(void) {
   FAILS(tg_schedule_kernel(bad, 0));
   FAILS(tg_program_code(bad, NULL));
   FAILS(tg_describe(bad, NULL));
+  FAILS(tg_export_graph(bad, NULL));
 }
 
 static void check_queries(void) {
@@ -297,6 +298,7 @@ TEST(an_unknown_option_is_refused_wherever_options_are_taken) {
   REFUSES(tg_rules_add(tg_rules_new(), "neg(neg(x))", "x", options));
   FAILS(tg_program_code(tg_schedule_kernel(tg_schedule_new(&y, 1), 0), options));
   FAILS(tg_describe(x, options));
+  FAILS(tg_export_graph(x, options));
 }
 
 TEST(a_bad_option_value_is_refused_with_what_would_be_valid) {

@@ -4,8 +4,9 @@
 
 static void delete_json(void* json) { cJSON_Delete(json); }
 
-const cJSON* describe(void* handle) {
-  tg_blob* blob = tg_describe(handle, NULL);
+const cJSON* describe(void* handle) { return json_in(tg_describe(handle, NULL)); }
+
+const cJSON* json_in(tg_blob* blob) {
   assert_good(blob);
   cJSON* json = cJSON_ParseWithOpts(tg_blob_data(blob), NULL, true);
   if (!json) fail_msg("not JSON: %s", (const char*)tg_blob_data(blob));

@@ -5,7 +5,8 @@
 
 #include "support/fixture.h"
 
-// Lasts until the scope ends.
+// These last until the scope ends.
+const cJSON* json_in(tg_blob* blob);
 const cJSON* describe(void* handle);
 
 // These fail the test if the member is missing or of another type.

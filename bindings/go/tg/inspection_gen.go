@@ -118,10 +118,7 @@ func (target *Target) Code(program *Program, options ...ProgramCodeOption) ([]by
 //	context: {"settings": [{"name", "value"}]}, its options as they are now, as text
 //	target: {"triple", "cpu", "features", "vector_bytes", "vector_registers", "l1_bytes",
 //	  "l2_bytes"}
-//	tensor, graph: {"nodes": [{"op", "dtype", "shape", "sources"}], "outputs": [{"name", "node"}],
-//	  "variables": [{"name", "min", "max", "value"}]}, and a graph's "inputs" like its outputs.
-//	  Each distinct node stands once, after its sources, which are indices. Operations have
-//	  lower-case names, such as "add" and "reduce". A size is a number or a formula's text.
+//	tensor, graph: as tg_export_graph gives them
 //	schedule: {"kernels": [{"name", "device", "reads": [...], "writes": [...]}],
 //	  "arenas": [{"device", "bytes"}]}, where each read or write is {"memory", "index", "offset",
 //	  "bytes", "device"}. "memory" is "input", "output", "state" (a tensor that outlives a replay)
@@ -142,6 +139,26 @@ func Describe(handle Object, options ...DescribeOption) ([]byte, error) {
 	var result uintptr
 	if handle, options := call.use("handle", handle), encode(call, options); call.err == nil {
 		result = native.Tg_describe(handle, options)
+	}
+	return call.bytes(result), call.failure()
+}
+
+// ExportGraph: The graph of a tensor, a graph, a JIT that has captured, a schedule or a program, as
+// text. Computes nothing. The JSON, which docs/view.md gives in full, is
+//
+//	{"nodes": [{"op", "dtype", "shape", "sources"}], "inputs", "state", "outputs", "updates",
+//	  "variables": [{"name", "min", "max", "value"}], "kernels": [{"name", "nodes", "sources"}]}
+//
+// Each distinct node stands once, after its sources, which are indices. Operations have lower-case
+// names, such as "add" and "reduce". A size is a number or a formula's text. The four lists after
+// the nodes hold {"name", "node"}. A tensor and a graph have no "kernels". Refuses a program that
+// is not the whole of its schedule.
+func ExportGraph(handle Object, options ...ExportGraphOption) ([]byte, error) {
+	call := begin("export_graph")
+	defer call.end()
+	var result uintptr
+	if handle, options := call.use("handle", handle), encode(call, options); call.err == nil {
+		result = native.Tg_export_graph(handle, options)
 	}
 	return call.bytes(result), call.failure()
 }

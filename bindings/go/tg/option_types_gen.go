@@ -519,7 +519,7 @@ func (option) isRulesAddOption() {}
 
 // ProgramCodeOption is an option of [Program.Code] and its like.
 //
-//   - [WithForm]: the stage to show. A GPU has source in place of llvm, and OpenCL has no assembly (default loops)
+//   - [WithForm]: the stage to show; expression comes before loops. A GPU has source in place of llvm, and OpenCL has no assembly (default loops)
 type ProgramCodeOption interface {
 	anyOption
 	isProgramCodeOption()
@@ -535,6 +535,16 @@ type DescribeOption interface {
 }
 
 func (option) isDescribeOption() {}
+
+// ExportGraphOption is an option of [ExportGraph] and its like.
+//
+//   - [WithFormat]: dot is the language of Graphviz (default json)
+type ExportGraphOption interface {
+	anyOption
+	isExportGraphOption()
+}
+
+func (option) isExportGraphOption() {}
 
 // ProfileBeginOption is an option of [Context.ProfileBegin] and its like.
 //

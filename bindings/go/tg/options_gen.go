@@ -256,15 +256,30 @@ type Form string
 
 // The values of [Form].
 const (
-	FormLoops    Form = "loops"
-	FormLlvm     Form = "llvm"
-	FormAssembly Form = "assembly"
-	FormSource   Form = "source"
+	FormLoops      Form = "loops"
+	FormLlvm       Form = "llvm"
+	FormAssembly   Form = "assembly"
+	FormSource     Form = "source"
+	FormExpression Form = "expression"
 )
 
 // WithForm sets the option "form". See [ProgramCodeOption].
 func WithForm(value Form) ProgramCodeOption {
 	return newOption("form", value)
+}
+
+// Format is a value for [WithFormat].
+type Format string
+
+// The values of [Format].
+const (
+	FormatJson Format = "json"
+	FormatDot  Format = "dot"
+)
+
+// WithFormat sets the option "format". See [ExportGraphOption].
+func WithFormat(value Format) ExportGraphOption {
+	return newOption("format", value)
 }
 
 // WithFuse sets the option "fuse". See [ContextOption].

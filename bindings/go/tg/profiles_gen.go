@@ -22,9 +22,10 @@ func (context *Context) ProfileBegin(options ...ProfileBeginOption) error {
 // ProfileEnd: Stops recording, and gives the kernels as a Chrome trace, which is JSON text:
 //
 //	{"traceEvents": [{"name", "cat", "ph", "ts", "dur", "pid", "tid", "args": {"device",
-//	  "operations", "bytes"}}], "otherData": {"dropped"}}
+//	  "operations", "bytes", "index"}}], "otherData": {"dropped"}}
 //
-// Times are in microseconds. Refuses if the context is not recording.
+// Times are in microseconds. "index" is the kernel's place in its schedule, or -1 for one that a
+// JIT runs only when weights have changed. Refuses if the context is not recording.
 func (context *Context) ProfileEnd() ([]byte, error) {
 	call := begin("profile_end")
 	defer call.end()

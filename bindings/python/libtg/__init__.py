@@ -6,6 +6,7 @@ from libtg.distributed import Group
 from libtg.dtype import dtypes
 from libtg.engine.jit import TinyJit
 from libtg.errors import Error
+from libtg.export import export_graph
 from libtg.helpers import Context, GlobalCounters, getenv
 from libtg.profile import Profile
 from libtg.sizes import Variable
@@ -26,6 +27,7 @@ __all__ = [
     "Variable",
     "dtypes",
     "errors",
+    "export_graph",
     "from_dlpack",
     "getenv",
     "nn",

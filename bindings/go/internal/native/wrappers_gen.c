@@ -6153,6 +6153,22 @@ tg_blob *_wrap_tg_describe_libtg(void *_swig_go_0, char *_swig_go_1) {
 }
 
 
+tg_blob *_wrap_tg_export_graph_libtg(void *_swig_go_0, char *_swig_go_1) {
+  void *arg1 = (void *) 0 ;
+  char *arg2 = (char *) 0 ;
+  tg_blob *result = 0 ;
+  tg_blob *_swig_go_result;
+
+  arg1 = *(void **)&_swig_go_0;
+  arg2 = (char *)_swig_go_1;
+
+  result = (tg_blob *)tg_export_graph(arg1,(char const *)arg2);
+  *(tg_blob **)&_swig_go_result = (tg_blob *)result;
+
+  return _swig_go_result;
+}
+
+
 tg_error *_wrap_tg_profile_begin_libtg(tg_context *_swig_go_0, char *_swig_go_1) {
   tg_context *arg1 = (tg_context *) 0 ;
   char *arg2 = (char *) 0 ;

@@ -392,6 +392,7 @@ extern uintptr_t _wrap_tg_program_code_libtg(uintptr_t arg1, swig_voidp arg2);
 extern uintptr_t _wrap_tg_device_target_libtg(uintptr_t arg1);
 extern uintptr_t _wrap_tg_target_code_libtg(uintptr_t arg1, uintptr_t arg2, swig_voidp arg3);
 extern uintptr_t _wrap_tg_describe_libtg(uintptr_t arg1, swig_voidp arg2);
+extern uintptr_t _wrap_tg_export_graph_libtg(uintptr_t arg1, swig_voidp arg2);
 extern uintptr_t _wrap_tg_profile_begin_libtg(uintptr_t arg1, swig_voidp arg2);
 extern uintptr_t _wrap_tg_profile_end_libtg(uintptr_t arg1);
 extern uintptr_t _wrap_tg_save_libtg(uintptr_t arg1, swig_voidp arg2, swig_voidp arg3);
@@ -3564,6 +3565,14 @@ func Tg_describe(arg1 uintptr, arg2 *byte) (_swig_ret uintptr) {
 	_swig_i_0 := arg1
 	_swig_i_1 := arg2
 	swig_r = (uintptr)(C._wrap_tg_describe_libtg(C.uintptr_t(_swig_i_0), C.swig_voidp(_swig_i_1)))
+	return swig_r
+}
+
+func Tg_export_graph(arg1 uintptr, arg2 *byte) (_swig_ret uintptr) {
+	var swig_r uintptr
+	_swig_i_0 := arg1
+	_swig_i_1 := arg2
+	swig_r = (uintptr)(C._wrap_tg_export_graph_libtg(C.uintptr_t(_swig_i_0), C.swig_voidp(_swig_i_1)))
 	return swig_r
 }
 

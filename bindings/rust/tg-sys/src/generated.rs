@@ -1294,6 +1294,10 @@ extern "C" {
         handle: *mut ::core::ffi::c_void,
         options: *const ::core::ffi::c_char,
     ) -> *mut tg_blob;
+    pub fn tg_export_graph(
+        handle: *mut ::core::ffi::c_void,
+        options: *const ::core::ffi::c_char,
+    ) -> *mut tg_blob;
     pub fn tg_profile_begin(
         context: *mut tg_context,
         options: *const ::core::ffi::c_char,

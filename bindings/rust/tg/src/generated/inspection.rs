@@ -121,10 +121,7 @@ impl Target {
 /// context: {"settings": [{"name", "value"}]}, its options as they are now, as text
 /// target: {"triple", "cpu", "features", "vector_bytes", "vector_registers", "l1_bytes",
 ///   "l2_bytes"}
-/// tensor, graph: {"nodes": [{"op", "dtype", "shape", "sources"}], "outputs": [{"name", "node"}],
-///   "variables": [{"name", "min", "max", "value"}]}, and a graph's "inputs" like its outputs.
-///   Each distinct node stands once, after its sources, which are indices. Operations have
-///   lower-case names, such as "add" and "reduce". A size is a number or a formula's text.
+/// tensor, graph: as tg_export_graph gives them
 /// schedule: {"kernels": [{"name", "device", "reads": [...], "writes": [...]}],
 ///   "arenas": [{"device", "bytes"}]}, where each read or write is {"memory", "index", "offset",
 ///   "bytes", "device"}. "memory" is "input", "output", "state" (a tensor that outlives a replay)
@@ -144,4 +141,27 @@ impl Target {
 pub fn describe(object: &impl Object) -> Result<Blob> {
     // SAFETY: the arguments outlive the call, and what it gives is ours to release.
     unsafe { checked(sys::tg_describe(object.as_raw().cast(), ptr::null())) }
+}
+
+/// The graph of a tensor, a graph, a JIT that has captured, a schedule or a program, as
+/// text. Computes nothing. The JSON, which docs/view.md gives in full, is
+///
+/// ```text
+/// {"nodes": [{"op", "dtype", "shape", "sources"}], "inputs", "state", "outputs", "updates",
+///   "variables": [{"name", "min", "max", "value"}], "kernels": [{"name", "nodes", "sources"}]}
+/// ```
+/// Each distinct node stands once, after its sources, which are indices. Operations have
+/// lower-case names, such as "add" and "reduce". A size is a number or a formula's text.
+/// The four lists after the nodes hold {"name", "node"}. A tensor and a graph have no
+/// "kernels". Refuses a program that is not the whole of its schedule.
+#[doc(alias = "tg_export_graph")]
+pub fn export_graph(object: &impl Object) -> Result<Blob> {
+    export_graph_with(object, &ExportGraphOptions::new())
+}
+
+/// As [`export_graph`](export_graph()), with options.
+pub fn export_graph_with(object: &impl Object, options: &ExportGraphOptions) -> Result<Blob> {
+    let options = options.0.to_c_text()?;
+    // SAFETY: the arguments outlive the call, and what it gives is ours to release.
+    unsafe { checked(sys::tg_export_graph(object.as_raw().cast(), options.as_ptr())) }
 }

@@ -23,9 +23,10 @@ impl Context {
     ///
     /// ```text
     /// {"traceEvents": [{"name", "cat", "ph", "ts", "dur", "pid", "tid", "args": {"device",
-    ///   "operations", "bytes"}}], "otherData": {"dropped"}}
+    ///   "operations", "bytes", "index"}}], "otherData": {"dropped"}}
     /// ```
-    /// Times are in microseconds. Refuses if the context is not recording.
+    /// Times are in microseconds. "index" is the kernel's place in its schedule, or -1 for one
+    /// that a JIT runs only when weights have changed. Refuses if the context is not recording.
     #[doc(alias = "tg_profile_end")]
     pub fn profile_end(&self) -> Result<Blob> {
         // SAFETY: the arguments outlive the call, and what it gives is ours to release.

@@ -9,14 +9,31 @@ choice! {
         Llvm = "llvm",
         Assembly = "assembly",
         Source = "source",
+        Expression = "expression",
     }
 }
 
 options! {
     /// For [`Program::code`](crate::Program::code), [`Target::code`](crate::Target::code).
     ProgramCodeOptions {
-        /// `form`: the stage to show. A GPU has source in place of llvm, and OpenCL has no
-        /// assembly. The default is `loops`.
+        /// `form`: the stage to show; expression comes before loops. A GPU has source in place of
+        /// llvm, and OpenCL has no assembly. The default is `loops`.
         form(ProgramCodeForm) = "form",
+    }
+}
+
+choice! {
+    /// A value for [`ExportGraphOptions::format`].
+    ExportGraphFormat {
+        Json = "json",
+        Dot = "dot",
+    }
+}
+
+options! {
+    /// For [`export_graph`](crate::export_graph).
+    ExportGraphOptions {
+        /// `format`: dot is the language of Graphviz. The default is `json`.
+        format(ExportGraphFormat) = "format",
     }
 }

@@ -192,10 +192,12 @@ public final class Context extends Handle {
    *
    * <pre>
    * {"traceEvents": [{"name", "cat", "ph", "ts", "dur", "pid", "tid", "args": {"device",
-   *   "operations", "bytes"}}], "otherData": {"dropped"}}
+   *   "operations", "bytes", "index"}}], "otherData": {"dropped"}}
    * </pre>
    *
-   * <p>Times are in microseconds. Refuses if the context is not recording.
+   * <p>Times are in microseconds. "index" is the kernel's place in its schedule, or -1 for
+   * one that a JIT runs only when weights have changed. Refuses if the context is not
+   * recording.
    */
   public String profileEnd() {
     try (Call call = new Call()) {

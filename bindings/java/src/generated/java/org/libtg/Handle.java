@@ -68,10 +68,7 @@ public abstract class Handle extends Resource implements AutoCloseable {
    * context: {"settings": [{"name", "value"}]}, its options as they are now, as text
    * target: {"triple", "cpu", "features", "vector_bytes", "vector_registers", "l1_bytes",
    *   "l2_bytes"}
-   * tensor, graph: {"nodes": [{"op", "dtype", "shape", "sources"}], "outputs": [{"name", "node"}],
-   *   "variables": [{"name", "min", "max", "value"}]}, and a graph's "inputs" like its outputs.
-   *   Each distinct node stands once, after its sources, which are indices. Operations have
-   *   lower-case names, such as "add" and "reduce". A size is a number or a formula's text.
+   * tensor, graph: as tg_export_graph gives them
    * schedule: {"kernels": [{"name", "device", "reads": [...], "writes": [...]}],
    *   "arenas": [{"device", "bytes"}]}, where each read or write is {"memory", "index", "offset",
    *   "bytes", "device"}. "memory" is "input", "output", "state" (a tensor that outlives a replay)
@@ -92,6 +89,47 @@ public abstract class Handle extends Resource implements AutoCloseable {
     try (Call call = new Call()) {
       return Text.decode(call.bytes(Native.tg_describe(call.use(this, "this handle"), null)));
     }
+  }
+
+  /**
+   * The graph of a tensor, a graph, a JIT that has captured, a schedule or a program, as
+   * text. Computes nothing. The JSON, which docs/view.md gives in full, is
+   *
+   * <pre>
+   * {"nodes": [{"op", "dtype", "shape", "sources"}], "inputs", "state", "outputs", "updates",
+   *   "variables": [{"name", "min", "max", "value"}], "kernels": [{"name", "nodes", "sources"}]}
+   * </pre>
+   *
+   * <p>Each distinct node stands once, after its sources, which are indices. Operations have
+   * lower-case names, such as "add" and "reduce". A size is a number or a formula's text. The
+   * four lists after the nodes hold {"name", "node"}. A tensor and a graph have no "kernels".
+   * Refuses a program that is not the whole of its schedule.
+   */
+  public String exportGraph(ExportGraphOptions options) {
+    try (Call call = new Call()) {
+      return Text.decode(call.bytes(Native.tg_export_graph(call.use(this, "this handle"),
+          Options.encode(options))));
+    }
+  }
+
+  /**
+   * The graph of a tensor, a graph, a JIT that has captured, a schedule or a program, as
+   * text. Computes nothing. The JSON, which docs/view.md gives in full, is
+   *
+   * <pre>
+   * {"nodes": [{"op", "dtype", "shape", "sources"}], "inputs", "state", "outputs", "updates",
+   *   "variables": [{"name", "min", "max", "value"}], "kernels": [{"name", "nodes", "sources"}]}
+   * </pre>
+   *
+   * <p>Each distinct node stands once, after its sources, which are indices. Operations have
+   * lower-case names, such as "add" and "reduce". A size is a number or a formula's text. The
+   * four lists after the nodes hold {"name", "node"}. A tensor and a graph have no "kernels".
+   * Refuses a program that is not the whole of its schedule.
+   *
+   * <p>Here <code>options</code> is null.
+   */
+  public String exportGraph() {
+    return exportGraph((ExportGraphOptions) null);
   }
 
   /**

@@ -13,7 +13,9 @@ public final class ProgramCodeOptions extends Options {
     /** "assembly". */
     ASSEMBLY("assembly"),
     /** "source". */
-    SOURCE("source");
+    SOURCE("source"),
+    /** "expression". */
+    EXPRESSION("expression");
 
     private final String text;
 
@@ -32,8 +34,8 @@ public final class ProgramCodeOptions extends Options {
   public ProgramCodeOptions() {}
 
   /**
-   * Sets <code>form</code>: the stage to show. A GPU has source in place of llvm, and OpenCL
-   * has no assembly. The default is loops.
+   * Sets <code>form</code>: the stage to show; expression comes before loops. A GPU has
+   * source in place of llvm, and OpenCL has no assembly. The default is loops.
    */
   public ProgramCodeOptions form(Form value) {
     put("form", value);
