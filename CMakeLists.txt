@@ -73,7 +73,11 @@ if(MPI_C_FOUND)
   add_dependencies(tg tg-mpi)
 endif()
 
-add_executable(tg-cli ${cli_sources})
+file(GLOB page_sources CONFIGURE_DEPENDS src/cli/page/*)
+add_custom_command(OUTPUT empty_page.cpp DEPENDS ${page_sources} cmake/EmbedPage.cmake VERBATIM
+  COMMAND ${CMAKE_COMMAND} -D SOURCE=${PROJECT_SOURCE_DIR}/src/cli/page -D OUTPUT=empty_page.cpp
+          -P ${PROJECT_SOURCE_DIR}/cmake/EmbedPage.cmake)
+add_executable(tg-cli ${cli_sources} empty_page.cpp)
 target_include_directories(tg-cli PRIVATE src)
 target_link_libraries(tg-cli PRIVATE tg tg_sanitizers tg_cjson)
 # The library is beside the command while it is built, and at a fixed distance once installed.

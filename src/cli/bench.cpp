@@ -1,7 +1,6 @@
 // tg bench: the time of a model's call, and each kernel's share of it.
 #include <algorithm>
 #include <charconv>
-#include <chrono>
 #include <iomanip>
 #include <iostream>
 #include <map>
@@ -10,13 +9,11 @@
 #include "cli/disk.h"
 #include "cli/inputs.h"
 #include "cli/model.h"
+#include "cli/timing.h"
 
 namespace tg::cli {
 namespace {
 
-using Clock = std::chrono::steady_clock;
-
-constexpr size_t least_calls = 3;
 constexpr size_t most_calls = 1'000'000;
 // Enough to average, and few enough to look at as a trace.
 constexpr size_t most_profiled_calls = 20;
@@ -31,31 +28,6 @@ double seconds_wanted(const Arguments& arguments) {
   return seconds;
 }
 
-struct Caller {
-  tg_device* device;
-  tg_jit* jit;
-  std::vector<tg_tensor*> inputs;
-  std::vector<tg_tensor*> outputs;
-
-  double call() {
-    const Clock::time_point start = Clock::now();
-    check(tg_jit_call(jit, inputs.data(), inputs.size(), outputs.data(), outputs.size()));
-    check(tg_synchronize(device));
-    for (tg_tensor* output : outputs) tg_release(output);
-    return std::chrono::duration<double>(Clock::now() - start).count();
-  }
-
-  // The calls' times, the best first.
-  std::vector<double> call_for(double seconds, size_t most) {
-    std::vector<double> times;
-    while (times.size() < least_calls || (seconds > 0 && times.size() < most)) {
-      seconds -= times.emplace_back(call());
-    }
-    std::ranges::sort(times);
-    return times;
-  }
-};
-
 struct KernelTotal {
   std::string name;
   double runs = 0;
@@ -65,20 +37,14 @@ struct KernelTotal {
 };
 
 // The slowest first. Kernels of one name are told apart by their work.
-std::vector<KernelTotal> totals_of(const cJSON* trace) {
-  const auto number = [](const cJSON* object, const char* key) {
-    return cJSON_GetNumberValue(field(object, key));
-  };
+std::vector<KernelTotal> totals_of(const std::vector<KernelRun>& runs) {
   std::map<std::tuple<std::string, double, double>, size_t> places;
   std::vector<KernelTotal> totals;
-  for (const cJSON* event : children(field(trace, "traceEvents"))) {
-    const std::string name = text_field(event, "name");
-    const double operations = number(field(event, "args"), "operations");
-    const double bytes = number(field(event, "args"), "bytes");
+  for (const auto& [name, index, microseconds, operations, bytes] : runs) {
     const auto [place, fresh] = places.try_emplace({name, operations, bytes}, totals.size());
     KernelTotal& total = fresh ? totals.emplace_back(KernelTotal{name}) : totals[place->second];
     total.runs += 1;
-    total.microseconds += number(event, "dur");
+    total.microseconds += microseconds;
     total.operations += operations;
     total.bytes += bytes;
   }
@@ -118,38 +84,31 @@ void print_kernels(std::vector<KernelTotal> totals, size_t calls) {
   }
 }
 
-void print_inputs(const std::vector<const cJSON*>& wanted, const std::vector<tg_tensor*>& inputs) {
-  for (size_t i = 0; i < inputs.size(); ++i) {
-    std::cout << printable(text_field(wanted[i], "name")) << ": " << type_text(inputs[i]) << '\n';
-  }
-}
-
 void bench(const Arguments& arguments) {
   const std::span<const std::string> operands = arguments.operands();
   if (operands.empty()) fail(Exit::Usage, "expected a MODEL");
   const double seconds = seconds_wanted(arguments);
   const std::optional<std::string> trace_path = arguments.value("--trace");
   tg_context* context = context_for(arguments);
-  tg_device* device = tg_device_get(context, nullptr);
+  tg_device* device = default_device(context);
   tg_jit* jit = load_jit(device, operands[0], arguments);
   const Json description = describe(jit);
-  Caller caller = {device, jit, make_up_inputs(device, description.get(), operands.subspan(1)),
-                   std::vector<tg_tensor*>(children(field(description.get(), "outputs")).size())};
-  print_inputs(children(field(description.get(), "inputs")), caller.inputs);
+  const std::vector<tg_tensor*> inputs =
+      make_up_inputs(device, description.get(), operands.subspan(1));
+  for (const std::string& line : input_lines(description.get(), inputs)) std::cout << line << '\n';
 
-  const double first = caller.call();
-  const std::vector<double> times = caller.call_for(seconds, most_calls);
+  const Call call = call_of(device, jit, inputs);
+  const double first = seconds_of(call);
+  const std::vector<double> times = call_for(call, seconds, most_calls);
   const auto milliseconds = [](double time) { return decimal(time * 1e3, time < 1e-4 ? 5 : 3); };
   std::cout << times.size() << " calls: best " << milliseconds(times[0]) << " ms, median "
             << milliseconds(times[times.size() / 2]) << " ms. The first call took "
             << milliseconds(first) << " ms.\n\n";
 
   // Apart from the timed calls, since recording costs time too.
-  check(tg_profile_begin(context, nullptr));
-  const size_t profiled = caller.call_for(seconds, most_profiled_calls).size();
-  const char* trace = text_of(tg_profile_end(context));
-  print_kernels(totals_of(parse_json(trace).get()), profiled);
-  if (trace_path) replace_file(*trace_path, {trace});
+  const Profile profile = profile_for(context, call, seconds, most_profiled_calls);
+  print_kernels(totals_of(profile.runs), profile.calls);
+  if (trace_path) replace_file(*trace_path, {profile.trace});
 }
 
 }  // namespace
@@ -172,6 +131,8 @@ Command bench_command() {
        value_option,
        trust_option,
        entry_option,
+       device_option,
+       threads_option,
        context_option},
       bench};
 }

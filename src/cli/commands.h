@@ -15,6 +15,7 @@ struct Command {
 };
 
 Command inspect_command();
+Command view_command();
 Command run_command();
 Command bench_command();
 Command compile_command();

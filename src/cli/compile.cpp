@@ -14,7 +14,7 @@ void compile(const Arguments& arguments) {
   }
   const std::optional<std::string> cpus = arguments.value("--cpus");
   const std::string native = "native=1 " + (cpus ? option_text("cpus", "--cpus", *cpus) : "");
-  tg_jit* jit = load_jit(tg_device_get(context_for(arguments), nullptr), path, arguments);
+  tg_jit* jit = load_jit(default_device(context_for(arguments)), path, arguments);
   check(tg_save(jit, output->c_str(), native.c_str()), Exit::Usage);
 }
 
@@ -34,6 +34,7 @@ Command compile_command() {
            fix_option,
            value_option,
            entry_option,
+           threads_option,
            context_option},
           compile};
 }

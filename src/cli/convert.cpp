@@ -49,7 +49,7 @@ void convert(const Arguments& arguments) {
   if (!output || inputs.empty()) fail(Exit::Usage, "expected INPUT OUTPUT, or INPUT... -o OUTPUT");
   check_output_path(*output);
   const std::optional<std::string> entry = arguments.value(entry_option.name);
-  tg_device* device = tg_device_get(context_for(arguments), nullptr);
+  tg_device* device = default_device(context_for(arguments));
   if (inputs.size() == 1 && output->ends_with(".tg") && !split_operand(inputs[0]).name &&
       is_onnx(inputs[0], arguments)) {
     return check(tg_save(onnx_graph(device, inputs[0], arguments).graph, output->c_str(), nullptr));

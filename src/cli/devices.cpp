@@ -43,16 +43,14 @@ void list_devices(const Arguments& arguments) {
       if (!value.empty()) std::cout << "  " << item->string << ": " << printable(value) << '\n';
     }
   }
-  const Json missing = parse_json("{}");
+  JsonMembers missing;
   for (const auto& [kind, reason] : missing_kinds(context)) {
     if (!arguments.has("--json")) std::cout << printable(reason) << '\n';
-    cJSON_AddStringToObject(missing.get(), kind.c_str(), reason.c_str());
+    missing.emplace_back(kind, json_string(reason));
   }
   if (!arguments.has("--json")) return;
-  const std::unique_ptr<char, void (*)(void*)> reasons(cJSON_PrintUnformatted(missing.get()),
-                                                       cJSON_free);
-  if (!reasons) throw std::bad_alloc();
-  print_json(concat(R"({"devices":[)", join(objects), R"(],"missing":)", reasons.get(), "}"));
+  print_json(
+      json_object({{"devices", "[" + join(objects) + "]"}, {"missing", json_object(missing)}}));
 }
 
 }  // namespace

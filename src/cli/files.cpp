@@ -24,37 +24,17 @@ tg_tensor* tensor_from(tg_device* device, const NpyArray& array) {
                       elements.size());
 }
 
-// The names and kinds of the root's entries, and its own kind.
-struct Listing {
-  std::string kind;
-  std::vector<std::pair<std::string, std::string>> entries;
-};
-
-Listing listing_of(const std::string& path) {
-  const Json file = parse_json(inspect_file(path).c_str());
-  const std::vector<const cJSON*> objects = children(field(file.get(), "objects"));
-  const cJSON* root = objects.at(field(file.get(), "root")->valueint);
-  Listing listing = {text_field(root, "kind"), {}};
-  for (const cJSON* entry : children(field(root, "entries"))) {
-    listing.entries.emplace_back(text_field(entry, "name"),
-                                 text_field(objects.at(field(entry, "object")->valueint), "kind"));
-  }
-  return listing;
-}
-
 void save_npy(tg_tensor* tensor, const std::string& path) {
   const std::string header = npy_header(tg_dtype_of(checked(tensor)), shape_of(tensor));
-  // A scalar may be weak, and then has no memory of its own dtype.
-  if (tg_ndim(tensor) == 0 || !tg_is_contiguous(tensor)) {
+  // A scalar may be weak, and then has no memory of its own dtype. A GPU's gives no pointer.
+  void* elements = nullptr;
+  if (tg_ndim(tensor) == 0 || !tg_is_contiguous(tensor) ||
+      tg_data_pointer(tensor, &elements) != nullptr) {
     return replace_file(path, {header, elements_of(tensor)});
   }
-  void* elements = nullptr;
-  check(tg_data_pointer(tensor, &elements));
   const size_t bytes = tg_numel(tensor) * size_of(tg_dtype_of(tensor));
   replace_file(path, {header, {static_cast<const char*>(elements), bytes}});
 }
-
-bool is_model(const std::string& kind) { return kind == "jit" || kind == "graph"; }
 
 }  // namespace
 
@@ -74,40 +54,42 @@ std::string inspect_file(const std::string& path) {
                 array.big_endian, R"(}],"root":0})");
 }
 
-Loaded load_file(tg_device* device, const std::string& path,
-                 const std::optional<std::string>& entry, const char* options) {
-  const Listing listing = listing_of(path);
-  if (entry) {
-    for (const auto& [name, kind] : listing.entries) {
-      if (name != *entry) continue;
-      auto* dict = static_cast<tg_dict*>(tg_load(device, path.c_str(), options));
-      return {checked(tg_dict_get(dict, name.c_str())), kind};
-    }
-    fail(Exit::Mismatch, "\"", path, "\" has no entry \"", *entry, "\"");
+int object_index(const cJSON* contents, const std::string& path,
+                 const std::optional<std::string>& entry) {
+  const int root = field(contents, "root")->valueint;
+  if (!entry) return root;
+  const cJSON* dict = cJSON_GetArrayItem(field(contents, "objects"), root);
+  for (const cJSON* each : children(field(dict, "entries"))) {
+    if (text_field(each, "name") == *entry) return field(each, "object")->valueint;
   }
-  const Mapping file(path);
-  if (!is_npy(file.bytes())) return {checked(tg_load(device, path.c_str(), options)), listing.kind};
-  return {checked(tensor_from(device, parse_npy_at(path, file))), listing.kind};
+  fail(Exit::Mismatch, "\"", path, "\" has no entry \"", *entry, "\"");
 }
 
-Loaded load_model(tg_device* device, const std::string& path, std::optional<std::string> entry,
-                  const char* options) {
-  if (!entry) {
-    std::vector<std::string> models;
-    for (const auto& [name, kind] : listing_of(path).entries) {
-      if (is_model(kind)) models.push_back(name);
-    }
-    if (models.size() > 1) {
-      fail(Exit::Usage, "\"", path, "\" holds several models; choose with --entry: ", join(models));
-    }
-    if (!models.empty()) entry = models[0];
+std::optional<std::string> only_entry(const std::string& path,
+                                      bool (*is_wanted)(const std::string& kind)) {
+  const Json contents = parse_json(inspect_file(path).c_str());
+  const std::vector<const cJSON*> objects = children(field(contents.get(), "objects"));
+  const cJSON* root = objects.at(field(contents.get(), "root")->valueint);
+  std::vector<std::string> names;
+  for (const cJSON* entry : children(field(root, "entries"))) {
+    const cJSON* object = objects.at(field(entry, "object")->valueint);
+    if (is_wanted(text_field(object, "kind"))) names.push_back(text_field(entry, "name"));
   }
-  Loaded model = load_file(device, path, entry, options);
-  if (!is_model(model.kind)) {
-    fail(Exit::Mismatch, "\"", path, "\" gives an object of the kind ", model.kind,
-         ", not a JIT or a graph");
+  if (names.size() > 1) {
+    fail(Exit::Usage, "\"", path, "\" holds several models; choose with --entry: ", join(names));
   }
-  return model;
+  return names.empty() ? std::nullopt : std::optional(names[0]);
+}
+
+Loaded load_file(tg_device* device, const std::string& path,
+                 const std::optional<std::string>& entry, const char* options) {
+  // Refuses a wrong file or entry before anything is compiled.
+  object_index(parse_json(inspect_file(path).c_str()).get(), path, entry);
+  const Mapping file(path);
+  void* handle = is_npy(file.bytes()) ? tensor_from(device, parse_npy_at(path, file))
+                                      : tg_load(device, path.c_str(), options);
+  if (entry) handle = tg_dict_get(static_cast<tg_dict*>(checked(handle)), entry->c_str());
+  return {checked(handle), kind_of(handle)};
 }
 
 Operand split_operand(const std::string& text) {

@@ -17,12 +17,15 @@ constexpr Option entry_option = {"--entry", "NAME", "use this entry of a file th
 
 // As tg_inspect, and also for a .npy file.
 std::string inspect_file(const std::string& path);
+// The place, among those contents' objects, of the file's own or of one entry of it.
+int object_index(const cJSON* contents, const std::string& path,
+                 const std::optional<std::string>& entry);
+// The entry of a wanted kind, if the file holds a dict with one. Refuses several.
+std::optional<std::string> only_entry(const std::string& path,
+                                      bool (*is_wanted)(const std::string& kind));
 // The file's object, or one entry of it. The content tells the format.
 Loaded load_file(tg_device* device, const std::string& path,
                  const std::optional<std::string>& entry = {}, const char* options = nullptr);
-// The same for a JIT or a graph. A dict's only one needs no `entry`.
-Loaded load_model(tg_device* device, const std::string& path, std::optional<std::string> entry,
-                  const char* options);
 
 // "NAME=FILE" or "FILE". A file that exists is not split, whatever its name.
 struct Operand {

@@ -263,4 +263,14 @@ std::vector<tg_tensor*> make_up_inputs(tg_device* device, const cJSON* descripti
   return inputs.finish(true);
 }
 
+std::vector<std::string> input_lines(const cJSON* description,
+                                     const std::vector<tg_tensor*>& inputs) {
+  std::vector<std::string> lines;
+  for (const cJSON* input : children(field(description, "inputs"))) {
+    const std::string name = printable(text_field(input, "name"));
+    lines.push_back(concat(name, name.empty() ? "" : ": ", type_text(inputs[lines.size()])));
+  }
+  return lines;
+}
+
 }  // namespace tg::cli

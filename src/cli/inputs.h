@@ -19,5 +19,8 @@ std::vector<tg_tensor*> gather_some_inputs(tg_device* device,
 // An operand NAME=NUMBER may also give one of its variables a value.
 std::vector<tg_tensor*> make_up_inputs(tg_device* device, const cJSON* description,
                                        std::span<const std::string> operands);
+// As "x: float32 (2, 3)", for each input of that description.
+std::vector<std::string> input_lines(const cJSON* description,
+                                     const std::vector<tg_tensor*>& inputs);
 
 }  // namespace tg::cli

@@ -20,15 +20,39 @@ Exit status_for(tg_code code, Exit refused) {
   }
 }
 
+// The library's advice names its own options, which a user of the command can't pass.
+std::string in_own_terms(std::string message) {
+  constexpr std::pair<std::string_view, std::string_view> terms[] = {
+      {"trust=1", "--trust"}, {"save it with native=1", "'tg compile' adds it"}};
+  for (const auto& [theirs, ours] : terms) {
+    const size_t at = message.find(theirs);
+    if (at != std::string::npos) message.replace(at, theirs.size(), ours);
+  }
+  return message;
+}
+
 }  // namespace
 
 void check(tg_error* error, Exit refused) {
-  if (error != nullptr) fail(status_for(tg_error_code(error), refused), tg_error_message(error));
+  if (error == nullptr) return;
+  const Exit status = status_for(tg_error_code(error), refused);
+  const char* message = tg_error_message(error);
+  fail(status, status == Exit::Unsupported ? in_own_terms(message) : message);
 }
 
-tg_context* context_for(const Arguments& arguments) {
-  return checked(tg_context_new(arguments.value(context_option.name).value_or("").c_str()),
-                 Exit::Usage);
+tg_context* context_for(const Arguments& arguments, const std::string& wanted) {
+  std::string options = arguments.value(context_option.name).value_or("");
+  for (const auto& [key, flag] : {std::pair("device", "--device"), {"threads", "--threads"}}) {
+    const std::optional<std::string> value = arguments.value(flag);
+    if (value) options += " " + option_text(key, flag, *value);
+  }
+  if (options.find(wanted.substr(0, wanted.find('='))) == std::string::npos)
+    options += " " + wanted;
+  return checked(tg_context_new(options.c_str()), Exit::Usage);
+}
+
+tg_device* default_device(tg_context* context) {
+  return checked(tg_device_get(context, nullptr), Exit::Usage);
 }
 
 std::string option_text(const char* key, const char* flag, const std::string& value) {

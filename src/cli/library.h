@@ -26,12 +26,18 @@ struct Scope {
   Scope& operator=(const Scope&) = delete;
 };
 
+constexpr Option device_option = {"--device", "NAME",
+                                  "one that 'tg devices' lists; CPU by default"};
+constexpr Option threads_option = {"--threads", "N", "the threads that the CPU's kernels use"};
 constexpr Option context_option = {"--context", "OPTIONS",
-                                   "as for tg_context_new, such as \"threads=4 compiler=off\""};
-tg_context* context_for(const Arguments& arguments);
+                                   "as for tg_context_new, such as \"compiler=off cache=off\""};
+// By those three options, and with `wanted`, as "interpret=on", unless they set its key.
+tg_context* context_for(const Arguments& arguments, const std::string& wanted = "");
+tg_device* default_device(tg_context* context);
 // As an option of the library's, in which a blank would begin another.
 std::string option_text(const char* key, const char* flag, const std::string& value);
 
+inline std::string kind_of(void* handle) { return tg_kind_of(handle); }
 const char* text_of(tg_blob* blob);
 Json describe(void* handle);
 std::vector<std::string> names_in(tg_dict* dict);

@@ -18,7 +18,7 @@ constexpr Option help_option = {"--help", "", "show this text", "-h"};
 
 void print_overview(std::ostream& out, std::span<const Command> commands) {
   out << "Usage: tg COMMAND [ARGUMENT...]\n"
-         "Works with libtg's files, and with safetensors and .npy files.\n\nCommands:\n";
+         "Works with libtg's files, and with ONNX, safetensors and .npy files.\n\nCommands:\n";
   for (const Command& command : commands) {
     out << "  " << std::left << std::setw(command_column) << command.name << command.summary
         << '\n';
@@ -42,8 +42,9 @@ void print_help(const Command& command) {
 
 // Adds the command's name to `program`, for messages.
 Exit dispatch(std::vector<std::string> words, std::string& program) {
-  const Command commands[] = {inspect_command(), run_command(),     bench_command(),
-                              compile_command(), convert_command(), devices_command()};
+  const Command commands[] = {inspect_command(), view_command(),    run_command(),
+                              bench_command(),   compile_command(), convert_command(),
+                              devices_command()};
   if (words.empty()) {
     print_overview(std::cerr, commands);
     return Exit::Usage;
@@ -58,7 +59,11 @@ Exit dispatch(std::vector<std::string> words, std::string& program) {
     return Exit::Success;
   }
   const Command* found = std::ranges::find(commands, words[0], &Command::name);
-  if (found == std::end(commands)) fail(Exit::Usage, "unknown command \"", words[0], "\"");
+  if (found == std::end(commands)) {
+    std::vector<std::string> names;
+    for (const Command& known : commands) names.emplace_back(known.name);
+    fail(Exit::Usage, "unknown command \"", words[0], "\"; there are ", join(names));
+  }
   program += " " + words[0];
   Command command = *found;
   command.options.push_back(help_option);

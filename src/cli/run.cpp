@@ -83,16 +83,14 @@ void run(const Arguments& arguments) {
   if (operands.empty()) fail(Exit::Usage, "expected a MODEL");
   const std::optional<std::string> state_path = arguments.value("--state");
   if (state_path) check_output_path(*state_path);
-  tg_device* device = tg_device_get(context_for(arguments), nullptr);
+  tg_device* device = default_device(context_for(arguments));
+  // An ONNX model is built for the shapes of its inputs, so they come first.
   std::optional<OnnxGraph> onnx;
-  if (is_onnx(operands[0], arguments))
+  if (is_onnx(operands[0], arguments)) {
     onnx = onnx_graph(device, operands[0], arguments, operands.subspan(1));
-  const Loaded model = onnx ? Loaded{onnx->graph, "graph"}
-                            : load_model(device, operands[0], arguments.value(entry_option.name),
-                                         arguments.has(trust_option.name) ? "trust=1" : nullptr);
-  tg_jit* jit = model.kind == "jit"
-                    ? static_cast<tg_jit*>(model.handle)
-                    : tg_graph_compile(static_cast<tg_graph*>(model.handle), nullptr);
+  }
+  tg_jit* jit =
+      onnx ? compile_graph(onnx->graph, arguments, true) : load_jit(device, operands[0], arguments);
   const Json description = describe(jit);
   std::vector<std::string> names;
   for (const cJSON* output : children(field(description.get(), "outputs"))) {
@@ -138,8 +136,11 @@ Command run_command() {
       {{"--output", "FILE", "write all outputs, or as NAME=FILE one; may be repeated", "-o"},
        {"--state", "FILE", "write the JIT's state as it is after the call"},
        trust_option,
+       weights_option,
        value_option,
        entry_option,
+       device_option,
+       threads_option,
        context_option},
       run};
 }

@@ -51,13 +51,15 @@ std::string object_summary(const cJSON* object) {
 
 }  // namespace
 
-std::string printable(std::string_view text) {
+std::string printable(std::string_view text, std::string_view kept) {
   std::string shown;
   while (!text.empty()) {
     std::mbstate_t state = {};
     wchar_t character = 0;
     const size_t length = std::mbrtowc(&character, text.data(), text.size(), &state);
-    const bool plain = length > 0 && length <= text.size() && std::iswprint(character) != 0;
+    const bool plain =
+        length > 0 && length <= text.size() &&
+        (std::iswprint(character) != 0 || kept.find(text[0]) != std::string_view::npos);
     shown += plain ? std::string(text.substr(0, length)) : "\\x" + hex(text[0]);
     text.remove_prefix(plain ? length : 1);
   }
@@ -89,6 +91,22 @@ void print_json(std::string_view text) {
     }
   }
   std::cout << shown << '\n';
+}
+
+std::string json_string(std::string_view text) {
+  const Json string(cJSON_CreateString(printable(text, "\n\t").c_str()), cJSON_Delete);
+  const std::unique_ptr<char, void (*)(void*)> printed(cJSON_PrintUnformatted(string.get()),
+                                                       cJSON_free);
+  if (!printed) throw std::bad_alloc();
+  return printed.get();
+}
+
+std::string json_object(const JsonMembers& members) {
+  std::string text = "{";
+  for (const auto& [key, value] : members) {
+    text += concat(text.size() > 1 ? "," : "", json_string(key), ":", value);
+  }
+  return text + "}";
 }
 
 const cJSON* field(const cJSON* object, const char* key) {

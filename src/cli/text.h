@@ -11,13 +11,19 @@
 namespace tg::cli {
 
 // With control characters and invalid UTF-8 escaped, so that a file can't steer the terminal.
-std::string printable(std::string_view text);
+// Those in `kept` stay.
+std::string printable(std::string_view text, std::string_view kept = "");
 std::string join(const std::vector<std::string>& parts);
 
 using Json = std::unique_ptr<cJSON, void (*)(cJSON*)>;
 Json parse_json(const char* text);
 // On one line, with every control character escaped.
 void print_json(std::string_view text);
+// Of the text as it is printable, but with its lines and tabs.
+std::string json_string(std::string_view text);
+// Keys, and values that are JSON.
+using JsonMembers = std::vector<std::pair<std::string, std::string>>;
+std::string json_object(const JsonMembers& members);
 
 // Null if there is no such field.
 const cJSON* field(const cJSON* object, const char* key);

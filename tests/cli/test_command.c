@@ -86,7 +86,8 @@ TEST(onnx_models_are_inspected_run_compiled_and_converted) {
 }
 
 TEST(help_and_wrong_command_lines) {
-  static const char* const names[] = {"inspect", "run", "bench", "compile", "convert", "devices"};
+  static const char* const names[] = {"inspect", "view",    "run",    "bench",
+                                      "compile", "convert", "devices"};
   for (size_t i = 0; i < COUNT(names); i++) {
     assert_prints(0, "--help", names[i]);
     assert_prints(0, text("%s --help", names[i]), text("Usage: tg %s", names[i]));
@@ -196,6 +197,40 @@ TEST(run_takes_and_gives_each_format) {
   assert_prints(0, "run graph.tg x=x.safetensors scale=t.tg", "[37, 74]");
 }
 
+TEST(commands_that_run_take_a_device_and_threads) {
+  prepare_graph();
+  assert_prints(0, "run graph.tg x.npy scale=2 --device CPU:1 --threads 2", "[12, 24]");
+  assert_prints(0, "bench graph.tg --device CPU:1 --seconds 0 --trace trace.json", "E_2");
+  assert_int_equal(system("grep -q CPU:1 trace.json"), 0);
+  assert_prints(usage, "run graph.tg x.npy scale=2 --device abacus", "abacus");
+  assert_prints(usage, "bench graph.tg --threads 0", "threads");
+}
+
+// tests/view opens the pages in a browser.
+TEST(view_writes_a_page_or_a_graph_where_it_is_told) {
+  prepare_graph();
+  assert_string_equal(command(0, "view graph.tg"), "graph.html\n");
+  assert_int_equal(system("grep -q microseconds.: graph.html"), 0);
+  assert_string_equal(command(0, "view graph.tg --no-run -o still.html"), "still.html\n");
+  assert_int_not_equal(system("grep -q microseconds.: still.html"), 0);
+  assert_prints(0, "view graph.tg --context compiler=off", "No code or times: ");
+  assert_prints(0, "view graph.tg --json --context compiler=off", "\"kernels\":[{\"name\":");
+  assert_prints(0, "view graph.tg -o graph.dot && cat graph.dot", "input scale");
+  assert_string_equal(command(0, "view x.npy"), "x.html\n");
+
+  assert_prints(usage, "view graph.tg -o graph.tg", ".html");
+  assert_prints(usage, "view graph.tg --dot -o graph.json", ".dot");
+  assert_int_equal(rename("graph.tg", "graph.html"), 0);
+  assert_prints(usage, "view graph.html", "would replace");
+  assert_prints(mismatch, "view graph.html -o page.html z=1", "unknown input");
+  assert_prints(mismatch, "view x.npy --dot", "no graph");
+  save_as("rules.tg", tg_rules_new());
+  assert_prints(mismatch, "view rules.tg", "tg inspect");
+  save_as("two.tg", DICT({"first", affine_graph()}, {"second", affine_graph()}));
+  assert_prints(usage, "view two.tg", "first, second");
+  assert_prints(0, "view two.tg --entry second", "two.html");
+}
+
 TEST(run_says_what_does_not_fit) {
   prepare_graph();
   assert_prints(mismatch, "run graph.tg x.npy", "\"scale\" is missing");
@@ -218,7 +253,7 @@ TEST(a_compiled_file_runs_without_the_compiler_once_trusted) {
   command(0, "compile graph.tg -o shipped.tg");
   assert_prints(0, "inspect shipped.tg", "kernels (");
   assert_prints(0, "run shipped.tg x.npy scale=2 --trust --context compiler=off", "[12, 24]");
-  assert_prints(unsupported, "run shipped.tg x.npy scale=2 --context compiler=off", "trust");
+  assert_prints(unsupported, "run shipped.tg x.npy scale=2 --context compiler=off", "--trust");
   assert_prints(usage, "compile graph.tg -o shipped.tg --cpus z80", "x86-64-v3");
   assert_prints(0, "run shipped.tg x.npy scale=2", "[12, 24]");
 }
