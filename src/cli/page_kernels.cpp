@@ -6,7 +6,7 @@
 namespace tg::cli {
 namespace {
 
-// Enough for a steady median, and no long wait for a picture.
+// Enough for each kernel to run once undisturbed, and no long wait for a picture.
 constexpr double timing_seconds = 1;
 constexpr size_t most_timed_calls = 50;
 // Each listing means compiling the kernel again, and adds tens of kilobytes to the page.
@@ -54,18 +54,16 @@ void add_listings(Page& page, const Programs& programs) {
 void add_times(Page& page, const Programs& programs, tg_context* context, const Call& call) {
   call();  // the first compiles, and prepares weights
   const Profile profile = profile_for(context, call, timing_seconds, most_timed_calls);
-  std::vector<std::vector<KernelRun>> runs(programs.size());
+  page.times.resize(programs.size());
   for (const KernelRun& run : profile.runs) {
     // A call may also run kernels of other schedules, as to copy an input.
     const bool known = run.index >= 0 && run.index < std::ssize(programs) &&
                        run.name == tg_program_name(programs[run.index]);
-    if (known) runs[run.index].push_back(run);
+    if (!known) continue;
+    std::optional<KernelRun>& best = page.times[run.index];
+    if (!best || run.microseconds < best->microseconds) best = run;
   }
-  for (std::vector<KernelRun>& each : runs) {
-    std::ranges::sort(each, {}, &KernelRun::microseconds);
-    page.times.push_back(each.empty() ? std::nullopt : std::optional(each[each.size() / 2]));
-  }
-  page.facts.emplace_back("Times", concat("each kernel's median over ", profile.calls, " calls"));
+  page.facts.emplace_back("Times", concat("each kernel's best of ", profile.calls, " calls"));
 }
 
 void add_code(Page& page, const Programs& programs) {

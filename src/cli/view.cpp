@@ -71,7 +71,7 @@ void measure(Page& page, tg_context* context, void* subject, const Programs& pro
   try {
     const Trial trial = trial_of(default_device(context), subject, choice, arguments, operands);
     add_times(page, programs, context, trial.call);
-    for (const std::string& input : trial.inputs) page.facts.emplace_back("Timed with", input);
+    page.facts.emplace_back("Timed with", join(trial.inputs));
   } catch (const Failure& failure) {
     if (!operands.empty() && failure.status != Exit::Unsupported) throw;
     page.notes.push_back(concat("No times: ", failure.what()));

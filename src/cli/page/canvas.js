@@ -2,9 +2,10 @@
 // afar boxes are a few paths without text, so the size of the graph hardly matters.
 
 const readableZoom = 0.8;
+const leastFirstZoom = 0.65;
 const leastZoomWithText = 0.35;
 const mostZoom = 3;
-const canvasMargin = 56;
+const canvasMargin = 24;
 
 class Canvas {
   constructor() {
@@ -31,13 +32,10 @@ class Canvas {
 
   // All of it if that can be read, and otherwise its beginning.
   firstCamera() {
-    const { bounds, rows } = this.view.layout;
-    const whole = this.cameraFor(bounds);
-    if (whole.zoom >= readableZoom * readableZoom) return whole;
-    const rowsShown = Math.ceil(this.element.clientHeight / readableZoom / rowPitch);
-    const start = rows.slice(0, rowsShown).flat().filter((cell) => cell.width).map((cell) => cell.x).sort((a, b) => a - b);
+    const whole = this.cameraFor(this.view.layout.bounds);
+    if (whole.zoom >= leastFirstZoom) return whole;
     const y = Math.min(whole.y, (this.element.clientHeight / 2 - canvasMargin) / readableZoom);
-    return { x: start[start.length >> 1], y, zoom: readableZoom };
+    return { x: 0, y, zoom: readableZoom };
   }
 
   // A camera is the point in the window's middle, and the zoom.
@@ -62,7 +60,6 @@ class Canvas {
     const seen = this.region();
     byId("world").setAttribute("transform", `scale(${zoom}) translate(${-seen.left} ${-seen.top})`);
     fill(this.map.window, { x: seen.left, y: seen.top, width: seen.right - seen.left, height: seen.bottom - seen.top }, []);
-    byId("map").toggleAttribute("hidden", contains(seen, bounds));
     const distant = zoom < leastZoomWithText;
     if (this.painted?.distant !== distant || !contains(this.painted, seen)) this.paint({ ...this.region(2), distant });
   }

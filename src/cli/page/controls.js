@@ -50,11 +50,6 @@ function followWheel(canvas) {
   }, { passive: false });
 }
 
-function nearest(boxes, { x, y }) {
-  const distance = (each) => Math.hypot(each.x - x, each.y - y);
-  return boxes.reduce((best, each) => distance(each) < distance(best) ? each : best, boxes[0]);
-}
-
 function boxBeside(view, from, across, down) {
   if (!from) return nearest(view.boxes, view.camera);
   if (down > 0) return nearest(from.users, from);

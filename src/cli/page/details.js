@@ -17,11 +17,11 @@ function linkText({ kind, index, title, share }) {
   return kind === "kernel" ? `#${index} ${title}${share ? ` · ${percent(share)}` : ""}` : shortened(title, 2 * longestLabel);
 }
 
-function links(heading, subjects, select) {
-  if (subjects.length === 0) return [];
+function links(subjects, select) {
+  if (subjects.length === 0) return undefined;
   const link = (to) => html("button", { type: "button", class: `chip ${to.family}`, title: to.subtitle, click: () => select(to) }, linkText(to));
   const rest = subjects.length > mostLinks ? `and ${grouped(subjects.length - mostLinks)} more` : undefined;
-  return [html("h3", {}, heading), html("div", { class: "choices" }, subjects.slice(0, mostLinks).map(link), rest)];
+  return html("div", { class: "choices" }, subjects.slice(0, mostLinks).map(link), rest);
 }
 
 function codePanel(code) {
@@ -34,22 +34,21 @@ function codePanel(code) {
     buttons.forEach((button, place) => button.setAttribute("aria-pressed", forms[place] === form));
   };
   show(forms.includes(preferredForm) ? preferredForm : forms[0]);
-  return [html("h3", {}, "Code"), html("div", { class: "choices", role: "group" }, buttons), listing];
+  return [html("div", { class: "choices", role: "group", "aria-label": "Form of the code" }, buttons), listing];
 }
 
 function kernelDetails(kernel, select) {
-  const { time } = kernel;
-  const working = kernel.leading.filter((node) => !passesOn.has(node.op));
+  const { time, working } = kernel;
   return [
     html("h2", {}, `Kernel ${kernel.index}: ${kernel.title}`),
     factList([
       ["Time", time && `${timeText(time.microseconds)}, ${percent(kernel.share)} of all kernels`],
       ["Arithmetic", time?.operations && `${grouped(time.operations)} operations, ${rateText(rateOf(kernel, "operations"))} GFLOP/s`],
       ["Memory", time?.bytes && `${bytesText(time.bytes)}, ${rateText(rateOf(kernel, "bytes"))} GB/s`],
+      ["Computes", links(working.length ? working : kernel.leading, select)],
+      ["Reads from", links(kernel.sources, select)],
+      ["Read by", links(kernel.users, select)],
     ]),
-    links("Computes", working.length ? working : kernel.leading, select),
-    links("Reads from", kernel.sources, select),
-    links("Read by", kernel.users, select),
     codePanel(kernel.code),
   ];
 }
@@ -67,12 +66,11 @@ function nodeDetails(node, itsKernels, select) {
       ["Value", node.value],
       ["Gives", !node.role && node.names.join(", ")],
       ["Weights", node.weights?.join(", ")],
-      ["Kernel", unplanned && "none: it needs no work, or its work is done ahead of the calls"],
+      ["Computed by", unplanned ? "no kernel: it needs no work, or is done ahead of the calls" : links(itsKernels, select)],
+      ["Sources", links(operandsOf(node), select)],
+      ["Decomposition", node.op === "composite" && links(node.sources.slice(0, 1), select)],
+      ["Used by", links(node.users, select)],
     ]),
-    links("Computed by", itsKernels, select),
-    links("Sources", operandsOf(node), select),
-    links("Decomposition", node.op === "composite" ? node.sources.slice(0, 1) : [], select),
-    links("Used by", node.users, select),
   ];
 }
 
@@ -80,7 +78,7 @@ function overview() {
   const variables = (data.graph?.variables ?? []).map(({ name, min, max }) => visible(`${name} from ${min} to ${max}`));
   return [
     html("h2", {}, "Overview"),
-    factList([...data.facts.map(({ name, value }) => [name, value]), ["Variables", variables.join("; ")]]),
+    factList([["Variables", variables.join("; ")], ...data.facts.map(({ name, value }) => [name, value])]),
     html("h3", {}, "Colours"),
     html("div", { class: "choices" }, Object.entries(familyNames).map(([family, name]) => html("span", { class: `chip ${family}` }, name))),
     byId("keys").content.cloneNode(true),

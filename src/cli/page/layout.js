@@ -18,7 +18,8 @@ const placingSweeps = 6;
 function assignRows(boxes) {
   for (const each of boxes) {
     each.users = [];
-    each.row = each.sources.reduce((row, source) => Math.max(row, source.row + 1), 0);
+    each.depth = each.sources.reduce((depth, source) => Math.max(depth, source.depth + 1), 0);
+    each.row = each.depth;
     for (const source of each.sources) source.users.push(each);
   }
   for (const each of [...boxes].reverse()) {
@@ -116,10 +117,19 @@ function placeRow(row, wishOf) {
   for (const { first, end, x } of blocks) for (const cell of row.slice(first, end)) cell.x = x + cell.offset;
 }
 
-function placeRows(rows) {
-  const weights = { free: 0.01, box: 1, lane: 8 };
+// The longest path, which is drawn straight so that a deep model does not drift sideways.
+function spineOf(boxes) {
+  const deepest = (some) => some.reduce((best, each) => each.depth > best.depth ? each : best, some[0]);
+  const spine = new Set();
+  for (let next = deepest(boxes); next; next = deepest(next.sources)) spine.add(next);
+  return spine;
+}
+
+function placeRows(rows, spine) {
+  const weights = { free: 0.01, box: 1, lane: 8, spine: 1e6 };
   for (const row of rows) placeRow(row, () => ({ x: 0, weight: weights.box }));
   sweep(rows, placingSweeps, (row, side) => placeRow(row, (cell) => {
+    if (spine.has(cell)) return { x: 0, weight: weights.spine };
     const anchors = anchorsOf(cell, side);
     if (anchors.length === 0) return { x: cell.x, weight: weights.free };
     const along = anchors.find((anchor) => anchor.width === 0);
@@ -136,13 +146,19 @@ function layOut(boxes) {
   makeLanes(boxes);
   const rows = fillRows(boxes);
   orderRows(rows);
-  placeRows(rows);
+  placeRows(rows, spineOf(boxes));
   const cells = rows.flat();
   for (const cell of cells) {
     cell.y = cell.row * rowPitch;
     cell.above.sort((a, b) => a.x - b.x);
+    cell.middle = cell.above.indexOf(nearest(cell.above, cell));
   }
   return { rows, bounds: boundsOf(cells) };
+}
+
+function nearest(boxes, { x, y }) {
+  const distance = (each) => Math.hypot(each.x - x, each.y - y);
+  return boxes.reduce((best, each) => distance(each) < distance(best) ? each : best, boxes[0]);
 }
 
 function boundsOf(cells) {

@@ -16,6 +16,8 @@ const families = {
 const familyByOperation = new Map(Object.entries(families).flatMap(([family, operations]) =>
   operations.split(" ").map((operation) => [operation, family])));
 const familyOf = (operation) => familyByOperation.get(operation) ?? "elementwise";
+// The operations that change no value.
+const passesOn = new Set(["reshape", "permute", "expand", "weak", "detach"]);
 
 function subject(fields) {
   const made = { subtitle: "", sources: [], users: [], kernels: [], names: [], ...fields };
@@ -56,7 +58,7 @@ function readResults(graph, nodes) {
 
 // The nodes that tell what a kernel is for come first.
 function byWeight(nodes) {
-  const order = Object.keys(families).slice(0, 3).concat("elementwise", "movement", "data");
+  const order = ["product", "function", "reduction", "elementwise", "movement", "data"];
   return [...nodes].sort((a, b) => order.indexOf(a.family) - order.indexOf(b.family));
 }
 
@@ -66,12 +68,13 @@ function readKernels(graph, nodes) {
   for (const [index, { name, nodes: computed, sources }] of (graph.kernels ?? []).entries()) {
     const members = computed.map((node) => nodes[node]);
     const leading = byWeight(members);
+    const working = leading.filter((node) => !passesOn.has(node.op));
     const time = data.times[index] ?? undefined;
     const kernel = subject({
       kind: "kernel", index, title: visible(name), family: leading[0]?.family ?? "movement",
-      subtitle: distinct(leading.map((node) => node.title)).join(", "),
+      subtitle: distinct(working.map((node) => node.title)).join(", "),
       sources: sources.map((source) => kernels[source]),
-      nodes: members, leading, time, share: time && (time.microseconds / total || 0),
+      leading, working, time, share: time && (time.microseconds / total || 0),
       code: data.code[data.code_of_kernel[index]] ?? {},
     });
     for (const node of members) node.kernels.push(kernel);

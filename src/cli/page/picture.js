@@ -27,7 +27,7 @@ class Picture {
   // This one, if it can show the subject, or a kernel by its nodes.
   viewFor(selected) {
     const { view } = this.canvas;
-    if (!selected || view.shows(selected) || view.boxesOf(selected.nodes ?? []).length) return view;
+    if (!selected || view.shows(selected) || view.boxesOf(selected.leading ?? []).length) return view;
     return views.find((other) => other.shows(selected));
   }
 

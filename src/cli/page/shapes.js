@@ -1,6 +1,6 @@
 // Boxes and edges that have been laid out, as SVG.
 
-const longestLabel = 34;
+const longestLabel = 46;
 const boxPadding = 11;
 const arrowLength = 5;
 // A smaller share of the time is not worth a reader's eye.
@@ -21,13 +21,13 @@ const measure = (() => {
 // In the fonts that page.css gives the two lines.
 function sizeBox(each) {
   const share = each.share >= leastShareShown ? ` · ${percent(each.share)}` : "";
-  const { subtitle, kind } = each.subject;
+  const { subtitle, kind, family } = each.subject;
   const second = kind === "kernel" && subtitle.length > longestLabel
-    ? `${subtitle.slice(0, longestLabel)}…` : shortened(subtitle, longestLabel + 10);
+    ? `${subtitle.slice(0, longestLabel)}…` : shortened(subtitle, longestLabel);
   each.lines = [shortened(each.title, longestLabel) + share, second];
+  const [bold, small] = ["600 12px system-ui, sans-serif", "11px system-ui, sans-serif"];
   each.width = 2 * boxPadding + Math.ceil(Math.max(
-    measure("600 12px system-ui, sans-serif", each.lines[0]),
-    measure("11px system-ui, sans-serif", each.lines[1])));
+    measure(family === "data" ? small : bold, each.lines[0]), measure(small, each.lines[1])));
 }
 
 function boxElement(each) {
@@ -48,10 +48,10 @@ function outlinePath(boxes, margin = 0) {
   }).join("");
 }
 
-// Edges enter side by side, in the order of where they come from.
+// Edges enter side by side, in the order of where they come from, and the straightest in the middle.
 function entryOf(cell, place) {
-  const spacing = Math.min(14, cell.width / (cell.above.length + 1));
-  return cell.x + spacing * (place - (cell.above.length - 1) / 2);
+  const spacing = Math.min(14, cell.width / 2 / cell.above.length);
+  return cell.x + spacing * (place - cell.middle);
 }
 
 function curve(upper, x, y) {

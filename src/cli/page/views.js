@@ -11,8 +11,6 @@ function boxesFor(subjects) {
   return [...boxes.values()];
 }
 
-const passesOn = new Set(["reshape", "permute", "expand", "weak", "detach"]);
-
 // A composite's first source is how it is computed, and the others are what it was given.
 const operandsOf = (node) => node.op === "composite" ? node.sources.slice(1) : node.sources;
 
