@@ -8,6 +8,8 @@ from libtg import _native as c
 from libtg._library import context, from_dict
 from libtg.errors import DeviceError
 
+__all__ = ["Device"]
+
 
 @cache
 def _open(name: str | None) -> c.Handle:

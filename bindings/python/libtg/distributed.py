@@ -9,6 +9,8 @@ from libtg._library import context, options, to_dict
 from libtg.nn.state import get_state_dict
 from libtg.tensor import Tensor
 
+__all__ = ["Group"]
+
 
 class Group:
     """The processes that `mpirun` started, or this one alone.

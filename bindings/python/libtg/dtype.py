@@ -11,6 +11,8 @@ from typing import TypeAlias
 from libtg import _native as c
 from libtg.errors import DTypeError
 
+__all__ = ["ConstType", "DType", "DTypeLike", "dtypes", "to_dtype"]
+
 ConstType: TypeAlias = float | int | bool
 
 

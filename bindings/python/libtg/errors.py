@@ -5,6 +5,23 @@ import os
 
 from libtg import _native as c
 
+__all__ = [
+    "ArgumentError",
+    "CancelledError",
+    "DTypeError",
+    "DeviceError",
+    "Error",
+    "FileError",
+    "FormatError",
+    "InternalError",
+    "JitError",
+    "MissingFileError",
+    "MissingKeyError",
+    "OutOfMemoryError",
+    "ShapeError",
+    "UnsupportedError",
+]
+
 
 class Error(RuntimeError):
     """Any failure that the library reports."""

@@ -9,6 +9,8 @@ from libtg._library import options
 from libtg.engine.jit import TinyJit
 from libtg.tensor import Tensor
 
+__all__ = ["export_graph"]
+
 
 def export_graph(source: Tensor | TinyJit, format: Literal["json", "dot"] = "json") -> str:
     """The graph of a lazy tensor, or of a JIT's capture with its kernels, as JSON or Graphviz's DOT.

@@ -11,12 +11,31 @@ from typing import Any, ClassVar, TypeVar
 
 from libtg import _native as c
 from libtg._library import context, describe, options
-from libtg._terminal import colored as colored
-from libtg._terminal import tqdm as tqdm
-from libtg._terminal import trange as trange
+from libtg._terminal import colored, tqdm, trange
 from libtg.errors import MissingKeyError
 
-T = TypeVar("T")
+__all__ = [
+    "BEAM",
+    "DEBUG",
+    "JIT",
+    "TRAINING",
+    "Context",
+    "ContextVar",
+    "GlobalCounters",
+    "Timing",
+    "ceildiv",
+    "colored",
+    "dedup",
+    "flatten",
+    "getenv",
+    "make_tuple",
+    "prod",
+    "round_up",
+    "tqdm",
+    "trange",
+]
+
+_T = TypeVar("_T")
 
 
 def getenv(key: str, default: Any = 0) -> Any:
@@ -29,12 +48,12 @@ def prod(values: Iterable[Any]) -> Any:
     return math.prod(values)
 
 
-def dedup(values: Iterable[T]) -> list[T]:
+def dedup(values: Iterable[_T]) -> list[_T]:
     """The values in order, each once."""
     return list(dict.fromkeys(values))
 
 
-def flatten(lists: Iterable[Iterable[T]]) -> list[T]:
+def flatten(lists: Iterable[Iterable[_T]]) -> list[_T]:
     """The items of several lists in one."""
     return [item for items in lists for item in items]
 
@@ -75,14 +94,11 @@ class Timing(ContextDecorator):
 class ContextVar:
     """A setting of the whole process, which `Context` changes for a time."""
 
-    by_key: ClassVar[dict[str, ContextVar]] = {}
+    _by_key: ClassVar[dict[str, ContextVar]] = {}
 
-    def __init__(
-        self, key: str, default_value: int, apply: Callable[[int], str] | None = None
-    ) -> None:
-        """`apply` gives the options that tell the library of a new value."""
-        self.key, self._value, self._apply = key, default_value, apply
-        ContextVar.by_key[key] = self
+    def __init__(self, key: str, default_value: int) -> None:
+        self.key, self._value = key, default_value
+        ContextVar._by_key[key] = self
 
     @property
     def value(self) -> int:
@@ -91,9 +107,11 @@ class ContextVar:
 
     @value.setter
     def value(self, value: int) -> None:
-        if self._apply is not None:
-            c.tg_context_set(context, self._apply(value))
+        self._apply(value)
         self._value = value
+
+    def _apply(self, value: int) -> None:
+        pass
 
     def _surveyed(self) -> list[object]:
         return [self._value]
@@ -119,6 +137,17 @@ class ContextVar:
         return self.value >= other
 
 
+class _Option(ContextVar):
+    """One that the library must be told of, through the options that `text` gives for a value."""
+
+    def __init__(self, key: str, default_value: int, text: Callable[[int], str]) -> None:
+        super().__init__(key, default_value)
+        self._text = text
+
+    def _apply(self, value: int) -> None:
+        c.tg_context_set(context, self._text(value))
+
+
 class _Training(ContextVar):
     """Asks the library each time, so that a JIT's capture knows that it depends on the mode."""
 
@@ -134,9 +163,11 @@ class _Training(ContextVar):
 _MOST_DEBUG = 5
 _settings = {setting["name"]: setting["value"] for setting in describe(context)["settings"]}
 
-DEBUG = ContextVar("DEBUG", int(_settings["debug"]), lambda n: options(debug=min(n, _MOST_DEBUG)))
-TRAINING = _Training("TRAINING", 0)
-JIT = ContextVar("JIT", 1, lambda on: options(jit=bool(on)))
+DEBUG: ContextVar = _Option(
+    "DEBUG", int(_settings["debug"]), lambda n: options(debug=min(n, _MOST_DEBUG))
+)
+TRAINING: ContextVar = _Training("TRAINING", 0)
+JIT: ContextVar = _Option("JIT", 1, lambda on: options(jit=bool(on)))
 BEAM = ContextVar("BEAM", 0)
 
 
@@ -144,8 +175,8 @@ class Context(ContextDecorator):
     """Changes settings within a block or a decorated function: TRAINING, JIT, DEBUG and BEAM."""
 
     def __init__(self, **settings: int) -> None:
-        if unknown := settings.keys() - ContextVar.by_key.keys():
-            known = ", ".join(ContextVar.by_key)
+        if unknown := settings.keys() - ContextVar._by_key.keys():
+            known = ", ".join(ContextVar._by_key)
             raise MissingKeyError(f"there is no setting {min(unknown)}, only {known}")
         self._settings = settings
         self._earlier: list[dict[str, int]] = []  # a stack, since a function may call itself
@@ -155,7 +186,7 @@ class Context(ContextDecorator):
         self._earlier.append(earlier)
         try:
             for key, value in self._settings.items():
-                setting = ContextVar.by_key[key]
+                setting = ContextVar._by_key[key]
                 earlier[key], setting.value = setting.value, value
         except BaseException:
             self.__exit__()
@@ -163,7 +194,7 @@ class Context(ContextDecorator):
 
     def __exit__(self, *exception: object) -> None:
         for key, value in self._earlier.pop().items():
-            ContextVar.by_key[key].value = value
+            ContextVar._by_key[key].value = value
 
 
 class _GlobalCounters:

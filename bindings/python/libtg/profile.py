@@ -10,6 +10,8 @@ from typing import Any
 from libtg import _native as c
 from libtg._library import context, options
 
+__all__ = ["Profile"]
+
 
 class Profile:
     """Records the kernels that any thread runs within a `with` block.

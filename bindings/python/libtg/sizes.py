@@ -16,6 +16,8 @@ from libtg.errors import ArgumentError
 if TYPE_CHECKING:
     from libtg.tensor import Tensor
 
+__all__ = ["Size", "Variable", "sint"]
+
 
 @dataclass(frozen=True)
 class Variable:

@@ -118,7 +118,14 @@ class Creation(Base):
         keywords = self._like(kwargs | {"dtype": dtype, "device": device})
         return self.full(self.shape, fill_value, **keywords)
 
-    const_like = full_like
+    @staticmethod
+    def const(b: Any, dtype: DTypeLike | None = None) -> Tensor:
+        """The number `b` as a tensor with no axes."""
+        return Creation.full((), b, dtype)
+
+    def const_like(self, b: Any, dtype: DTypeLike | None = None) -> Tensor:
+        """As `full_like`."""
+        return self.full_like(b, dtype)
 
     @staticmethod
     def arange(

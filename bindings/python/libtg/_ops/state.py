@@ -21,7 +21,7 @@ class State(Base):
 
     _gradient_of = 0  # the serial of the tensor whose `grad` last gave this one
 
-    rebindings = 0
+    _rebindings = 0
     """How often any tensor has got a new handle, which older captures would not see."""
 
     def realize(self, *lst: Tensor, do_update_stats: bool = True) -> Tensor:
@@ -57,7 +57,7 @@ class State(Base):
                 c.tg_set_grad(new, c.tg_grad(self).cast(new.dtype).to(new.device))
         _gradients.cleared([self])
         self._hold(new)
-        State.rebindings += 1
+        State._rebindings += 1
         return self._tensor
 
     def clone(self, device: str | None = None) -> Tensor:

@@ -1,1 +1,3 @@
 """The JIT."""
+
+__all__: list[str] = []

@@ -22,7 +22,7 @@ _SETTINGS = (
     (Device, "DEFAULT"),
     (dtypes, "default_float"),
     (dtypes, "default_int"),
-    (Tensor, "rebindings"),
+    (Tensor, "_rebindings"),
 )
 _IMMUTABLE = frozenset({type(None), bool, int, str, bytes, DType})
 

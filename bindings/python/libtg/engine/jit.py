@@ -75,7 +75,7 @@ class _Captures:
 
 def _key(survey: Survey) -> tuple[Hashable, ...]:
     settings = (TRAINING.value, dtypes.default_float, dtypes.default_int, Device.DEFAULT)
-    own = (survey.arguments, survey.own, settings, Tensor.rebindings, len(survey.serials))
+    own = (survey.arguments, survey.own, settings, Tensor._rebindings, len(survey.serials))
     return (own, survey.serials, survey.tallies)
 
 
@@ -196,6 +196,11 @@ class TinyJit:
     def cnt(self) -> int:
         """The calls since it was made or reset."""
         return self._captures.calls
+
+    @property
+    def prune(self) -> bool:
+        """Whether it was made with that option."""
+        return bool(self._options.get("prune"))
 
     @property
     def captured(self) -> dict[str, Any] | None:

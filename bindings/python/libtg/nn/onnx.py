@@ -16,6 +16,8 @@ from libtg.dtype import DType, to_dtype
 from libtg.errors import UnsupportedError
 from libtg.tensor import Tensor
 
+__all__ = ["OnnxRunner", "OnnxValue"]
+
 # Graphs share the weights, so this many take a few megabytes. A quantised one has its own.
 _MOST_GRAPHS = 32
 _MOST_QUANTISED_GRAPHS = 2

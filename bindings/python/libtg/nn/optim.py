@@ -17,6 +17,19 @@ from libtg.errors import ArgumentError, UnsupportedError
 from libtg.helpers import dedup, flatten
 from libtg.tensor import Tensor
 
+__all__ = [
+    "LAMB",
+    "LARS",
+    "SGD",
+    "Adam",
+    "AdamW",
+    "Muon",
+    "Optimizer",
+    "OptimizerGroup",
+    "clip_grad_norm_",
+    "clip_grad_value_",
+]
+
 
 class Optimizer:
     """What all optimizers have. One of your own defines `schedule_step`.

@@ -16,6 +16,15 @@ from libtg.device import device_handle
 from libtg.errors import FormatError, MissingKeyError
 from libtg.tensor import Tensor
 
+__all__ = [
+    "get_parameters",
+    "get_state_dict",
+    "load_state_dict",
+    "safe_load",
+    "safe_load_metadata",
+    "safe_save",
+]
+
 Source: TypeAlias = Tensor | str | os.PathLike[str]
 
 _LENGTH_BYTES = 8  # in front of a safetensors header

@@ -1,0 +1,14 @@
+# that all the last release offered is still there: the C ABI, options, Python's names and flags
+# shellcheck shell=bash source=scripts/lib/stage.sh
+source scripts/lib/stage.sh
+
+need_build_packages ccache abigail-tools python3 python3-dev swig
+export PYTHONDONTWRITEBYTECODE=1
+python3 bindings/generate --check reference
+
+# With the release preset's flags and depth of folder, ccache has all but the Python extension.
+cmake -S . --preset release -B "$builds/abi" -DTG_BUILD_TESTS=OFF -DTG_BUILD_PYTHON=ON \
+  -DPython_EXECUTABLE="$(command -v python3)" >/dev/null
+cmake --build "$builds/abi" --target tg-cli tg-python >/dev/null
+python3 tests/abi/check.py "$builds/abi" "$scratch" ${TG_RECORD_ABI:+--record}
+python3 tests/abi/test_check.py "$builds/abi"
