@@ -2,31 +2,11 @@
 #include "ops/algebra.h"
 
 #include "api/boundary.h"
-#include "train/networks.h"
+#include "runtime/compound.h"
+#include "runtime/create.h"
 
 using namespace tg;
 using namespace tg::api;
-
-namespace {
-
-// `factor` packs all factors into one tensor. `unpack` takes it and the input's node.
-template <class Factor, class Unpack>
-tg_error* factorize(const char* name, const Factor& factor, const Unpack& unpack, tg_tensor* x,
-                    std::initializer_list<tg_tensor**> results) {
-  return attempt(name, [&] {
-    hand_out_each(results, [&] {
-      Node input;
-      const TensorPtr packed = tg::apply({get(x)}, [&](std::span<const Node> nodes) {
-        input = nodes[0];
-        return factor(input);
-      });
-      return apply_many({packed},
-                        [&](std::span<const Node> nodes) { return unpack(nodes[0], input); });
-    });
-  });
-}
-
-}  // namespace
 
 tg_tensor* tg_matmul(tg_tensor* a, tg_tensor* b) { return operation("matmul", ops::matmul, a, b); }
 
@@ -45,13 +25,11 @@ tg_tensor* tg_einsum(const char* formula, tg_tensor* const* operands, size_t cou
 }
 
 tg_error* tg_qr(tg_tensor* x, bool full, tg_tensor** q, tg_tensor** r) {
-  const auto factor = [&](const Node& input) { return ops::packed_qr(input, full); };
-  return factorize("qr", factor, ops::unpack_qr, x, {q, r});
+  return attempt("qr", [&] { hand_out_each({q, r}, [&] { return qr(get(x), full); }); });
 }
 
 tg_error* tg_svd(tg_tensor* x, bool full, tg_tensor** u, tg_tensor** s, tg_tensor** vh) {
-  const auto unpack = [&](const auto&... in) { return ops::unpack_svd(in..., full); };
-  return factorize("svd", ops::packed_svd, unpack, x, {u, s, vh});
+  return attempt("svd", [&] { hand_out_each({u, s, vh}, [&] { return svd(get(x), full); }); });
 }
 
 tg_tensor* tg_newton_schulz(tg_tensor* x, int64_t steps, const double* coefficients, size_t count,

@@ -2,7 +2,7 @@
 #include "runtime/create.h"
 
 #include "api/boundary.h"
-#include "ops/ranges.h"
+#include "ops/ramp.h"
 #include "runtime/distributions.h"
 
 using namespace tg;

@@ -92,7 +92,3 @@ tg_error* tg_to_dlpack(tg_tensor* x, DLManagedTensorVersioned** managed) {
     *result = exported(lend(tensor));
   });
 }
-
-bool tg_is_view(tg_tensor* x) {
-  return ask(false, [&] { return get(x)->is_view(); });
-}

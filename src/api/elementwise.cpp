@@ -2,7 +2,7 @@
 #include <cfloat>
 
 #include "api/boundary.h"
-#include "ops/functions.h"
+#include "ops/ops.h"
 
 using namespace tg;
 using namespace tg::api;

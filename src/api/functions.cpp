@@ -1,6 +1,6 @@
 // Functions of one element, and activations.
-#include "ops/functions.h"
 #include "api/boundary.h"
+#include "ops/ops.h"
 
 using namespace tg;
 using namespace tg::api;
@@ -84,8 +84,9 @@ tg_tensor* tg_hardsigmoid(tg_tensor* x, double alpha, double beta) {
 
 tg_tensor* tg_hardtanh(tg_tensor* x, double low, double high) {
   const auto build = [&](const Node& input, const Node& least, const Node& most) {
-    if (!(low <= high))
+    if (!(low <= high)) {
       fail(Code::Argument, "the bounds ", low, " and ", high, " are out of order");
+    }
     return ops::hardtanh(input, least, most);
   };
   return operation("hardtanh", build, x, low, high);

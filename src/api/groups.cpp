@@ -2,7 +2,7 @@
 #include "api/boundary.h"
 #include "api/models.h"
 #include "base/lock.h"
-#include "runtime/attendance.h"
+#include "runtime/group/attendance.h"
 #include "train/group.h"
 
 template <>

@@ -6,7 +6,7 @@
 #include "format/outline.h"
 #include "ir/variable.h"
 #include "runtime/access.h"
-#include "runtime/gpu_run.h"
+#include "runtime/execution/gpu_run.h"
 
 using namespace tg;
 using namespace tg::api;

@@ -17,8 +17,9 @@ ops::Reduction reduction_of(const Options& options) {
 
 // `ignored` is the default of ignore_index.
 ops::Scoring scoring_of(const Options& options, std::optional<int64_t> ignored) {
-  if (options.has("ignore_index"))
+  if (options.has("ignore_index")) {
     ignored = options.integer("ignore_index", 0, INT64_MIN, INT64_MAX);
+  }
   return {reduction_of(options), ignored};
 }
 

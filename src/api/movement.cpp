@@ -2,7 +2,7 @@
 #include <cmath>
 
 #include "api/boundary.h"
-#include "ops/arrange.h"
+#include "ops/ops.h"
 #include "runtime/create.h"
 
 using namespace tg;
@@ -15,8 +15,7 @@ namespace {
 template <class Build>
 TensorPtr filled(const TensorPtr& x, double value, const Build& build) {
   const bool zero = value == 0 && !std::signbit(value);
-  const TensorPtr filler =
-      zero ? nullptr : Tensor::make(x->context(), weak_float(value, x->device_index()));
+  const TensorPtr filler = zero ? nullptr : number_beside(x, value);
   return tg::apply({x, filler}, [&](std::span<const Node> nodes) {
     return build(nodes[0], zero ? ops::number(0) : nodes[1]);
   });

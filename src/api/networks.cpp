@@ -1,12 +1,13 @@
 // The operations of networks.
-#include "ops/networks.h"
 
 #include <cfloat>
 #include <cmath>
 
 #include "api/boundary.h"
 #include "ops/convolution.h"
+#include "ops/interpolate.h"
 #include "ops/normalization.h"
+#include "ops/pooling.h"
 #include "train/networks.h"
 
 using namespace tg;

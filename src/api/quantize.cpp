@@ -3,19 +3,15 @@
 
 #include "api/boundary.h"
 #include "base/options.h"
+#include "runtime/compound.h"
 #include "runtime/narrow_weights.h"
 
 using namespace tg;
 using namespace tg::api;
 
 tg_error* tg_quantize(tg_tensor* x, int axis, tg_tensor** values, tg_tensor** scales) {
-  return attempt("quantize", [&] {
-    hand_out_each({values, scales}, [&] {
-      const TensorPtr steps = tg::apply(
-          {get(x)}, [&](std::span<const Node> in) { return ops::channel_scales(in[0], axis); });
-      return Tensors{tg::apply({get(x), steps}, spread<2>(ops::quantize)), steps};
-    });
-  });
+  return attempt("quantize",
+                 [&] { hand_out_each({values, scales}, [&] { return quantize(get(x), axis); }); });
 }
 
 tg_tensor* tg_dequantize(tg_tensor* values, tg_tensor* scales) {

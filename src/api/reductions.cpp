@@ -1,6 +1,6 @@
 // Reductions.
 #include "api/boundary.h"
-#include "ops/reduce.h"
+#include "ops/ops.h"
 
 using namespace tg;
 using namespace tg::api;

@@ -6,6 +6,7 @@
 
 #include "api/boundary.h"
 #include "ops/embedding.h"
+#include "ops/masks.h"
 #include "runtime/index.h"
 
 using namespace tg;

@@ -71,6 +71,10 @@ bool tg_is_realized(tg_tensor* x) {
   return ask(false, [&] { return is_realized(get(x)); });
 }
 
+bool tg_is_view(tg_tensor* x) {
+  return ask(false, [&] { return get(x)->is_view(); });
+}
+
 bool tg_is_contiguous(tg_tensor* x) {
   return ask(false, [&] { return get(x)->layout().is_contiguous(); });
 }

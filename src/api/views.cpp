@@ -1,6 +1,7 @@
 // Views. `Size` is int64_t, or a tensor for the _sym twins.
 #include "api/boundary.h"
-#include "ops/arrange.h"
+#include "ops/ops.h"
+#include "runtime/compound.h"
 
 using namespace tg;
 using namespace tg::api;
@@ -8,13 +9,8 @@ using namespace tg::api;
 namespace {
 
 template <class Build>
-TensorPtr view_of(const TensorPtr& x, const Build& build) {
-  return apply_view(x, spread<1>(build));
-}
-
-template <class Build>
 tg_tensor* view(const char* name, tg_tensor* x, const Build& build) {
-  return make<tg_tensor>(name, [&] { return view_of(get(x), build); });
+  return make<tg_tensor>(name, [&] { return apply_view(get(x), spread<1>(build)); });
 }
 
 template <class Size>
@@ -55,35 +51,9 @@ tg_error* parts_of(const char* name, tg_tensor* x, int axis, size_t count, tg_te
     const TensorPtr whole = get(x);
     const Shape shape = whole->type().shape;
     const Shape bounds = cut(shape[ops::resolve_axis(axis, static_cast<int>(shape.size()))]);
-    Tensors views;
-    for (size_t i = 1; i < bounds.size(); ++i) {
-      views.push_back(view_of(whole, [&](const Node& node) {
-        return ops::slice(node, axis, bounds[i - 1], bounds[i], 1);
-      }));
-    }
+    Tensors views = parts_between(whole, axis, bounds);
     hand_out(places.first(views.size()), [&] { return views; });
   });
-}
-
-Tensors meshgrid(const Tensors& vectors, bool swap_first_two) {
-  common_device(vectors);
-  const auto axis_of = [&](size_t i) {
-    return swap_first_two && vectors.size() > 1 && i < 2 ? 1 - i : i;
-  };
-  Shape shape(vectors.size());
-  for (size_t i = 0; i < vectors.size(); ++i) {
-    const Shape own = vectors[i]->type().shape;
-    if (own.size() > 1) fail(Code::Shape, "needs vectors or scalars, but one has the shape ", own);
-    shape[axis_of(i)] = numel(own);
-  }
-  ops::check_shape(shape);
-  Tensors grids;
-  for (size_t i = 0; i < vectors.size(); ++i) {
-    grids.push_back(view_of(vectors[i], [&](const Node& node) {
-      return ops::spread_along(node, static_cast<int>(axis_of(i)), shape);
-    }));
-  }
-  return grids;
 }
 
 }  // namespace

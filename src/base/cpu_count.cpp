@@ -10,6 +10,7 @@
 
 #include "base/checked.h"
 #include "base/launcher.h"
+#include "base/parsing.h"
 #include "base/system_file.h"
 #include "base/thread_pool.h"
 
@@ -17,15 +18,6 @@ namespace tg {
 namespace {
 
 using Fields = std::vector<std::string_view>;
-
-Fields split(std::string_view text, char separator) {
-  Fields fields;
-  for (size_t end = 0; (end = text.find(separator)) != text.npos; text.remove_prefix(end + 1)) {
-    fields.push_back(text.substr(0, end));
-  }
-  fields.push_back(text);
-  return fields;
-}
 
 bool lists_cpu(std::string_view controllers) {
   return std::ranges::count(split(controllers, ','), "cpu") != 0;

@@ -26,8 +26,9 @@ Nodes nodes_on(const Nodes& roots, uint64_t axes) {
 bool split_divided_axis(Nest& nest, int first_id) {
   if (nest.axes.size() >= most_axes) return false;
   for (const Node& node : nodes_on(nest.roots, bits_of(nest.axes))) {
-    if (!is_division(node) || node.source(1).axes() != 0 || node.source(1).range().min <= 0)
+    if (!is_division(node) || node.source(1).axes() != 0 || node.source(1).range().min <= 0) {
       continue;
+    }
     const Sym size(node.source(1));
     for (const Node& axis : nest.axes) {
       const Sym extent = extent_of(axis);

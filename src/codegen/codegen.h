@@ -13,6 +13,8 @@
 
 namespace tg {
 
+constexpr int64_t cache_line_bytes = 64;
+
 struct LoopTree {
   std::vector<Instruction> instructions;
   Sym tasks;  // over the kernel's variables

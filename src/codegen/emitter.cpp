@@ -13,7 +13,6 @@ namespace {
 
 // A loop this short costs more in branches than its copies cost in code.
 constexpr int64_t short_loop = 4;
-constexpr int64_t cache_line = 64;
 
 Node is_positive(const Sym& count) { return compute(Op::Lt, {Sym(0).node(), count.node()}); }
 
@@ -50,7 +49,7 @@ void VectorLoop::try_overlap(std::span<const Node> stores) {
 int64_t Emitter::reserve_scratch(DType dtype, int64_t count) {
   const int64_t first = scratch_bytes_ / size_of(dtype);
   scratch_bytes_ =
-      checked_add(scratch_bytes_, round_up(checked_mul(count, size_of(dtype)), cache_line));
+      checked_add(scratch_bytes_, round_up(checked_mul(count, size_of(dtype)), cache_line_bytes));
   return first;
 }
 
@@ -202,7 +201,7 @@ void Emitter::for_tail(const VectorLoop& loop, const Body& body) {
 void Emitter::prefetch(const Node& load) {
   const DType dtype = load.dtype();
   const Sym first = address_of(load) - Sym(lanes_.axis);
-  for (int64_t lane = 0; lane < lanes_.count; lane += cache_line / size_of(dtype)) {
+  for (int64_t lane = 0; lane < lanes_.count; lane += cache_line_bytes / size_of(dtype)) {
     code_.add(
         {.kind = Kind::Prefetch, .dtype = dtype, .a = value(first + lane), .imm = buffer_of(load)});
   }

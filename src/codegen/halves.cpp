@@ -84,8 +84,9 @@ Node expand(const Node& node, Nodes sources, bool native) {
     return constant({held, to_half(dtype, static_cast<float>(value_of(node).to_double()))});
   }
   const auto half = [](const Node& each) { return is_half(each.dtype()); };
-  if (!half(node) && std::ranges::none_of(node.sources(), half))
+  if (!half(node) && std::ranges::none_of(node.sources(), half)) {
     return with_sources(node, std::move(sources));
+  }
   if (node.op() == Op::Bitcast) return cast_to(held, sources[0]);
   if (!is_elementwise(node.op()) || node.op() == Op::Where || node.op() == Op::Checked) {
     return Node({node.op(), held, {}, std::move(sources), node.args()});

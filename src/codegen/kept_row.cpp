@@ -90,8 +90,9 @@ Lookahead plan_lookahead(const Nest& nest, const Node& vector) {
     if ((!loads && node.op() != Op::Store) || buffer_of(node) == scratch_buffer) continue;
     const Sym address = address_of(node);
     const std::optional<Sym> row = stride_along(address, rows.back());
-    if (!row || *row == 0 || !is_affine(address) || stride_along(address, vector) != Sym(1))
+    if (!row || *row == 0 || !is_affine(address) || stride_along(address, vector) != Sym(1)) {
       continue;
+    }
     ahead.loads.push_back(make_load(buffer_of(node), loads ? node.dtype() : node.source(0).dtype(),
                                     {loads ? address + *row : address}));
   }

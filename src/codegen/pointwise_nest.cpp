@@ -1,3 +1,5 @@
+// The nest of most kernels: a loop for each axis, the outer ones as tasks and one along the
+// vectors.
 #include <algorithm>
 #include <cmath>
 #include <optional>
@@ -54,11 +56,13 @@ uint64_t split_along_lines(Nest& nest, const Node& vector) {
     const auto along = std::ranges::find_if(
         nest.axes, [&](const Node& axis) { return stride_along(address, axis) == Sym(1); });
     if (rough_stride(address, vector) < line_elements || along == nest.axes.end() ||
-        is_entangled(nest, *along))
+        is_entangled(nest, *along)) {
       continue;
+    }
     const uint64_t bit = bit_of(*along);
-    if (extent_of(*along).max() > 2 * line_elements)
+    if (extent_of(*along).max() > 2 * line_elements) {
       split_axis(nest, Node(*along), line_elements, 0);
+    }
     nest.serial_axes = bit;
     return nest.serial_axes;
   }
@@ -70,12 +74,15 @@ uint64_t split_along_lines(Nest& nest, const Node& vector) {
 uint64_t slide_along_row(Nest& nest, const Node& vector) {
   if (!vector || nest.row_axes != 0 || nest.serial_axes != 0) return 0;
   for (const Node& node : topological_order(nest.roots, std::not_fn(is_reduction))) {
-    if (node.op() != Op::Loop || !is_product_loop(node) || points_of(axes_of(node)) <= few_taps)
+    if (node.op() != Op::Loop || !is_product_loop(node) || points_of(axes_of(node)) <= few_taps) {
       continue;
+    }
     const uint64_t weights = node.source(0).source(1).axes();
     const Nodes sliding = select_axes(nest.axes, ~weights);
-    if ((weights & bit_of(vector)) == 0 || sliding.size() < 2 || is_entangled(nest, sliding.back()))
+    if ((weights & bit_of(vector)) == 0 || sliding.size() < 2 ||
+        is_entangled(nest, sliding.back())) {
       continue;
+    }
     return nest.serial_axes = bit_of(sliding.back());
   }
   return 0;
@@ -105,8 +112,9 @@ Nodes take_task_axes(Nest& nest, const Node& vector, int lanes, double inner, do
     inner *= static_cast<double>(extent);
     if (chunk >= extent) continue;
     Node task = *axis;
-    if (chunk > 1 && !is_entangled(nest, *axis))
+    if (chunk > 1 && !is_entangled(nest, *axis)) {
       task = nest.axes[split_axis(nest, *axis, chunk, 0)];
+    }
     std::erase(nest.axes, task);
     tasks.insert(tasks.begin(), task);
   }

@@ -1,3 +1,4 @@
+// A loop tree as text.
 #include "base/text.h"
 #include "codegen/codegen.h"
 #include "ir/scalar.h"

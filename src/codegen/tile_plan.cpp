@@ -11,6 +11,8 @@ namespace tg {
 namespace {
 
 constexpr int64_t usual_block_rows = 192;
+// A block is summed in the contraction's own dtype, so its depth bounds the rounding.
+constexpr int64_t deepest_block = 1024;
 // Enough tasks that many threads finish together, if each is still worth handing out.
 constexpr double enough_tasks = 32;
 constexpr double least_task_products = 1 << 18;
@@ -44,7 +46,8 @@ int64_t split_depth(TilePlan& plan, int64_t limit) {
   return std::max<int64_t>(inner, 1);
 }
 
-void choose_blocks(TilePlan& plan, const CodegenOptions& options) {
+// Sizes the blocks of the depth for the caches. Returns how many columns then fit beside one.
+int64_t fit_to_caches(TilePlan& plan, const CodegenOptions& options) {
   const Target& target = options.target;
   const Tuning& tuning = options.tuning;
   const Node load = plan.vector_load();
@@ -61,7 +64,7 @@ void choose_blocks(TilePlan& plan, const CodegenOptions& options) {
   const bool crosses_lines = std::ranges::all_of(plan.depth.axes, [&](const Node& axis) {
     return rough_stride(address_of(plan.depth.roots[0]), axis) * plan.bytes >= cache_line_bytes;
   });
-  const int64_t deepest = crosses_lines ? target.l1_bytes / 4 / cache_line_bytes : 1024;
+  const int64_t deepest = crosses_lines ? target.l1_bytes / 4 / cache_line_bytes : deepest_block;
   const bool whole_fits = points_of(plan.depth.axes) <= static_cast<double>(fits);
   const int64_t depth = split_depth(
       plan, tuning.apply(Knob::DepthBlock,
@@ -70,19 +73,20 @@ void choose_blocks(TilePlan& plan, const CodegenOptions& options) {
       (plan.streams ? streamed_bytes : target.l2_bytes / 4 / depth) / stored_bytes;
   const int64_t most_columns =
       streamed_bytes / plan.bytes / (plan.rows.max() > plan.tile.rows ? 4 : 1);
+  return std::clamp<int64_t>(columns, 1, most_columns);
+}
 
-  const auto tiles = [](int64_t size, int64_t tile) { return ceil_div(size, tile); };
-  const int64_t row_tiles = tiles(plan.rows.max(), plan.tile.rows);
-  const int64_t column_tiles = tiles(plan.columns.max(), plan.width);
+// Halves the blocks of rows and of columns until there are enough tasks.
+void cut_into_tasks(TilePlan& plan, int64_t columns, const Tuning& tuning) {
+  const int64_t row_tiles = ceil_div(plan.rows.max(), plan.tile.rows);
+  const int64_t column_tiles = ceil_div(plan.columns.max(), plan.width);
   int64_t row_blocks =
-      tiles(row_tiles, tiles(tuning.apply(Knob::RowBlock, usual_block_rows), plan.tile.rows));
+      ceil_div(row_tiles, ceil_div(tuning.apply(Knob::RowBlock, usual_block_rows), plan.tile.rows));
   int64_t column_blocks =
-      tiles(column_tiles,
-            tiles(tuning.apply(Knob::ColumnBlock, std::clamp<int64_t>(columns, 1, most_columns)),
-                  plan.width));
+      ceil_div(column_tiles, ceil_div(tuning.apply(Knob::ColumnBlock, columns), plan.width));
   while (true) {
-    plan.block_rows = tiles(row_tiles, row_blocks) * plan.tile.rows;
-    plan.block_columns = tiles(column_tiles, column_blocks) * plan.width;
+    plan.block_rows = ceil_div(row_tiles, row_blocks) * plan.tile.rows;
+    plan.block_columns = ceil_div(column_tiles, column_blocks) * plan.width;
     // Rows whose number changes may be few, and then only the columns make tasks.
     const bool sure = plan.rows.is_constant() || plan.block_columns == plan.width;
     const double tasks =
@@ -133,7 +137,7 @@ TilePlan plan_tiles(const Kernel& kernel, Tile tile, const CodegenOptions& optio
   plan.rows = numel(plan.row_shape);
 
   tidy_axes(plan.depth, first_reduce_id);
-  choose_blocks(plan, options);
+  cut_into_tasks(plan, fit_to_caches(plan, options), options.tuning);
   return plan;
 }
 

@@ -6,8 +6,6 @@
 
 namespace tg {
 
-constexpr int64_t cache_line_bytes = 64;
-
 struct TilePlan {
   Tile tile;
   Node dot;

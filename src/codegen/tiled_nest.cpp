@@ -263,8 +263,10 @@ class TiledNest {
                                 ? plan_.block_columns
                                 : min(plan_.block_columns, plan_.columns - first_column_));
     int lanes = plan_.lanes * (transposes() ? 1 : epilogue_registers());
-    while (lanes > plan_.lanes && (plan_.block_columns % lanes != 0 || plan_.columns % lanes != 0))
+    while (lanes > plan_.lanes &&
+           (plan_.block_columns % lanes != 0 || plan_.columns % lanes != 0)) {
       lanes /= 2;
+    }
     const VectorLoop vectors(column, lanes, lane_id, plan_.columns % lanes == 0);
     const Node sum =
         make_load(scratch_buffer, plan_.dot.dtype(),

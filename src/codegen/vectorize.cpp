@@ -149,8 +149,9 @@ int choose_lanes(const Nest& nest, const Node& axis, bool reduces, const Codegen
   constexpr int64_t long_loop = 16;
   // Unless it only stores the results of long reductions, where what counts is the idle lanes.
   const auto wastes = [&] {
-    if (stores_reductions && extent.is_constant())
+    if (stores_reductions && extent.is_constant()) {
       return round_up(extent.max(), lanes) > extent.max() * 6 / 5;
+    }
     return extent % lanes != 0 && extent.max() < long_loop * lanes;
   };
   while (lanes > native && wastes()) lanes /= 2;

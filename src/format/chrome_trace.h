@@ -1,7 +1,7 @@
 // A profile in the Trace Event Format, which Perfetto and chrome://tracing open.
 #pragma once
 
-#include "runtime/profile.h"
+#include "runtime/execution/profile.h"
 
 namespace tg {
 

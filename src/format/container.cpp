@@ -6,6 +6,7 @@
 #include <cstring>
 
 #include "base/crc32c.h"
+#include "base/parsing.h"
 #include "format/file_buffer.h"
 
 namespace tg::format {
@@ -155,7 +156,6 @@ void ContainerReader::read_section() {
   Decoder in(head);
   const std::string tag(in.take(tag_bytes));
   const uint64_t size = in.fixed(8);
-  const auto is_letter = [](char c) { return (c >= 'A' && c <= 'Z') || (c >= 'a' && c <= 'z'); };
   require(std::ranges::all_of(tag, is_letter), "the file is damaged: a section has no tag");
   if (size > most_index_bytes || position_ + size > most_index_bytes) {
     refuse("the file is damaged: section ", tag, " ends past the limit of 512 MiB");

@@ -7,9 +7,6 @@
 namespace tg {
 namespace {
 
-// What a copy out of a mapped file holds twice at any moment.
-constexpr size_t copied_at_once = size_t{8} << 20;
-
 BufferPtr copy_of_part(const Device& device, const SharedBytes& file,
                        std::span<const std::byte> part) {
   BufferPtr buffer = device.context->allocate(std::ssize(part), device.index);

@@ -6,6 +6,9 @@
 
 namespace tg {
 
+// What a copy out of a mapped file holds twice at any moment.
+constexpr size_t copied_at_once = size_t{8} << 20;
+
 // Over a part of a file that has an owner. Nothing writes to it: an assignment takes new memory.
 BufferPtr buffer_in_file(Context& context, const SharedBytes& file,
                          std::span<const std::byte> part);

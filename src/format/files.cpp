@@ -2,6 +2,7 @@
 
 #include <cstring>
 
+#include "format/file_buffer.h"
 #include "format/json.h"
 #include "format/onnx/reader.h"
 #include "format/onnx/source.h"
@@ -9,9 +10,6 @@
 
 namespace tg::format {
 namespace {
-
-// What a copy out of a mapped file holds twice at any moment.
-constexpr size_t copied_at_once = size_t{8} << 20;
 
 enum class Format : uint8_t { Libtg, Safetensors, Onnx };
 

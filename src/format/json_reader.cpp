@@ -8,12 +8,12 @@
 #include <new>
 
 #include "base/error.h"
+#include "base/parsing.h"
 #include "base/utf8.h"
 
 namespace tg {
 namespace {
 
-constexpr std::string_view blanks = " \t\n\r";
 // cJSON recurses, perhaps on a caller's small stack.
 constexpr int deepest_nesting = 128;
 // cJSON takes 80 bytes or more for each value, so this bounds a member at some tens of megabytes.

@@ -4,7 +4,7 @@
 #include <unordered_set>
 
 #include "device/cpu/host.h"
-#include "runtime/foreign_function.h"
+#include "runtime/execution/function_checks.h"
 
 namespace tg::format {
 namespace {

@@ -4,7 +4,7 @@
 #include "format/json.h"
 #include "format/reader.h"
 #include "format/writer.h"
-#include "runtime/native.h"
+#include "runtime/execution/native.h"
 
 namespace tg::format {
 

@@ -4,6 +4,7 @@
 #include "base/checked.h"
 #include "format/node_table.h"
 #include "ir/monomial.h"
+#include "ir/typing.h"
 #include "ir/variable.h"
 #include "ir/verify.h"
 #include "ops/composite.h"
@@ -27,18 +28,6 @@ bool is_size_operation(Op op) {
 }
 
 bool is_atom(const Node& node) { return node.op() != Op::Const && node.op() != Op::Linear; }
-
-// The first of a node's sources that is a size.
-size_t first_size(const NodeFields& fields) {
-  switch (fields.op) {
-    case Op::Linear: return 0;
-    case Op::Slice:
-    case Op::Pad:
-    case Op::Strided: return 1;
-    case Op::Update: return 2;
-    default: return fields.sources.size();
-  }
-}
 
 // What making a node relies on, before the verifier can see it.
 void check_counts(const NodeFields& fields) {
@@ -163,7 +152,8 @@ void NodeReader::add(NodeFields fields) {
   if (const int place = operation_argument(fields.op); place >= 0) {
     fields.args[place] = static_cast<int64_t>(reduction_of(fields.args[place]));
   }
-  for (size_t i = first_size(fields); i < fields.sources.size(); ++i) {
+  const size_t first_size = tensor_sources(fields.op, fields.sources.size());
+  for (size_t i = first_size; i < fields.sources.size(); ++i) {
     require_size(fields.sources[i]);
     require(fields.op != Op::Linear || is_atom(fields.sources[i]), "a sum holds a sum or a number");
   }

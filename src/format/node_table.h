@@ -52,7 +52,6 @@ class NodeReader {
   const Node& node(Decoder& in) const { return nodes_[in.index(nodes_.size())]; }
   Sym size(Decoder& in) const;
   Shape shape(Decoder& in) const;
-  size_t node_count() const { return nodes_.size(); }
 
  private:
   // Sizes are evaluated and printed by recursion, as trees.

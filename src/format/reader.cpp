@@ -7,7 +7,7 @@
 #include "ir/variable.h"
 #include "ir/verify.h"
 #include "ops/ops.h"
-#include "runtime/foreign_function.h"
+#include "runtime/execution/function_checks.h"
 #include "runtime/transfer.h"
 
 namespace tg::format {
@@ -50,10 +50,7 @@ void require_device(Context& context, int device) {
 BufferPtr as_bools(Context& context, const BufferPtr& buffer) {
   const std::span bytes(buffer->data(), static_cast<size_t>(buffer->bytes()));
   if (std::ranges::all_of(bytes, [](std::byte b) { return b <= std::byte{1}; })) return buffer;
-  BufferPtr bools = context.allocate(buffer->bytes());
-  std::ranges::transform(bytes, bools->data(),
-                         [](std::byte b) { return std::min(b, std::byte{1}); });
-  return bools;
+  return copy_as_bools(context, bytes);
 }
 
 }  // namespace
@@ -128,8 +125,9 @@ ValuePtr ReaderTables::read_data(Decoder& in, Type type) {
   if (buffer->data() == nullptr) return data_value(std::move(type), buffer);
   const bool bools = type.dtype == DType::Bool;
   BufferPtr& placed = placed_blocks_[{number, bools, is_gpu(type.device) ? type.device : 0}];
-  if (!placed)
+  if (!placed) {
     placed = on_device(*context_, bools ? as_bools(*context_, buffer) : buffer, type.device);
+  }
   return data_value(std::move(type), placed);
 }
 

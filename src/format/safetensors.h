@@ -7,7 +7,7 @@
 #include <vector>
 
 #include "base/file.h"
-#include "runtime/graph.h"
+#include "runtime/named_tensors.h"
 
 namespace tg {
 

@@ -61,8 +61,9 @@ void check_size(const SafetensorsEntry& entry) {
     refuse(entry, "has ", entry.shape.size(), " axes, past the limit of ", ops::max_rank);
   }
   int64_t extent = 1;
-  for (const int64_t size : entry.shape)
+  for (const int64_t size : entry.shape) {
     extent = saturating_mul(extent, std::max<int64_t>(size, 1));
+  }
   if (extent > ops::max_elements) {
     refuse(entry, "has the shape (", join(entry.shape), "), past the limit of 2^48 elements");
   }

@@ -44,8 +44,8 @@ const std::vector<Rule>& builtin_rules() {
       rule(Any, "where(xor(c, true), x, y)", "where(c, y, x)"),
       rule(Any, "checked(x, true)", "x"),
 
-      // Only -0.0 is neutral in a sum, as -0.0 + 0.0 is 0.0. NaN and infinity forbid x * 0 and x -
-      // x.
+      // Only -0.0 is neutral in a sum, as -0.0 + 0.0 is 0.0.
+      // NaN and infinity forbid x * 0 and x - x.
       rule(Float, "add(x, -0.0)", "x"),
       rule(Float, "div(x, 1)", "x"),
       rule(Float, "floor(floor(x))", "floor(x)"),

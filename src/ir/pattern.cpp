@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "base/error.h"
+#include "base/parsing.h"
 #include "ir/typing.h"
 
 namespace tg {
@@ -17,12 +18,8 @@ constexpr int max_depth = 32;
 // Matching may try each commutative operation both ways round, so its time doubles with each.
 constexpr int max_commutative = 16;
 
-// Not <cctype>, whose answers depend on the host's locale.
-bool is_digit(char c) { return c >= '0' && c <= '9'; }
-bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_'; }
-bool is_space(char c) { return c == ' ' || c == '\t' || c == '\n' || c == '\r'; }
-bool is_name_part(char c) { return is_letter(c) || is_digit(c); }
-bool is_word_part(char c) { return is_name_part(c) || c == '.' || c == '-' || c == '+'; }
+bool is_space(char c) { return blanks.find(c) != blanks.npos; }
+bool is_word_part(char c) { return continues_name(c) || c == '.' || c == '-' || c == '+'; }
 
 // Conversions are left out, since the syntax has no place for their dtype.
 std::vector<Op> operations() {
@@ -43,7 +40,7 @@ std::optional<T> read_all(std::string_view word) {
 
 std::optional<Scalar> read_number(std::string_view word) {
   if (word == "true" || word == "false") return Scalar{DType::Bool, word == "true" ? 1 : 0};
-  if (is_letter(word[0]) && word != "inf" && word != "nan") return std::nullopt;
+  if (starts_name(word[0]) && word != "inf" && word != "nan") return std::nullopt;
   // "-0" is left to the floats, which can hold its sign.
   if (const auto value = read_all<int64_t>(word); value && (*value != 0 || word[0] != '-')) {
     return Scalar{DType::Int64, *value};
@@ -118,7 +115,7 @@ class Parser {
   }
 
   Pattern named(Pattern::Kind kind, std::string_view name) {
-    if (!is_letter(name[0]) || !std::ranges::all_of(name, is_name_part)) {
+    if (!starts_name(name[0]) || !std::ranges::all_of(name, continues_name)) {
       refuse('\'', name, "' is neither a name nor a number in range");
     }
     Pattern pattern;

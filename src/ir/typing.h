@@ -1,4 +1,4 @@
-// The dtypes that elementwise operations take, for the verifier and for rewrite rules.
+// What operations take as their sources, for the verifier, rewrite rules and files.
 #pragma once
 
 #include <cstddef>
@@ -33,6 +33,18 @@ constexpr bool accepts(Op op, DType dtype) {
     case Op::Sub:
     case Op::MulAdd: return is_integer(dtype) || is_float(dtype);
     default: return dtype != DType::Void;
+  }
+}
+
+// How many of a node's sources are tensors. The rest are sizes.
+constexpr size_t tensor_sources(Op op, size_t sources) {
+  switch (op) {
+    case Op::Linear: return 0;
+    case Op::Slice:
+    case Op::Pad:
+    case Op::Strided: return 1;
+    case Op::Update: return 2;
+    default: return sources;
   }
 }
 

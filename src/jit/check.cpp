@@ -5,7 +5,7 @@
 
 #include "ir/variable.h"
 #include "ops/ops.h"
-#include "runtime/foreign_function.h"
+#include "runtime/execution/function_checks.h"
 
 namespace tg {
 namespace {

@@ -7,10 +7,9 @@
 #include "base/options.h"
 #include "ir/variable.h"
 #include "jit/capture.h"
-#include "runtime/access.h"
-#include "runtime/attendance.h"
+#include "jit/outputs.h"
 #include "runtime/create.h"
-#include "runtime/realize.h"
+#include "runtime/group/attendance.h"
 
 namespace tg {
 namespace {
@@ -36,44 +35,11 @@ class Nesting {
   static inline thread_local int depth = 0;
 };
 
-// A replay computes all that its function leaves behind, so a plain call does too. Then its inputs
-// may be overwritten afterwards.
-void realize_effects(Context& context, const Tensors& outputs,
-                     std::span<const std::weak_ptr<Slot>> touched) {
-  Values values = values_to_realize(outputs);
-  {
-    const Lock lock(context.graph_mutex);
-    for (const std::weak_ptr<Slot>& entry : touched) {
-      const SlotPtr slot = entry.lock();
-      if (slot && slot->value() && slot->value()->is_lazy() && !slot->value()->traced) {
-        values.push_back(slot->value());
-      }
-    }
-  }
-  realize(context, values);
-}
-
 // Whether a gradient could flow on from the tensor, to something that a capture would not see.
 bool has_history(const TensorPtr& tensor) {
   const ValuePtr value = tensor->value();
   const Lock lock(tensor->context()->graph_mutex);
   return value->passes_gradient() && !value->inputs.empty();
-}
-
-// The plain call's outputs as a replay would give them: realized, fresh, and with no history.
-void seal(const ContextPtr& context, Tensors& outputs) {
-  const std::vector<Elements> all = elements_of(outputs);
-  for (size_t i = 0; i < outputs.size(); ++i) {
-    const Type type = outputs[i]->type();
-    BufferPtr buffer = all[i].buffer;
-    if (const int64_t bytes = bytes_of(type);
-        buffer->borrowed() || buffer->readonly() || buffer->bytes() != bytes) {
-      buffer = context->allocate(bytes, type.device);
-      copy_bytes(buffer->memory(), buffer->data(), all[i].buffer->memory(), all[i].data, bytes);
-    }
-    const Lock lock(context->graph_mutex);
-    outputs[i] = Tensor::make(context, sealed_value(type, buffer, std::span(&all[i].value, 1)));
-  }
 }
 
 void check_output_count(std::optional<size_t> asked, size_t made) {
@@ -154,6 +120,11 @@ std::shared_ptr<Replay> Jit::latest() const {
   return replays_.empty() ? nullptr : replays_.front();
 }
 
+Jit::Replays Jit::replays() const {
+  const std::lock_guard lock(mutex_);
+  return replays_;
+}
+
 void Jit::call(std::span<const TensorPtr> arguments, std::span<TensorPtr> outputs,
                const Token* token) {
   if (repeat_last_call({arguments, outputs, token})) return;
@@ -220,6 +191,18 @@ NamedTensors Jit::call_plainly(const Request& request) {
   return outputs;
 }
 
+// Inside another JIT's function this one is just a part of it.
+NamedTensors Jit::call_nested(const Request& request, const CallFrame& outer) {
+  if (outer.recorder() != nullptr && (strict_ || outer.strict())) {
+    fail(Code::Jit, "a JIT was called inside another JIT's capture, which strict=1 refuses");
+  }
+  NamedTensors outputs = invoke(request, request.arguments);
+  for (TensorPtr& output : outputs.tensors) {
+    output = Tensor::make(context_, copy_of(output->value()));
+  }
+  return outputs;
+}
+
 Signature Jit::signature_for(const Tensors& arguments) const {
   if (graph_) return signature_of(*graph_, arguments);
   std::vector<DynamicAxis> dynamic;
@@ -283,14 +266,15 @@ Verdict Jit::run_replay(Replay& replay, const ReplayCall& call) {
 
 // When the function runs again it keeps new tensors, which the older captures would not write.
 void Jit::forget_captures_that_keep() {
-  const auto keeps_nothing = [](const std::shared_ptr<Replay>& replay) {
-    return std::ranges::count(replay->recording().places, Place::Kind::Kept, &Place::kind) == 0;
-  };
   Replays dropped;
+  Replays staying;
   const std::lock_guard lock(mutex_);
-  const auto keeping = std::ranges::stable_partition(replays_, keeps_nothing);
-  dropped.assign(keeping.begin(), keeping.end());
-  replays_.erase(keeping.begin(), keeping.end());
+  for (const std::shared_ptr<Replay>& replay : replays_) {
+    const bool keeps =
+        std::ranges::count(replay->recording().places, Place::Kind::Kept, &Place::kind) != 0;
+    (keeps ? dropped : staying).push_back(replay);
+  }
+  replays_.swap(staying);
 }
 
 // Drops the captures used longest ago, or refuses a new signature or mode.
@@ -343,48 +327,7 @@ std::shared_ptr<Replay> Jit::record(const Request& request, const Signature& sig
   return replay;
 }
 
-NamedTensors Jit::dispatch(const Request& request) {
-  const std::shared_ptr<Replay> likeliest = latest();
-  // The other ranks' calls are waiting for this one, even if it is refused.
-  std::optional<Attendance> attendance;
-  if (likeliest && likeliest->collectives() > 0) attendance.emplace(*context_);
-  stop_if_cancelled(request.token);
-  for (size_t i = 0; i < request.arguments.size(); ++i) {
-    if (request.arguments[i]->context() == context_) continue;
-    fail(Code::Device, "argument ", i, " belongs to another context than the JIT");
-  }
-  if (!callee_) return call_loaded(request);
-  // Inside another JIT's function this one is just a part of it.
-  if (const CallFrame* outer = CallFrame::innermost(*context_);
-      outer != nullptr && !outer->paused()) {
-    if (outer->recorder() != nullptr && (strict_ || outer->strict())) {
-      fail(Code::Jit, "a JIT was called inside another JIT's capture, which strict=1 refuses");
-    }
-    NamedTensors outputs = invoke(request, request.arguments);
-    for (TensorPtr& output : outputs.tensors)
-      output = Tensor::make(context_, copy_of(output->value()));
-    return outputs;
-  }
-  if (strict_) check_strictly(request.arguments);
-  const Signature signature = signature_for(request.arguments);
-  if (!context_->jit_enabled()) return call_plainly(request);
-
-  if (likeliest) {
-    if (auto outputs = try_replay(likeliest, request, signature)) return std::move(*outputs);
-  }
-  const std::lock_guard calling(calling_);
-  const Replays known = [&] {
-    const std::lock_guard lock(mutex_);
-    return replays_;
-  }();
-  for (const std::shared_ptr<Replay>& replay : known) {
-    if (auto outputs = try_replay(replay, request, signature)) return std::move(*outputs);
-  }
-  if (plain_calls_ < warmup_) {
-    NamedTensors outputs = call_plainly(request);
-    ++plain_calls_;
-    return outputs;
-  }
+NamedTensors Jit::capture_and_replay(const Request& request, const Signature& signature) {
   std::shared_ptr<Replay> replay;
   try {
     replay = record(request, signature);
@@ -398,6 +341,40 @@ NamedTensors Jit::dispatch(const Request& request) {
   // A capture is stale at once only if the function, or another thread, changed what it had read.
   std::optional<NamedTensors> outputs = try_replay(replay, request, signature);
   return outputs ? std::move(*outputs) : call_plainly(request);
+}
+
+NamedTensors Jit::dispatch(const Request& request) {
+  const std::shared_ptr<Replay> likeliest = latest();
+  // The other ranks' calls are waiting for this one, even if it is refused.
+  std::optional<Attendance> attendance;
+  if (likeliest && likeliest->collectives() > 0) attendance.emplace(*context_);
+  stop_if_cancelled(request.token);
+  for (size_t i = 0; i < request.arguments.size(); ++i) {
+    if (request.arguments[i]->context() == context_) continue;
+    fail(Code::Device, "argument ", i, " belongs to another context than the JIT");
+  }
+  if (!callee_) return call_loaded(request);
+  if (const CallFrame* outer = CallFrame::innermost(*context_);
+      outer != nullptr && !outer->paused()) {
+    return call_nested(request, *outer);
+  }
+  if (strict_) check_strictly(request.arguments);
+  const Signature signature = signature_for(request.arguments);
+  if (!context_->jit_enabled()) return call_plainly(request);
+
+  if (likeliest) {
+    if (auto outputs = try_replay(likeliest, request, signature)) return std::move(*outputs);
+  }
+  const std::lock_guard calling(calling_);
+  for (const std::shared_ptr<Replay>& replay : replays()) {
+    if (auto outputs = try_replay(replay, request, signature)) return std::move(*outputs);
+  }
+  if (plain_calls_ < warmup_) {
+    NamedTensors outputs = call_plainly(request);
+    ++plain_calls_;
+    return outputs;
+  }
+  return capture_and_replay(request, signature);
 }
 
 }  // namespace tg

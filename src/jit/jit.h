@@ -44,9 +44,11 @@ class Jit {
     const Token* token;
   };
 
+  Replays replays() const;
   NamedTensors dispatch(const Request& request);
   NamedTensors invoke(const Request& request, const Tensors& arguments);
   NamedTensors call_plainly(const Request& request);
+  NamedTensors call_nested(const Request& request, const CallFrame& outer);
   NamedTensors call_loaded(const Request& request);
   Signature signature_for(const Tensors& arguments) const;
   std::optional<NamedTensors> try_replay(const std::shared_ptr<Replay>& replay,
@@ -54,6 +56,7 @@ class Jit {
   bool repeat_last_call(const ReplayCall& call);
   Verdict run_replay(Replay& replay, const ReplayCall& call);
   std::shared_ptr<Replay> record(const Request& request, const Signature& signature);
+  NamedTensors capture_and_replay(const Request& request, const Signature& signature);
   void forget_captures_that_keep();
   void make_room(const Signature& signature);
 

@@ -3,11 +3,10 @@
 
 #include <mutex>
 
-#include "jit/recording.h"
-#include "jit/signature.h"
-#include "runtime/native.h"
+#include "jit/binding.h"
+#include "runtime/execution/native.h"
+#include "runtime/execution/search.h"
 #include "runtime/plan.h"
-#include "runtime/search.h"
 
 namespace tg {
 
@@ -15,20 +14,6 @@ struct ReplayOptions {
   bool reuse_outputs = false;
   bool prune = false;
   SearchOptions search = {};
-};
-
-enum class Verdict : uint8_t {
-  Done,
-  Stale,  // the function would do something else now, so it must be captured again
-  Plain,  // only calling the function gives the right answer for these arguments
-};
-
-struct ReplayCall {
-  std::span<const TensorPtr> arguments;
-  std::span<TensorPtr> outputs;  // as many as the recording returns
-  const Token* token = nullptr;
-  // Without one, the call is Stale unless the arguments' types are plainly those of the capture.
-  const Signature* signature = nullptr;
 };
 
 class Replay {
@@ -82,8 +67,5 @@ class Replay {
   std::shared_ptr<const Hoisted> hoisted_;
   std::vector<std::weak_ptr<Slot>> last_outputs_;  // under the context's run_mutex
 };
-
-// A JIT's output, which has no history but knows what it came from.
-ValuePtr sealed_value(Type type, BufferPtr buffer, std::span<const ValuePtr> ancestors);
 
 }  // namespace tg

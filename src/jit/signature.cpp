@@ -145,16 +145,18 @@ void refuse_mismatch(std::span<const ArgumentType> captured, const Signature& gi
 
 void check_strictly(const Tensors& arguments) {
   for (size_t i = 0; i < arguments.size(); ++i) {
-    if (arguments[i]->is_view())
+    if (arguments[i]->is_view()) {
       fail(Code::Jit, "argument ", i, " is a view, which strict=1 refuses");
+    }
     for (size_t j = 0; j < i; ++j) {
       if (arguments[j]->slot() != arguments[i]->slot()) continue;
       fail(Code::Jit, "arguments ", j, " and ", i, " are the same tensor, which strict=1 refuses");
     }
     const ValuePtr value = arguments[i]->value();
     const Lock lock(arguments[i]->context()->graph_mutex);
-    if (is_constant(value))
+    if (is_constant(value)) {
       fail(Code::Jit, "argument ", i, " is a constant, which strict=1 refuses");
+    }
   }
 }
 

@@ -121,16 +121,10 @@ NamedTensors Jit::call_loaded(const Request& request) {
          "graph for that");
   }
   if (strict_) check_strictly(request.arguments);
-  Replays replays;
-  Names names;
-  {
-    const std::lock_guard lock(mutex_);
-    replays = replays_;
-    names = input_names_.value_or(Names());
-  }
+  const Names names = input_names();
   std::string mismatch;
   bool stale = false;
-  for (const std::shared_ptr<Replay>& replay : replays) {
+  for (const std::shared_ptr<Replay>& replay : replays()) {
     const Recording& recording = replay->recording();
     Signature signature = {recording.arguments, recording.variables, {}};
     if (std::string reason = solve(signature, request.arguments, names); !reason.empty()) {

@@ -75,8 +75,9 @@ void Trace::write(const SlotPtr& slot, ValuePtr value) {
 void Trace::realize(const Values& values) {
   const Lock lock(context_->graph_mutex);
   for (const ValuePtr& value : values) {
-    if (!value->is_lazy() || value->origin != Origin::Plain || value->size || value->boundary)
+    if (!value->is_lazy() || value->origin != Origin::Plain || value->size || value->boundary) {
       continue;
+    }
     value->boundary = true;
     realized.push_back(value);
   }

@@ -1,7 +1,7 @@
 // Activations.
 #include <numbers>
 
-#include "ops/functions.h"
+#include "ops/ops.h"
 #include "ops/pointwise.h"
 
 namespace tg::ops {

@@ -1,12 +1,11 @@
 // Joining, repeating and masking elements by their positions.
-#include "ops/arrange.h"
+#include "ops/ops.h"
 
 #include <algorithm>
 
 #include "base/error.h"
 #include "ops/composite.h"
 #include "ops/primitives.h"
-#include "ops/shapes.h"
 
 namespace tg::ops {
 
@@ -71,8 +70,9 @@ Node repeat(const Node& x, const Ints& repeats) {
   Node tiled = x;
   while (tiled.rank() < std::ssize(repeats)) tiled = unsqueeze(tiled, 0);
   int axis = tiled.rank() - static_cast<int>(repeats.size());
-  for (const int64_t times : repeats)
+  for (const int64_t times : repeats) {
     tiled = repeat_along(tiled, axis++, times, Repeated::WholeAxis);
+  }
   return tiled;
 }
 

@@ -6,13 +6,10 @@
 #include "base/checked.h"
 #include "base/error.h"
 #include "ops/composite.h"
-#include "ops/functions.h"
 #include "ops/gradient_rules.h"
 #include "ops/matrices.h"
 #include "ops/primitives.h"
 #include "ops/promotion.h"
-#include "ops/reduce.h"
-#include "ops/shapes.h"
 
 namespace tg::ops {
 

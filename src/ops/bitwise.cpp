@@ -1,6 +1,6 @@
 // Operations on the bits of elements.
 #include "base/error.h"
-#include "ops/functions.h"
+#include "ops/ops.h"
 #include "ops/pointwise.h"
 
 namespace tg::ops {

@@ -1,10 +1,9 @@
 // Comparisons. Those of integers are exact, where arithmetic on the same operands would wrap.
 #include <cmath>
 
-#include "ops/functions.h"
+#include "ops/ops.h"
 #include "ops/primitives.h"
 #include "ops/promotion.h"
-#include "ops/shapes.h"
 
 namespace tg::ops {
 

@@ -2,10 +2,8 @@
 #include "ops/convolution.h"
 
 #include "base/error.h"
-#include "ops/arrange.h"
 #include "ops/primitives.h"
 #include "ops/promotion.h"
-#include "ops/shapes.h"
 
 namespace tg::ops {
 

@@ -1,4 +1,5 @@
-// Tensors that depend on no other tensor.
+#include "ops/creation.h"
+
 #include <algorithm>
 
 #include "base/error.h"

@@ -1,6 +1,6 @@
 // Quotients and remainders. For integers the primitives round down, and for floats Fmod truncates;
 // each kind gets the other rounding by a correction.
-#include "ops/functions.h"
+#include "ops/ops.h"
 #include "ops/pointwise.h"
 
 namespace tg::ops {

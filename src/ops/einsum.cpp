@@ -4,9 +4,9 @@
 
 #include "ops/algebra.h"
 #include "ops/einsum_formula.h"
+#include "ops/ops.h"
 #include "ops/primitives.h"
 #include "ops/promotion.h"
-#include "ops/reduce.h"
 
 namespace tg::ops {
 

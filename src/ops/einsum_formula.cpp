@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "base/error.h"
+#include "base/parsing.h"
 #include "ir/sym.h"
 #include "ops/shapes.h"
 
@@ -36,8 +37,6 @@ struct Written {
 std::string describe(int64_t name) {
   return name < 0 ? "the ellipsis" : concat("subscript ", static_cast<char>(name));
 }
-
-bool is_letter(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); }
 
 Written read(std::string_view formula) {
   Written written = {.operands = {Subscripts()}, .result = {}};

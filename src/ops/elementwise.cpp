@@ -4,7 +4,7 @@
 #include <tuple>
 
 #include "base/error.h"
-#include "ops/functions.h"
+#include "ops/ops.h"
 #include "ops/pointwise.h"
 
 namespace tg::ops {

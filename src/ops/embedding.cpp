@@ -1,7 +1,6 @@
 #include "ops/embedding.h"
 
 #include "base/error.h"
-#include "ops/arrange.h"
 #include "ops/primitives.h"
 
 namespace tg::ops {

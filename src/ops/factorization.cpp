@@ -2,8 +2,7 @@
 
 #include <ranges>
 
-#include "ops/arrange.h"
-#include "ops/functions.h"
+#include "ops/ops.h"
 
 namespace tg::ops {
 

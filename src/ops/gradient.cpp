@@ -1,4 +1,5 @@
-// Reverse-mode differentiation: the walk. The derivatives are in gradient_rules.cpp.
+#include "ops/gradient.h"
+
 #include <unordered_set>
 
 #include "ir/traverse.h"

@@ -2,8 +2,8 @@
 #include <numbers>
 
 #include "base/error.h"
-#include "ops/functions.h"
 #include "ops/gradient_rules.h"
+#include "ops/ops.h"
 #include "ops/primitives.h"
 
 namespace tg::ops {

@@ -5,7 +5,6 @@
 #include "ops/gradient_rules.h"
 #include "ops/ops.h"
 #include "ops/primitives.h"
-#include "ops/shapes.h"
 
 namespace tg::ops {
 

@@ -1,10 +1,9 @@
 // Reading and replacing chosen elements.
 #include "base/error.h"
-#include "ops/arrange.h"
+#include "ops/masks.h"
+#include "ops/ops.h"
 #include "ops/primitives.h"
 #include "ops/promotion.h"
-#include "ops/scatter.h"
-#include "ops/shapes.h"
 
 namespace tg::ops {
 

@@ -5,10 +5,7 @@
 #include <bit>
 
 #include "base/error.h"
-#include "ops/arrange.h"
 #include "ops/embedding.h"
-#include "ops/functions.h"
-#include "ops/networks.h"
 #include "ops/primitives.h"
 #include "ops/promotion.h"
 

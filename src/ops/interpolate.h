@@ -1,9 +1,12 @@
-// Reading between the elements of an axis.
+// Resizing, and reading between the elements of an axis, in the manner of ops.h.
 #pragma once
 
 #include "ops/ops.h"
 
 namespace tg::ops {
+
+// `options` is the C function's string, or null.
+Node interpolate(const Node& x, const Ints& sizes, const char* options);
 
 // The dtype of positions along an axis of this length, in a tensor of `dtype`.
 DType position_dtype(DType dtype, int64_t length);

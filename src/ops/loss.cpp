@@ -1,13 +1,10 @@
 #include "ops/loss.h"
 
 #include "base/error.h"
-#include "ops/arrange.h"
 #include "ops/composite.h"
-#include "ops/functions.h"
 #include "ops/pointwise.h"
 #include "ops/primitives.h"
 #include "ops/promotion.h"
-#include "ops/shapes.h"
 
 namespace tg::ops {
 

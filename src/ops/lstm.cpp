@@ -1,7 +1,6 @@
-// One step of an LSTM.
+#include "ops/lstm.h"
+
 #include "base/error.h"
-#include "ops/functions.h"
-#include "ops/networks.h"
 #include "ops/primitives.h"
 #include "ops/promotion.h"
 

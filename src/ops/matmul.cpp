@@ -1,11 +1,11 @@
-// Matrix products, each as one contraction.
+#include "ops/matmul.h"
+
 #include <algorithm>
 
 #include "base/error.h"
 #include "ops/ops.h"
 #include "ops/primitives.h"
 #include "ops/promotion.h"
-#include "ops/shapes.h"
 
 namespace tg::ops {
 

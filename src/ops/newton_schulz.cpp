@@ -1,7 +1,7 @@
 // Making matrices orthogonal by matrix products alone.
 #include "ops/algebra.h"
 #include "ops/matrices.h"
-#include "ops/reduce.h"
+#include "ops/ops.h"
 
 namespace tg::ops {
 

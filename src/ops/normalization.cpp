@@ -2,11 +2,8 @@
 
 #include "base/error.h"
 #include "ops/composite.h"
-#include "ops/functions.h"
 #include "ops/primitives.h"
 #include "ops/promotion.h"
-#include "ops/reduce.h"
-#include "ops/shapes.h"
 
 namespace tg::ops {
 

@@ -1,8 +1,7 @@
 // Adding elements around a tensor, or cutting them off.
 #include "base/error.h"
-#include "ops/arrange.h"
+#include "ops/ops.h"
 #include "ops/primitives.h"
-#include "ops/shapes.h"
 
 namespace tg::ops {
 

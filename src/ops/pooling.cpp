@@ -4,14 +4,10 @@
 #include <algorithm>
 
 #include "base/error.h"
-#include "ops/arrange.h"
 #include "ops/composite.h"
-#include "ops/functions.h"
-#include "ops/networks.h"
 #include "ops/primitives.h"
 #include "ops/promotion.h"
 #include "ops/scatter.h"
-#include "ops/shapes.h"
 
 namespace tg::ops {
 

@@ -3,7 +3,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "ops/functions.h"
+#include "ops/ops.h"
 #include "ops/pointwise.h"
 
 namespace tg::ops {

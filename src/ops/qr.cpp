@@ -1,9 +1,8 @@
 // The QR factorization. Packed, it is q' and r side by side.
 #include "ops/algebra.h"
-#include "ops/arrange.h"
 #include "ops/composite.h"
 #include "ops/factorization.h"
-#include "ops/functions.h"
+#include "ops/ops.h"
 
 namespace tg::ops {
 

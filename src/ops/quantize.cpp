@@ -4,9 +4,7 @@
 #include <cmath>
 
 #include "base/error.h"
-#include "ops/functions.h"
 #include "ops/promotion.h"
-#include "ops/shapes.h"
 
 namespace tg::ops {
 

@@ -1,4 +1,5 @@
-// Random tensors, as pure functions of a seed, a draw's counter and each element's position.
+#include "ops/random.h"
+
 #include <cmath>
 #include <limits>
 #include <numbers>
@@ -7,7 +8,6 @@
 #include "ops/ops.h"
 #include "ops/primitives.h"
 #include "ops/promotion.h"
-#include "ops/sampling.h"
 #include "ops/threefry.h"
 
 namespace tg::ops {

@@ -3,9 +3,9 @@
 #include <map>
 
 #include "base/error.h"
-#include "ops/arrange.h"
+#include "base/scanner.h"
+#include "ops/ops.h"
 #include "ops/primitives.h"
-#include "ops/scanner.h"
 
 namespace tg::ops {
 
@@ -112,8 +112,9 @@ Ints places_among(const Group& names, const Group& others) {
 
 Shape factors_of(const Sym& size, const Group& group, const Sizes& given) {
   Shape factors;
-  for (const std::string& name : group)
+  for (const std::string& name : group) {
     factors.emplace_back(given.contains(name) ? given.at(name) : -1);
+  }
   if (std::ranges::count(factors, Sym(-1)) > 1) {
     fail(Code::Argument, "all but one of (", join(group, " "), ") need a size");
   }
@@ -136,8 +137,9 @@ Node rearrange(const Node& x, std::string_view formula, std::string_view sizes) 
   const Ints order = places_among(new_names, names);
   const Sizes given = read_sizes(sizes);
   for (const auto& [name, size] : given) {
-    if (std::ranges::count(names, name) == 0)
+    if (std::ranges::count(names, name) == 0) {
       fail(Code::Argument, "the formula has no axis ", name);
+    }
   }
   if (std::ssize(from) != x.rank()) {
     fail(Code::Shape, "the formula takes ", from.size(), " axes, but the shape is ", x.shape());

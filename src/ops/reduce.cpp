@@ -3,9 +3,9 @@
 
 #include "base/error.h"
 #include "ir/variable.h"
+#include "ops/ops.h"
 #include "ops/primitives.h"
 #include "ops/promotion.h"
-#include "ops/shapes.h"
 
 namespace tg::ops {
 

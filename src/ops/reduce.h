@@ -1,11 +1,21 @@
-// More reductions, in the manner of ops.h, and what all reductions share.
+// Reductions, and what they share.
 #pragma once
 
-#include "ops/ops.h"
+#include "ops/shapes.h"
 
 namespace tg::ops {
 
 // reduce.cpp
+Node sum(const Node& x, const Axes& axes, bool keepdim);
+Node mean(const Node& x, const Axes& axes, bool keepdim);
+Node max(const Node& x, const Axes& axes, bool keepdim);
+Node min(const Node& x, const Axes& axes, bool keepdim);
+Node prod(const Node& x, const Axes& axes, bool keepdim);
+Node any(const Node& x, const Axes& axes, bool keepdim);
+Node all(const Node& x, const Axes& axes, bool keepdim);
+Node argmax(const Node& x, int axis, bool keepdim);
+Node argmin(const Node& x, int axis, bool keepdim);
+
 // In ascending order. Refuses an axis that is named twice.
 Ints resolve_axes(const Node& x, const Axes& axes);
 // The elements that go into each result.
@@ -14,10 +24,6 @@ Sym count_along(const Node& x, const Ints& axes);
 Node drop_unless_kept(const Node& reduced, const Ints& axes, bool keepdim);
 // The dtype of a sum of such elements.
 DType sum_dtype(DType dtype);
-Node prod(const Node& x, const Axes& axes, bool keepdim);
-Node any(const Node& x, const Axes& axes, bool keepdim);
-Node all(const Node& x, const Axes& axes, bool keepdim);
-Node argmin(const Node& x, int axis, bool keepdim);
 
 // statistics.cpp
 // Each gives the spread, then the mean. `correction` is a weak scalar.
@@ -29,6 +35,8 @@ Node euclidean_norm(const Node& x, const Axes& axes, bool keepdim);
 Node normalize(const Node& x, double p, const Node& exponent, int axis, const Node& eps);
 
 // softmax.cpp
+Node softmax(const Node& x, int axis);
+Node log_softmax(const Node& x, int axis);
 // Over the last axis of a widened x, with zeros for a row of -infinity.
 Node safe_softmax(const Node& x);
 Node softmin(const Node& x, int axis);

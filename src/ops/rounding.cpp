@@ -1,5 +1,5 @@
 // Signs, magnitudes and whole parts.
-#include "ops/functions.h"
+#include "ops/ops.h"
 #include "ops/pointwise.h"
 
 namespace tg::ops {

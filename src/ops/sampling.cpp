@@ -1,4 +1,4 @@
-#include "ops/sampling.h"
+#include "ops/ops.h"
 
 #include <algorithm>
 #include <bit>
@@ -8,7 +8,6 @@
 #include "ops/primitives.h"
 #include "ops/promotion.h"
 #include "ops/scan.h"
-#include "ops/shapes.h"
 #include "ops/sort.h"
 
 namespace tg::ops {

@@ -6,7 +6,6 @@
 #include "ops/gradient_rules.h"
 #include "ops/primitives.h"
 #include "ops/promotion.h"
-#include "ops/shapes.h"
 
 namespace tg::ops {
 

@@ -5,7 +5,6 @@
 #include "ops/primitives.h"
 #include "ops/promotion.h"
 #include "ops/scan.h"
-#include "ops/shapes.h"
 
 namespace tg::ops {
 
@@ -59,8 +58,9 @@ Node mean_of(const Node& x, const Places& places, const Node& values, bool inclu
   refuse_bool(x.dtype());
   const Node own = constant({DType::Bool, include_self ? 1 : 0}, x.shape());
   const Node count = maximum(places.count(own, constant({DType::Bool, 1})), integer(1));
-  if (!is_float(x.dtype()))
+  if (!is_float(x.dtype())) {
     return prim::cast(floor_div(places.write(Op::Add, x, values), count), x.dtype());
+  }
   return prim::cast(places.write(Op::Add, widened(x), widened(values)) / count, x.dtype());
 }
 

@@ -1,4 +1,4 @@
-// Writing to chosen elements, and packing those that a mask chooses, in the manner of ops.h.
+// Writing to chosen elements, in the manner of ops.h.
 #pragma once
 
 #include "ops/ops.h"
@@ -8,13 +8,5 @@ namespace tg::ops {
 Node scatter(const Node& x, int axis, const Node& index, const Node& values);
 Node scatter_reduce(const Node& x, int axis, const Node& index, const Node& values,
                     const char* options);
-
-// The row-major positions at which a mask holds, as `size` int64s. Those past its count are 0.
-Node true_positions(const Node& mask, const Sym& size);
-// The bool mask, broadcast with x.
-Node mask_over(const Node& x, const Node& mask);
-// `fill` is a scalar.
-Node masked_select(const Node& x, const Node& mask, const Sym& size, const Node& fill);
-Node nonzero(const Node& x, const Sym& size, const Node& fill);
 
 }  // namespace tg::ops

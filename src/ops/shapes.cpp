@@ -4,7 +4,7 @@
 
 #include "base/checked.h"
 #include "base/error.h"
-#include "ops/ops.h"
+#include "ir/sym.h"
 
 namespace tg::ops {
 

@@ -1,9 +1,22 @@
-// What several operations need to know about shapes and axes.
+// The limits on shapes, and what operations need to know about shapes and axes.
 #pragma once
+
+#include <optional>
 
 #include "ir/node.h"
 
 namespace tg::ops {
+
+constexpr int max_rank = 16;
+constexpr int64_t max_elements = int64_t{1} << 48;
+
+// No list means all axes.
+using Axes = std::optional<Ints>;
+
+// Refuses a size that may be negative, and a shape past the limits.
+void check_shape(const Shape& shape);
+// An axis in [0, rank), from one that may count from the end.
+int resolve_axis(int64_t axis, int rank);
 
 // The shape that both broadcast to. Refuses if there is none, or if it is past the limits.
 Shape broadcast_shapes(const Shape& a, const Shape& b);

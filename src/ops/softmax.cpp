@@ -1,9 +1,8 @@
 // Softmax and its relatives.
 #include "ops/composite.h"
-#include "ops/functions.h"
+#include "ops/ops.h"
 #include "ops/primitives.h"
 #include "ops/promotion.h"
-#include "ops/reduce.h"
 
 namespace tg::ops {
 

@@ -5,7 +5,6 @@
 #include "ops/primitives.h"
 #include "ops/promotion.h"
 #include "ops/scan.h"
-#include "ops/shapes.h"
 
 namespace tg::ops {
 

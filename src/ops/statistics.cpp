@@ -2,10 +2,9 @@
 #include <cmath>
 
 #include "base/error.h"
-#include "ops/functions.h"
+#include "ops/ops.h"
 #include "ops/primitives.h"
 #include "ops/promotion.h"
-#include "ops/reduce.h"
 
 namespace tg::ops {
 

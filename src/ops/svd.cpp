@@ -4,11 +4,9 @@
 #include <bit>
 
 #include "ops/algebra.h"
-#include "ops/arrange.h"
 #include "ops/composite.h"
 #include "ops/factorization.h"
-#include "ops/functions.h"
-#include "ops/reduce.h"
+#include "ops/ops.h"
 
 namespace tg::ops {
 

@@ -2,7 +2,7 @@
 // cancels, and nothing overflows before the result does.
 #include <numbers>
 
-#include "ops/functions.h"
+#include "ops/ops.h"
 #include "ops/pointwise.h"
 
 namespace tg::ops {

@@ -3,10 +3,8 @@
 
 #include "base/checked.h"
 #include "base/error.h"
-#include "ops/arrange.h"
+#include "ops/ops.h"
 #include "ops/primitives.h"
-#include "ops/reduce.h"
-#include "ops/shapes.h"
 
 namespace tg::ops {
 

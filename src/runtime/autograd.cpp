@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "ops/ops.h"
 #include "runtime/access.h"
-#include "runtime/attendance.h"
+#include "runtime/group/attendance.h"
 #include "runtime/tape.h"
 #include "runtime/unmarked.h"
 

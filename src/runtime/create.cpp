@@ -23,16 +23,10 @@ TensorPtr from_data(const Device& device, DType dtype, Shape shape, const std::b
     fail(Code::Shape, dtype, " ", type.shape, " takes ", bytes, " bytes, not ", size);
   }
   if (bytes > 0 && data == nullptr) fail(Code::Argument, "the data is NULL");
-  BufferPtr buffer;
-  if (dtype == DType::Bool) {
-    buffer = device.context->allocate(bytes);
-    std::ranges::transform(std::span(data, size), buffer->data(), [](std::byte byte) {
-      return static_cast<std::byte>(byte != std::byte{0});
-    });
-    buffer = on_device(*device.context, std::move(buffer), device.index);
-  } else {
-    buffer = copy_from_host(*device.context, device.index, data, bytes);
-  }
+  Context& context = *device.context;
+  BufferPtr buffer = dtype == DType::Bool
+                         ? on_device(context, copy_as_bools(context, {data, size}), device.index)
+                         : copy_from_host(context, device.index, data, bytes);
   return Tensor::make(device.context, data_value(std::move(type), std::move(buffer)));
 }
 
@@ -89,6 +83,10 @@ TensorPtr zeros(const Device& device, DType dtype, Shape shape) {
 TensorPtr full(const Device& device, DType dtype, const Shape& shape, double value) {
   return generated(device, {weak_float(value, device.index)},
                    [&](std::span<const Node> x) { return ops::full(shape, x[0], dtype); });
+}
+
+TensorPtr number_beside(const TensorPtr& x, double value) {
+  return Tensor::make(x->context(), weak_float(value, x->device_index()));
 }
 
 void check_variable(const std::string& name, Range range) {

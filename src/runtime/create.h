@@ -24,6 +24,8 @@ TensorPtr wrap(const Device& device, DType dtype, const Shape& shape, Borrowed m
 // In memory already, which needs no compiler.
 TensorPtr zeros(const Device& device, DType dtype, Shape shape);
 TensorPtr full(const Device& device, DType dtype, const Shape& shape, double value);
+// A weak scalar on the device of x, so that another value compiles nothing.
+TensorPtr number_beside(const TensorPtr& x, double value);
 TensorPtr variable(const Device& device, const std::string& name, Range range, int64_t value);
 
 // A copy that gets memory of its own, on any device of its context.

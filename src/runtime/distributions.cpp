@@ -5,7 +5,7 @@
 #include <numbers>
 
 #include "base/error.h"
-#include "ops/sampling.h"
+#include "ops/ops.h"
 
 namespace tg {
 namespace {

@@ -6,6 +6,7 @@
 
 #include "base/error.h"
 #include "base/lock.h"
+#include "ir/typing.h"
 #include "ir/variable.h"
 #include "ops/ops.h"
 #include "runtime/access.h"
@@ -117,36 +118,7 @@ Node number_or_param(const Graph& graph, const Node& param) {
   return value.scalar && !is_marked(value) ? constant(*value.scalar) : param;
 }
 
-// How many of a node's sources are tensors. The rest are sizes, which rules must not touch.
-size_t tensor_sources(const Node& node) {
-  switch (node.op()) {
-    case Op::Linear: return 0;
-    case Op::Slice:
-    case Op::Pad:
-    case Op::Strided: return 1;
-    case Op::Update: return 2;
-    default: return node.sources().size();
-  }
-}
-
 }  // namespace
-
-Tensors in_order_of(const Names& names, const NamedTensors& given, Code code) {
-  if (names == given.names) return given.tensors;
-  std::unordered_map<std::string_view, TensorPtr> left;
-  for (size_t i = 0; i < given.names.size(); ++i) left[given.names[i]] = given.tensors[i];
-  Tensors ordered;
-  for (const std::string& name : names) {
-    auto entry = left.extract(name);
-    if (!entry) fail(code, "input \"", name, "\" is missing; the inputs are ", join(names));
-    ordered.push_back(std::move(entry.mapped()));
-  }
-  for (const std::string& name : given.names) {
-    if (left.contains(name))
-      fail(code, "unknown input \"", name, "\"; the inputs are ", join(names));
-  }
-  return ordered;
-}
 
 Graph make_graph(const NamedTensors& inputs, const NamedTensors& outputs) {
   if (outputs.tensors.empty()) fail(Code::Argument, "a graph needs an output");
@@ -238,7 +210,9 @@ Graph rewrite_graph(Graph graph, std::span<const Rule> rules) {
     NodeMap<Node> rebuilt;
     for (const Node& node : topological_order(graph.outputs)) {
       Nodes sources = node.sources();
-      for (size_t i = 0; i < tensor_sources(node); ++i) sources[i] = rebuilt.at(sources[i]);
+      // Rules must not touch sizes.
+      const size_t tensors = tensor_sources(node.op(), sources.size());
+      for (size_t i = 0; i < tensors; ++i) sources[i] = rebuilt.at(sources[i]);
       Node next = with_sources(node, std::move(sources));
       if (gathering && next.op() == Op::Param) {
         next = number_or_param(graph, next);

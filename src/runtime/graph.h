@@ -4,22 +4,11 @@
 #include <span>
 #include <string>
 
-#include "base/error.h"
 #include "ir/rules.h"
 #include "ir/traverse.h"
-#include "runtime/tensor.h"
+#include "runtime/named_tensors.h"
 
 namespace tg {
-
-using Names = std::vector<std::string>;
-
-struct NamedTensors {
-  Names names;
-  Tensors tensors;
-};
-
-// The tensors in the order of `names`. Refuses, with `code`, a name that is missing or unknown.
-Tensors in_order_of(const Names& names, const NamedTensors& given, Code code);
 
 // What is known of an argument without its elements.
 struct ArgumentType {

@@ -1,9 +1,9 @@
 #include "runtime/index.h"
 
 #include "base/error.h"
-#include "ops/scanner.h"
-#include "ops/scatter.h"
-#include "ops/selection.h"
+#include "base/scanner.h"
+#include "ops/masks.h"
+#include "ops/subscripts.h"
 #include "runtime/access.h"
 #include "runtime/assign.h"
 #include "runtime/create.h"
@@ -64,8 +64,9 @@ class IndexReader {
   Subscript slice(const std::optional<Sym>& start) {
     const std::optional<Sym> stop = after_colon();
     const Sym step = after_colon().value_or(1);
-    if (!step.is_constant())
+    if (!step.is_constant()) {
       fail(Code::Argument, "a slice's step must not vary, as ", step, " does");
+    }
     const bool forward = step.constant() > 0;
     return {Term::Slice, start.value_or(forward ? 0 : -1),
             stop.value_or(forward ? INT64_MAX : INT64_MIN), step.constant()};
@@ -96,7 +97,7 @@ class IndexReader {
          " tensors, and no more");
   }
 
-  ops::Scanner scanner_;
+  Scanner scanner_;
   const Tensors& operands_;
   Device device_;
   size_t used_ = 0;

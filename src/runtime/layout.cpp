@@ -5,7 +5,7 @@
 #include <ranges>
 
 #include "base/checked.h"
-#include "ops/arrange.h"
+#include "ops/ops.h"
 
 namespace tg {
 namespace {

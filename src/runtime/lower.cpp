@@ -70,8 +70,7 @@ void Lowering::add_all(std::span<const ValuePtr> roots) {
 }
 
 Function Lowering::finish(std::vector<Output> outputs) {
-  Nodes roots;
-  for (const Output& output : outputs) roots.push_back(output.node);
+  Nodes roots = roots_of(outputs);
   NodeMap<Node> freed;
   for (const Node& variable : variables_of(roots)) {
     if (!is_bound(variable)) continue;

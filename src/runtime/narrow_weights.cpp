@@ -3,9 +3,8 @@
 #include <algorithm>
 
 #include "base/lock.h"
-#include "ops/functions.h"
+#include "ops/ops.h"
 #include "ops/quantize.h"
-#include "ops/reduce.h"
 #include "runtime/access.h"
 #include "runtime/lower.h"
 

@@ -7,7 +7,7 @@
 #include "base/lock.h"
 #include "ir/traverse.h"
 #include "ir/variable.h"
-#include "runtime/executable.h"
+#include "runtime/execution/executable.h"
 #include "runtime/lower.h"
 #include "runtime/tensor.h"
 

@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "runtime/executable.h"
+#include "runtime/execution/executable.h"
 #include "runtime/value.h"
 
 namespace tg {

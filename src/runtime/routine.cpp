@@ -7,7 +7,7 @@
 #include "ir/variable.h"
 #include "ops/ops.h"
 #include "runtime/access.h"
-#include "runtime/foreign_function.h"
+#include "runtime/execution/function_checks.h"
 
 namespace tg {
 
@@ -60,8 +60,9 @@ std::vector<Type> Routine::input_types() const {
 
 std::vector<Type> Routine::output_types() const {
   std::vector<Type> types;
-  for (const Output& output : function_.outputs)
+  for (const Output& output : function_.outputs) {
     types.push_back(type_of(output.node, output.device));
+  }
   return types;
 }
 

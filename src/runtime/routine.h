@@ -2,7 +2,7 @@
 // outside of its schedule.
 #pragma once
 
-#include "runtime/native.h"
+#include "runtime/execution/native.h"
 #include "runtime/tensor.h"
 
 namespace tg {

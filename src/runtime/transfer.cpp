@@ -1,5 +1,7 @@
 #include "runtime/transfer.h"
 
+#include <algorithm>
+
 #include "base/error.h"
 #include "base/strided_copy.h"
 
@@ -9,6 +11,14 @@ BufferPtr copy_from_host(Context& context, int device, const std::byte* data, in
   BufferPtr buffer = context.allocate(bytes, device);
   copy_bytes(buffer->memory(), buffer->data(), nullptr, data, bytes);
   return buffer;
+}
+
+BufferPtr copy_as_bools(Context& context, std::span<const std::byte> bytes) {
+  BufferPtr bools = context.allocate(std::ssize(bytes));
+  std::ranges::transform(bytes, bools->data(), [](std::byte byte) {
+    return static_cast<std::byte>(byte != std::byte{0});
+  });
+  return bools;
 }
 
 BufferPtr on_device(Context& context, BufferPtr buffer, int device) {

@@ -8,6 +8,8 @@
 namespace tg {
 
 BufferPtr copy_from_host(Context& context, int device, const std::byte* data, int64_t bytes);
+// On the host, with 1 for every byte that is not 0, as kernels need their bools.
+BufferPtr copy_as_bools(Context& context, std::span<const std::byte> bytes);
 // The buffer itself if it lies in that device's memory, and otherwise a copy that does.
 BufferPtr on_device(Context& context, BufferPtr buffer, int device);
 

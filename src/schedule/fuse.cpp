@@ -425,8 +425,7 @@ class Fuser {
 }  // namespace
 
 Pipeline fuse(const std::vector<Output>& outputs, bool enabled, const Gpus& gpus) {
-  Nodes roots;
-  for (const Output& output : outputs) roots.push_back(output.node);
+  const Nodes roots = roots_of(outputs);
   return Fuser(roots, enabled, gpus).run(outputs);
 }
 

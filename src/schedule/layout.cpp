@@ -74,8 +74,7 @@ class LayoutChooser {
     if (logical.empty() && pipeline_.gpu_of(stage) == nullptr) {
       producers_.add(stage);
       if (const Node channel = wished_axis(kernel.stores[0], LayoutWish::Reason::Channels)) {
-        std::ranges::stable_partition(kernel.axes,
-                                      [&](const Node& axis) { return axis != channel; });
+        if (std::erase(kernel.axes, channel) != 0) kernel.axes.push_back(channel);
       }
     }
     for (Node& store : kernel.stores) {

@@ -6,6 +6,12 @@
 
 namespace tg {
 
+Nodes roots_of(std::span<const Output> outputs) {
+  Nodes roots;
+  for (const Output& output : outputs) roots.push_back(output.node);
+  return roots;
+}
+
 Pipeline make_pipeline(const Function& function, const Target& target, Optimisations enabled,
                        const Gpus& gpus) {
   const std::vector<Output> outputs = simplify(function.outputs, enabled.simplify);

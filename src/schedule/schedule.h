@@ -24,6 +24,8 @@ struct Output {
   friend bool operator==(const Output&, const Output&) = default;
 };
 
+Nodes roots_of(std::span<const Output> outputs);
+
 // A pure function of its Params, which are its inputs, and of its free variables, which are its
 // scalars. Both are numbered from 0.
 struct Function {

@@ -137,8 +137,7 @@ Node improve(const Node& node) {
 }  // namespace
 
 std::vector<Output> simplify(std::vector<Output> outputs, bool apply_algebra) {
-  Nodes roots;
-  for (const Output& output : outputs) roots.push_back(output.node);
+  Nodes roots = roots_of(outputs);
   roots = transform(roots, [&](const Node& node) {
     const Node legal = legalize(node);
     // A source that takes the node's place has been improved already.

@@ -1,7 +1,7 @@
 // Putting saved values back into a model's tensors.
 #pragma once
 
-#include "runtime/graph.h"
+#include "runtime/named_tensors.h"
 
 namespace tg {
 

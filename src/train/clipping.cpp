@@ -3,10 +3,10 @@
 #include <unordered_set>
 
 #include "base/error.h"
-#include "ops/functions.h"
+#include "ops/ops.h"
 #include "ops/promotion.h"
 #include "runtime/autograd.h"
-#include "train/networks.h"
+#include "runtime/create.h"
 
 namespace tg {
 namespace {
@@ -17,8 +17,9 @@ Tensors holders_among(const Tensors& parameters) {
   Tensors holders;
   std::unordered_set<const Tensor*> seen;
   for (const TensorPtr& parameter : parameters) {
-    if (seen.insert(parameter.get()).second && has_gradient(parameter))
+    if (seen.insert(parameter.get()).second && has_gradient(parameter)) {
       holders.push_back(parameter);
+    }
   }
   return holders;
 }
@@ -52,8 +53,9 @@ TensorPtr clip_gradient_norm(const Tensors& parameters, double max_norm) {
   constexpr double norm_eps = 1e-6;
   check_limit(max_norm);
   const Tensors holders = holders_among(parameters);
-  if (holders.empty())
+  if (holders.empty()) {
     fail(Code::Argument, "no parameter holds a gradient: call tg_backward first");
+  }
   Tensors gradients;
   DType dtype = holders[0]->type().visible_dtype();
   for (const TensorPtr& holder : holders) {

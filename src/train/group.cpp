@@ -11,8 +11,8 @@
 #include "ops/primitives.h"
 #include "runtime/access.h"
 #include "runtime/assign.h"
-#include "runtime/attendance.h"
 #include "runtime/autograd.h"
+#include "runtime/group/attendance.h"
 #include "train/checkpoint.h"
 
 namespace tg {

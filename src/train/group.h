@@ -2,8 +2,8 @@
 // Attendance, with the context's run_mutex held.
 #pragma once
 
-#include "runtime/communicator.h"
-#include "runtime/graph.h"
+#include "runtime/group/communicator.h"
+#include "runtime/named_tensors.h"
 
 namespace tg {
 

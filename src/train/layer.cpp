@@ -8,7 +8,7 @@
 #include "base/error.h"
 #include "ops/convolution.h"
 #include "ops/embedding.h"
-#include "ops/networks.h"
+#include "ops/lstm.h"
 #include "ops/normalization.h"
 #include "ops/shapes.h"
 #include "runtime/distributions.h"

@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "runtime/graph.h"
+#include "runtime/named_tensors.h"
 
 namespace tg {
 

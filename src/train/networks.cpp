@@ -4,7 +4,7 @@
 
 #include "base/error.h"
 #include "ops/attention.h"
-#include "ops/networks.h"
+#include "ops/lstm.h"
 #include "ops/normalization.h"
 #include "ops/promotion.h"
 #include "runtime/assign.h"
@@ -41,10 +41,6 @@ Assignments moved_statistics(const TensorPtr& x, const BatchNorm& norm) {
 }
 
 }  // namespace
-
-TensorPtr number_beside(const TensorPtr& x, double value) {
-  return Tensor::make(x->context(), weak_float(value, x->device_index()));
-}
 
 TensorPtr dropout(const TensorPtr& x, double p) {
   if (!(p >= 0 && p <= 1)) fail(Code::Argument, "the probability must be from 0 to 1, not ", p);

@@ -37,7 +37,5 @@ TensorPtr batchnorm_running(const TensorPtr& x, const BatchNorm& norm);
 
 constexpr double default_eps = 1e-5;
 constexpr double default_momentum = 0.1;
-// A weak scalar on the device of x, so that another value compiles nothing.
-TensorPtr number_beside(const TensorPtr& x, double value);
 
 }  // namespace tg

@@ -1,7 +1,7 @@
 // Updates parameters from their gradients. A rule gives the formulas; this keeps the state.
 #pragma once
 
-#include "runtime/graph.h"
+#include "runtime/named_tensors.h"
 
 namespace tg {
 

@@ -7,7 +7,6 @@
 #include "base/error.h"
 #include "base/options.h"
 #include "ops/algebra.h"
-#include "ops/reduce.h"
 
 namespace tg {
 namespace {

@@ -13,10 +13,10 @@
 #include "ir/verify.h"
 #include "ops/convolution.h"
 #include "ops/loss.h"
-#include "ops/networks.h"
 #include "ops/primitives.h"
 
 // Last, since some of its macros have common names.
+#include "ops/pooling.h"
 #include "support/cmocka_cpp.h"
 
 namespace tg::ops {

@@ -1,7 +1,7 @@
 // The check that keeps beam search from choosing a kernel with other results.
 #include "ops/ops.h"
-#include "runtime/executable.h"
-#include "runtime/testbed.h"
+#include "runtime/execution/executable.h"
+#include "runtime/execution/testbed.h"
 
 #include "support/cmocka_cpp.h"
 

@@ -1,3 +1,4 @@
+// The nest of kernels that reduce nothing.
 #include <algorithm>
 
 #include "codegen/gpu/nests.h"

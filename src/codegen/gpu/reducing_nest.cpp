@@ -1,3 +1,4 @@
+// The nest of kernels that reduce rows, without tiles.
 #include <algorithm>
 
 #include "codegen/gpu/team.h"

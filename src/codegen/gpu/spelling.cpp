@@ -73,8 +73,9 @@ std::string Spelling::literal(Scalar value) const {
         single ? digits_of(static_cast<float>(number)) + "f" : digits_of(number);
     return std::signbit(number) ? concat("(", text, ")") : text;
   }
-  if (value.bits >= 0 && value.bits <= INT32_MAX)
+  if (value.bits >= 0 && value.bits <= INT32_MAX) {
     return concat(value.bits, is_unsigned(dtype) ? "u" : "");
+  }
   if (is_signed(dtype) && fits_int32({value.bits, value.bits})) return concat("(", value.bits, ")");
   return concat("((", type(dtype), ")", std::to_string(static_cast<uint64_t>(value.bits)),
                 pick("ul", "ull"), ")");

@@ -88,8 +88,9 @@ class TiledNest {
     const DType word = half_ ? DType::UInt32 : dot_.dtype();
     const int64_t line = tile_.rows + tile_.vectors + 2 * sums_.padding();
     int64_t depth = std::max(least_depth, group_.tuning().apply(Knob::DepthBlock, least_depth));
-    while (depth > least_depth && depth * line * size_of(word) > group_.gpu().shared_bytes)
+    while (depth > least_depth && depth * line * size_of(word) > group_.gpu().shared_bytes) {
       depth /= 2;
+    }
     operands_[0].panel = {word, 0, tile_.rows, depth, tile_.rows + sums_.padding()};
     operands_[1].panel = {word, operands_[0].panel.end(), tile_.vectors, depth,
                           tile_.vectors + sums_.padding()};

@@ -5,10 +5,9 @@
 #include <numbers>
 
 #include "ops/attention.h"
-#include "ops/functions.h"
 #include "ops/matrices.h"
 #include "ops/normalization.h"
-#include "ops/shapes.h"
+#include "ops/ops.h"
 
 namespace tg::onnx {
 namespace {

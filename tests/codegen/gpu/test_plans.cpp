@@ -3,7 +3,6 @@
 #include "codegen/gpu/source.h"
 #include "ir/variable.h"
 #include "ops/convolution.h"
-#include "ops/functions.h"
 #include "ops/ops.h"
 #include "schedule/schedule.h"
 

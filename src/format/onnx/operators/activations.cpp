@@ -1,9 +1,8 @@
 // Activations, softmax and dropout.
 #include "format/onnx/operators/operands.h"
-#include "ops/functions.h"
+#include "ops/ops.h"
 #include "ops/primitives.h"
 #include "ops/promotion.h"
-#include "ops/shapes.h"
 
 namespace tg::onnx {
 

@@ -2,13 +2,10 @@
 #include <cmath>
 
 #include "format/onnx/operators/operands.h"
-#include "ops/arrange.h"
 #include "ops/attention.h"
 #include "ops/embedding.h"
-#include "ops/functions.h"
 #include "ops/matrices.h"
-#include "ops/reduce.h"
-#include "ops/shapes.h"
+#include "ops/ops.h"
 
 namespace tg::onnx {
 

@@ -1,10 +1,8 @@
 // Padding and cropping, and moving blocks between an image and its channels.
 #include "format/onnx/operators/operands.h"
-#include "ops/arrange.h"
 #include "ops/embedding.h"
-#include "ops/functions.h"
+#include "ops/ops.h"
 #include "ops/primitives.h"
-#include "ops/shapes.h"
 
 namespace tg::onnx {
 

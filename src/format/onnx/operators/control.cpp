@@ -3,7 +3,7 @@
 
 #include "format/onnx/operator.h"
 #include "format/onnx/symbolic.h"
-#include "ops/arrange.h"
+#include "ops/ops.h"
 #include "ops/primitives.h"
 
 namespace tg::onnx {

@@ -3,7 +3,7 @@
 #include <cmath>
 
 #include "format/onnx/operator.h"
-#include "ops/functions.h"
+#include "ops/ops.h"
 #include "ops/primitives.h"
 
 namespace tg::onnx {

@@ -1,6 +1,6 @@
 // Arithmetic, comparisons and logic.
 #include "format/onnx/operators/operands.h"
-#include "ops/functions.h"
+#include "ops/ops.h"
 #include "ops/primitives.h"
 #include "ops/promotion.h"
 

@@ -2,13 +2,11 @@
 #include <algorithm>
 
 #include "format/onnx/operators/operands.h"
-#include "ops/arrange.h"
 #include "ops/embedding.h"
-#include "ops/functions.h"
+#include "ops/ops.h"
 #include "ops/primitives.h"
 #include "ops/promotion.h"
 #include "ops/scatter.h"
-#include "ops/shapes.h"
 
 namespace tg::onnx {
 

@@ -2,8 +2,7 @@
 #include "ops/matrices.h"
 #include "format/onnx/operators/operands.h"
 #include "ops/algebra.h"
-#include "ops/functions.h"
-#include "ops/shapes.h"
+#include "ops/ops.h"
 
 namespace tg::onnx {
 

@@ -6,11 +6,10 @@
 #include "format/onnx/operator.h"
 #include "format/onnx/operators/operands.h"
 #include "format/onnx/symbolic.h"
-#include "ops/arrange.h"
 #include "ops/embedding.h"
+#include "ops/ops.h"
 #include "ops/primitives.h"
 #include "ops/promotion.h"
-#include "ops/shapes.h"
 
 namespace tg::onnx {
 namespace {

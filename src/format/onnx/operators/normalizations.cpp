@@ -2,14 +2,11 @@
 #include <cfloat>
 
 #include "format/onnx/operators/operands.h"
-#include "ops/arrange.h"
-#include "ops/functions.h"
 #include "ops/normalization.h"
+#include "ops/ops.h"
 #include "ops/pooling.h"
 #include "ops/primitives.h"
 #include "ops/promotion.h"
-#include "ops/reduce.h"
-#include "ops/shapes.h"
 
 namespace tg::onnx {
 

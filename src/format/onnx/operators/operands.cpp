@@ -1,10 +1,8 @@
 #include "format/onnx/operators/operands.h"
 
-#include "ops/arrange.h"
-#include "ops/functions.h"
+#include "ops/ops.h"
 #include "ops/primitives.h"
 #include "ops/promotion.h"
-#include "ops/shapes.h"
 
 namespace tg::onnx {
 

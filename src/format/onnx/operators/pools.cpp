@@ -3,13 +3,11 @@
 
 #include "format/onnx/operators/operands.h"
 #include "format/onnx/operators/sliding.h"
-#include "ops/functions.h"
+#include "ops/ops.h"
 #include "ops/pooling.h"
 #include "ops/primitives.h"
 #include "ops/promotion.h"
-#include "ops/reduce.h"
 #include "ops/scatter.h"
-#include "ops/shapes.h"
 
 namespace tg::onnx {
 

@@ -1,13 +1,11 @@
 // Integers that stand for real numbers, by a scale and a zero point.
 #include "format/onnx/operators/operands.h"
 #include "format/onnx/operators/sliding.h"
-#include "ops/arrange.h"
-#include "ops/functions.h"
 #include "ops/matrices.h"
+#include "ops/ops.h"
 #include "ops/pooling.h"
 #include "ops/primitives.h"
 #include "ops/promotion.h"
-#include "ops/shapes.h"
 
 namespace tg::onnx {
 

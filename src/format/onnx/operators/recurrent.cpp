@@ -3,11 +3,9 @@
 
 #include "base/utf8.h"
 #include "format/onnx/operators/operands.h"
-#include "ops/arrange.h"
-#include "ops/functions.h"
+#include "ops/ops.h"
 #include "ops/primitives.h"
 #include "ops/promotion.h"
-#include "ops/shapes.h"
 
 namespace tg::onnx {
 

@@ -1,12 +1,9 @@
 // Reductions, running sums and products, and the positions of extremes.
 #include "format/onnx/operators/operands.h"
-#include "ops/arrange.h"
-#include "ops/functions.h"
+#include "ops/ops.h"
 #include "ops/primitives.h"
 #include "ops/promotion.h"
-#include "ops/reduce.h"
 #include "ops/scan.h"
-#include "ops/shapes.h"
 #include "ops/sort.h"
 
 namespace tg::onnx {

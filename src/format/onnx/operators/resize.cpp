@@ -3,13 +3,11 @@
 #include <cmath>
 
 #include "format/onnx/operators/operands.h"
-#include "ops/arrange.h"
 #include "ops/embedding.h"
-#include "ops/functions.h"
 #include "ops/interpolate.h"
+#include "ops/ops.h"
 #include "ops/primitives.h"
 #include "ops/promotion.h"
-#include "ops/shapes.h"
 
 namespace tg::onnx {
 

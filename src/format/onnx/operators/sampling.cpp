@@ -1,13 +1,11 @@
 // Reading images at positions that are data.
 #include "format/onnx/operators/operands.h"
 #include "format/onnx/operators/sliding.h"
-#include "ops/arrange.h"
 #include "ops/convolution.h"
-#include "ops/functions.h"
 #include "ops/interpolate.h"
+#include "ops/ops.h"
 #include "ops/primitives.h"
 #include "ops/promotion.h"
-#include "ops/shapes.h"
 
 namespace tg::onnx {
 

@@ -5,9 +5,8 @@
 #include <map>
 
 #include "format/onnx/operators/operands.h"
-#include "ops/arrange.h"
 #include "ops/embedding.h"
-#include "ops/functions.h"
+#include "ops/ops.h"
 #include "ops/primitives.h"
 
 namespace tg::onnx {

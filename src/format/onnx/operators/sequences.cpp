@@ -2,7 +2,7 @@
 #include "format/onnx/operator.h"
 #include "format/onnx/operators/movement.h"
 #include "format/onnx/symbolic.h"
-#include "ops/arrange.h"
+#include "ops/ops.h"
 
 namespace tg::onnx {
 namespace {

@@ -1,0 +1,242 @@
+#include "jit/binding.h"
+
+#include <algorithm>
+
+#include "base/lock.h"
+#include "jit/outputs.h"
+#include "runtime/access.h"
+#include "runtime/assign.h"
+#include "runtime/realize.h"
+
+namespace tg {
+namespace {
+
+using PlaceKind = Place::Kind;
+
+bool is_stored(const Value& value) { return value.buffer && !value.busy && value.strides.empty(); }
+
+}  // namespace
+
+Binding::Binding(Context& context, const Recording& recording, bool writes)
+    : context_(context),
+      recording_(recording),
+      writes_(writes),
+      bound_(recording.places.size()),
+      lineages_(recording.results.size()) {}
+
+Verdict Binding::bind(const ReplayCall& call, std::span<std::byte*> inputs) {
+  arguments_ = call.arguments;
+  {
+    const Lock lock(context_.graph_mutex);
+    if (call.signature == nullptr && !types_are_as_captured()) return Verdict::Stale;
+    if (const Verdict verdict = find_slots(); verdict != Verdict::Done) return verdict;
+    // Before realizing, which would cut the paths that a plain call could still follow.
+    if (recording_.differentiates && gradient_would_leave()) return Verdict::Plain;
+    if (bind_stored_inputs(inputs)) {
+      note_ancestry();
+      return Verdict::Done;
+    }
+    // What is held for no reason can't be overwritten in place by the work that is still to do.
+    for (size_t i = 0; i < bound_.size(); ++i) {
+      if (i < arguments_.size()) bound_[i].value.reset();
+      bound_[i].buffer.reset();
+    }
+  }
+  realize_inputs(inputs, call.token);
+  const Lock lock(context_.graph_mutex);
+  note_ancestry();
+  return Verdict::Done;
+}
+
+void Binding::clear() {
+  for (Bound& bound : bound_) {
+    bound.value.reset();
+    bound.buffer.reset();
+  }
+  kept_.clear();
+}
+
+bool Binding::can_overwrite(size_t place) const {
+  const Bound& bound = bound_[place];
+  if (place < arguments_.size() && arguments_[place]->is_view()) return false;
+  if (bound.buffer && bound.buffer->readonly()) return false;
+  return bound.value == bound.slot->value() && bound.value.use_count() == 2 &&
+         (bound.slot->home || bound.buffer.use_count() == 2);
+}
+
+void Binding::write(size_t place, ValuePtr value) {
+  Bound& bound = bound_[place];
+  if (!bound.slot) return;
+  if (place < arguments_.size() && arguments_[place]->is_view()) {
+    bound.value.reset();
+    bound.buffer.reset();
+    return assign(arguments_[place], std::move(value));
+  }
+  const SlotPtr slot = slot_of(recording_.places[place]);
+  const std::weak_ptr<Value> old = read_slot(slot);
+  bound.value.reset();
+  write_slot(slot, value);
+  if (value) move_home(*slot, old, *value);
+}
+
+bool Binding::types_are_as_captured() const {
+  const auto fits = [&](const TensorPtr& given, const ArgumentType& wanted) {
+    return given->context().get() == &context_ && !given->is_view() &&
+           wanted.type.weak == DType::Void && given->slot()->value()->type == wanted.type;
+  };
+  return recording_.variables.empty() && std::ranges::equal(arguments_, recording_.arguments, fits);
+}
+
+// Valid until the next use.
+const SlotPtr& Binding::slot_of(const Place& place) {
+  switch (place.kind) {
+    case PlaceKind::Argument: return arguments_[place.argument]->slot();
+    case PlaceKind::ArgumentGradient: return arguments_[place.argument]->gradient_slot();
+    case PlaceKind::Kept: return kept_.emplace_back(place.kept.lock());
+    default: return place.outside;
+  }
+}
+
+bool Binding::still_holds(const Place& place, const Slot& slot) const {
+  if (place.kind == PlaceKind::Argument) {
+    return !recording_.differentiates ||
+           arguments_[place.argument]->marked() == recording_.marked[place.argument].first;
+  }
+  if (!place.was_read) return true;
+  const ValuePtr& value = slot.value();
+  if (value ? place.type != value->type : place.type.has_value()) return false;
+  return place.frozen_version.value_or(slot.version) == slot.version &&
+         (!recording_.differentiates || place.marks.value_or(slot.marks) == slot.marks);
+}
+
+Verdict Binding::find_slots() {
+  auto next = bound_.begin();
+  for (const Place& place : recording_.places) {
+    Bound& bound = *next++;
+    const bool is_argument = place.kind == PlaceKind::Argument;
+    bound.slot = (is_argument ? arguments_[place.argument]->slot() : slot_of(place)).get();
+    if (place.constant) bound.value = place.constant;
+    if (bound.slot == nullptr || place.kind == PlaceKind::Kept) continue;
+    if (!still_holds(place, *bound.slot)) return Verdict::Stale;
+    bound.version = bound.slot->version;
+    if (!is_argument && place.was_read) bound.value = bound.slot->value();
+    if (is_argument && place.written) check_writable(*arguments_[place.argument]);
+  }
+  const bool may_harm = writes_ || recording_.differentiates;
+  return may_harm && has_harmful_alias() ? Verdict::Plain : Verdict::Done;
+}
+
+// The usual case, in which nothing has to be computed or copied first.
+bool Binding::bind_stored_inputs(std::span<std::byte*> inputs) {
+  auto next = bound_.begin();
+  for (const Place& place : recording_.places) {
+    Bound& bound = *next++;
+    const Value* value = bound.value.get();
+    if (place.kind == PlaceKind::Argument) {
+      Tensor& argument = *arguments_[place.argument];
+      if (argument.is_view()) return false;
+      value = bound.slot->value().get();
+      if (!is_stored(*value)) return false;
+      if (place.input == absent) continue;
+      // Tensor::value also tells the value who holds it, unless it knows.
+      if (bound.slot->marks > 0 || value->holder.expired()) argument.value();
+      // Holding the buffer keeps others from writing it, unless it is a user's memory.
+      if (writes_ || bound.slot->home || value->buffer->borrowed()) {
+        bound.value = bound.slot->value();
+      }
+    } else if (place.input == absent) {
+      continue;
+    } else if (!is_stored(*value)) {
+      return false;
+    }
+    inputs[place.input] = value->buffer->data();
+    bound.buffer = value->buffer;
+  }
+  return true;
+}
+
+void Binding::realize_inputs(std::span<std::byte*> inputs, const Token* token) {
+  std::vector<Elements> elements = elements_of({arguments_.begin(), arguments_.end()}, token);
+  Values values;
+  for (size_t i = elements.size(); i < bound_.size(); ++i) {
+    if (recording_.places[i].input != absent) values.push_back(bound_[i].value);
+  }
+  std::vector<BufferPtr> buffers = buffers_of(context_, values, token);
+  auto next = buffers.begin();
+  for (size_t i = 0; i < bound_.size(); ++i) {
+    Bound& bound = bound_[i];
+    const int input = recording_.places[i].input;
+    if (input == absent) continue;
+    if (i < elements.size()) bound.value = std::move(elements[i].value);
+    bound.buffer = std::move(i < elements.size() ? elements[i].buffer : *next++);
+    inputs[input] = i < elements.size() ? elements[i].data : bound.buffer->data();
+  }
+}
+
+bool Binding::share_memory(size_t i, size_t j) const {
+  const Slot* a = bound_[i].slot;
+  const Slot* b = bound_[j].slot;
+  return a == b || (a && b && a->home && b->home && a->home->overlaps(*b->home));
+}
+
+// The capture took its places to be different tensors. That matters if one is written, or if a
+// gradient should have come through both.
+bool Binding::has_harmful_alias() const {
+  for (size_t i = 0; i < bound_.size(); ++i) {
+    const Place& place = recording_.places[i];
+    // Tensors from outside were told apart at capture, unless they wrap the same memory.
+    const bool given =
+        place.kind == PlaceKind::Argument || place.kind == PlaceKind::ArgumentGradient;
+    if (!given && !(bound_[i].slot && bound_[i].slot->home)) continue;
+    for (size_t j = 0; j < bound_.size(); ++j) {
+      const Place& other = recording_.places[j];
+      if (j == i || other.kind == PlaceKind::Kept || !share_memory(i, j)) continue;
+      if (place.written || other.written || recording_.differentiates) return true;
+    }
+  }
+  return false;
+}
+
+// The capture took its places to be computed from nothing. If one that a gradient reaches was
+// computed from one that is wanted, only the plain call can follow that path, or refuse to.
+bool Binding::gradient_would_leave() const {
+  const auto value_at = [&](size_t i) {
+    return i < arguments_.size() ? arguments_[i]->value() : bound_[i].value;
+  };
+  Values wanted;
+  for (size_t i = 0; i < bound_.size(); ++i) {
+    if (recording_.places[i].is(GradientUse::Wanted)) wanted.push_back(value_at(i));
+  }
+  for (size_t i = 0; i < bound_.size(); ++i) {
+    const Place& place = recording_.places[i];
+    if (place.is(GradientUse::Reached) &&
+        leads_further(value_at(i), wanted, place.is(GradientUse::ReachedByBackward))) {
+      return true;
+    }
+  }
+  return false;
+}
+
+LineagePtr Binding::lineage_of(const Result& result) const {
+  if (result.ancestors.empty() || !is_float(result.type.dtype)) return nullptr;
+  std::shared_ptr<Lineage> lineage = jit_lineage(result.ancestors.size());
+  Values with_history;  // which they may share, so it is walked once for all
+  for (const int place : result.ancestors) {
+    const Bound& bound = bound_[place];
+    const ValuePtr& ancestor = bound.value ? bound.value : bound.slot->value();
+    if (!ancestor->inputs.empty() || ancestor->lineage) {
+      with_history.push_back(ancestor);
+    } else if (is_float(ancestor->type.dtype)) {
+      lineage->add(*ancestor);
+    }
+  }
+  if (!with_history.empty()) add_ancestry(*lineage, with_history);
+  return lineage;
+}
+
+void Binding::note_ancestry() {
+  auto next = lineages_.begin();
+  for (const Result& result : recording_.results) *next++ = lineage_of(result);
+}
+
+}  // namespace tg
