@@ -6,6 +6,7 @@ source scripts/lib/common.sh
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 export TG_CACHE=off # so that every run tests the compiler
+unset TG_DEVICE TG_THREADS TG_DEBUG # so that no result depends on the shell
 launcher=(env) # what the tests are started through
 
 # Usage: run_tests PRESET [CTEST_OPTION...]
