@@ -8,11 +8,11 @@
 #include <optional>
 
 #include "base/error.h"
+#include "base/parsing.h"
 
 namespace tg {
 namespace {
 
-constexpr std::string_view blanks = " \t\n\r";
 // Enough to recognise what was typed, while the message stays on a line or two.
 constexpr size_t longest_quote = 48;
 
@@ -56,19 +56,11 @@ std::string range_text(Number min, Number max) {
   return has_max ? concat(" of at most ", max) : "";
 }
 
-std::vector<std::string_view> items_of(std::string_view list) {
-  std::vector<std::string_view> items;
-  for (size_t start = 0; start <= list.size(); start += items.back().size() + 1) {
-    items.push_back(list.substr(start, list.find(',', start) - start));
-  }
-  return items;
-}
-
 template <class Number>
 std::vector<Number> parse_list(std::string_view origin, std::string_view list, const char* kind,
                                Number min, Number max) {
   std::vector<Number> numbers;
-  for (const std::string_view item : items_of(list)) {
+  for (const std::string_view item : split(list, ',')) {
     const auto number = parse(item, min, max);
     if (!number) refuse(origin, list, kind, range_text(min, max), ", separated by commas");
     numbers.push_back(*number);
@@ -181,7 +173,7 @@ std::vector<std::string> Options::texts(std::string_view key) const {
   std::vector<std::string> values;
   const Entry* entry = find(key);
   if (entry == nullptr) return values;
-  for (const std::string_view item : items_of(entry->value)) {
+  for (const std::string_view item : split(entry->value, ',')) {
     values.push_back(unescape(entry->origin, item));
   }
   return values;

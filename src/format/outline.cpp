@@ -5,7 +5,7 @@
 #include "base/lock.h"
 #include "device/cpu/host.h"
 #include "jit/jit.h"
-#include "runtime/gpu_run.h"
+#include "runtime/execution/gpu_run.h"
 #include "runtime/lower.h"
 #include "schedule/origins.h"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/lock.h"
-#include "jit/outputs.h"
+#include "jit/sealing.h"
 #include "runtime/access.h"
 #include "runtime/assign.h"
 #include "runtime/realize.h"

@@ -7,7 +7,7 @@
 #include "base/options.h"
 #include "ir/variable.h"
 #include "jit/capture.h"
-#include "jit/outputs.h"
+#include "jit/sealing.h"
 #include "runtime/create.h"
 #include "runtime/group/attendance.h"
 

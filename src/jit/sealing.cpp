@@ -1,4 +1,4 @@
-#include "jit/outputs.h"
+#include "jit/sealing.h"
 
 #include "base/lock.h"
 #include "base/recycle.h"
