@@ -1,8 +1,8 @@
 #include "ir/traverse.h"
 
 #include <algorithm>
-#include <unordered_set>
 
+#include "base/hash.h"
 #include "ir/sym.h"
 
 namespace tg {
@@ -14,6 +14,41 @@ Nodes look_up(std::span<const Node> nodes, const NodeMap<Node>& rebuilt) {
   for (const Node& node : nodes) found.push_back(rebuilt.at(node));
   return found;
 }
+
+// Every pass walks graphs, so this set is one flat table, with no allocation for each node.
+class SeenNodes {
+ public:
+  // Whether it was new.
+  bool insert(const NodeFields* node) {
+    if (2 * count_ >= table_.size()) grow();
+    const NodeFields*& entry = entry_for(node);
+    if (entry != nullptr) return false;
+    entry = node;
+    ++count_;
+    return true;
+  }
+
+ private:
+  using Table = std::vector<const NodeFields*>;
+
+  const NodeFields*& entry_for(const NodeFields* node) {
+    const size_t mask = table_.size() - 1;
+    size_t at = hash_mix(0, reinterpret_cast<uintptr_t>(node)) & mask;
+    while (table_[at] != nullptr && table_[at] != node) at = (at + 1) & mask;
+    return table_[at];
+  }
+
+  void grow() {
+    constexpr size_t least_size = 64;
+    const size_t size = std::max(least_size, 4 * table_.size());
+    for (const NodeFields* node : std::exchange(table_, Table(size))) {
+      if (node != nullptr) entry_for(node) = node;
+    }
+  }
+
+  Table table_;
+  size_t count_ = 0;
+};
 
 // Tells the nodes that may hold one of the keys from those that can't.
 class KeyFilter {
@@ -48,10 +83,10 @@ Nodes topological_order(std::span<const Node> roots,
     size_t next_source;
   };
   Nodes order;
-  std::unordered_set<const NodeFields*> seen;
+  SeenNodes seen;
   std::vector<Visit> stack;
   const auto push = [&](const Node& node) {
-    if (!seen.insert(&node.fields()).second) return;
+    if (!seen.insert(&node.fields())) return;
     stack.push_back({&node, !enter || enter(node) ? 0 : node.sources().size()});
   };
   for (const Node& root : roots) {

@@ -18,7 +18,7 @@
 namespace tg {
 namespace {
 
-// Bounds a kernel's compile time.
+// Bounds a kernel's compile time, in the units of compile_cost.
 constexpr int most_operations = 800;
 // Bound the growth of expressions through stacked diamonds, and through stacked reshapes.
 constexpr size_t most_requests = 32;
@@ -147,6 +147,7 @@ class Fuser {
     Stage stage = {.kernel = {.axes = std::move(domain.axes), .stores = {}, .tile = {}},
                    .device = pipeline_.buffers[buffer].device,
                    .apart = is_boundary(node) || is_sequential(node) || writes_in_parts(node) ||
+                            cost_.stands_alone(node) ||
                             (static_cast<size_t>(buffer) < apart_.size() && apart_[buffer])};
     drafts_.push_back({node, buffer, std::move(domain.index), std::move(stage)});
     return static_cast<int>(drafts_.size()) - 1;
@@ -191,6 +192,7 @@ class Fuser {
     for (Request& request : plan.requests) {
       request.formula = writes_in_parts(node) ? Formula{} : formula(node, request.element);
     }
+    if (cost_.stands_alone(node)) set_apart(node);
     if (node.op() == Op::Reshape && plan.buffer == no_buffer) {
       // Storing its source row-major stores a reshape too, and lets a contraction write it.
       if (plan.must_store || must_store(node, plan.requests)) require_row_major(node.source(0));
@@ -203,6 +205,13 @@ class Fuser {
 
   Formula formula(const Node& node, const Element& element) {
     return formula_of(node, element, ++serial_);
+  }
+
+  void set_apart(const Node& node) {
+    plans_[node].must_store = true;
+    for (const Node& source : node.sources()) {
+      if (is_elementwise(source.op())) plans_[source].must_store = true;
+    }
   }
 
   void require_row_major(const Node& node) {
@@ -332,7 +341,7 @@ class Fuser {
     const Formula& formula = request.formula;
     const bool reduces = !formula.axes.empty();
     const bool dot = reduces && node.op() == Op::Contract;
-    draft.operations += is_view(node) ? 0 : 1;
+    draft.operations += compile_cost(node);
     draft.wanted.erase(node);
     draft.has_dot |= dot;
     draft.has_loop |= reduces && !dot;

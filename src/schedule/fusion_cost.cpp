@@ -15,6 +15,8 @@ constexpr double launch_cost = 2000;
 constexpr double reduction_cost = 1e4;
 // What is worth doing again to keep a softmax or a normalisation in one pass over memory.
 constexpr double row_budget = 64;
+// Each math function takes milliseconds to compile, so after this many in a row they are not fused.
+constexpr int longest_fused_run = 64;
 
 double own_cost(const Node& node) {
   switch (node.op()) {
@@ -48,7 +50,41 @@ bool is_view(const Node& node) {
   }
 }
 
+int compile_cost(const Node& node) {
+  constexpr int per_loop = 16;
+  constexpr int per_division = 16;  // of integers, which goes lane by lane
+  constexpr int per_test_of_bounds = 4;
+  switch (node.op()) {
+    case Op::Reduce:
+    case Op::Fold: return per_loop;
+    case Op::FloorDiv:
+    case Op::Mod: return per_division;
+    case Op::Pad:
+    case Op::Gather: return per_test_of_bounds;
+    case Op::Cat: return per_test_of_bounds * static_cast<int>(node.sources().size());
+    default: break;
+  }
+  // It is spelled out in about as many operations as it costs to run.
+  if (is_math_function(node.op())) return static_cast<int>(own_cost(node));
+  return is_view(node) ? 0 : 1;
+}
+
+void FusionCost::find_long_runs(std::span<const Node> order) {
+  NodeMap<int> runs;  // the most math functions on a path of elementwise work and views to a node
+  for (const Node& node : order) {
+    if (!is_elementwise(node.op()) && !is_view(node)) continue;
+    int run = 0;
+    for (const Node& source : node.sources()) {
+      if (const auto found = runs.find(source); found != runs.end())
+        run = std::max(run, found->second);
+    }
+    if (is_math_function(node.op()) && ++run > longest_fused_run) alone_.insert(node);
+    if (run > 0) runs[node] = run;
+  }
+}
+
 FusionCost::FusionCost(std::span<const Node> order) {
+  find_long_runs(order);
   NodeMap<int> users;
   for (const Node& node : order) {
     for (const Node& source : node.sources()) ++users[source];

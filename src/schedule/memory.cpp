@@ -66,6 +66,24 @@ std::vector<bool> hoist(const Pipeline& pipeline, const Function& function,
   return hoisted;
 }
 
+// A temporary tries this many slots from the first, and then this many of the rest, going on from
+// where the last such search ended. Trying all would take a deep network quadratic time.
+constexpr size_t first_slots_tried = 1024;
+constexpr size_t later_slots_tried = 128;
+
+// `count` if none is found.
+size_t find_slot(size_t count, size_t& cursor, const std::function<bool(size_t)>& is_free) {
+  const size_t early = std::min(count, first_slots_tried);
+  for (size_t slot = 0; slot < early; ++slot) {
+    if (is_free(slot)) return slot;
+  }
+  for (size_t left = std::min(count - early, later_slots_tried); left > 0; --left, ++cursor) {
+    if (cursor < early || cursor >= count) cursor = early;
+    if (is_free(cursor)) return cursor;
+  }
+  return count;
+}
+
 // The largest temporaries choose first, each taking the first slot that is free for its whole life.
 std::vector<ArenaSlot> assign_slots(const Pipeline& pipeline, std::vector<Memory>& memory) {
   struct Life {
@@ -91,6 +109,7 @@ std::vector<ArenaSlot> assign_slots(const Pipeline& pipeline, std::vector<Memory
 
   std::vector<ArenaSlot> slots;
   std::vector<std::map<int, int>> taken;  // for each slot, from last stage to first
+  size_t cursor = 0;
   for (const Life& life : lives) {
     Memory& buffer = memory[life.buffer];
     const auto is_free = [&](size_t slot) {
@@ -98,8 +117,7 @@ std::vector<ArenaSlot> assign_slots(const Pipeline& pipeline, std::vector<Memory
       return slots[slot].device == buffer.device &&
              (next == taken[slot].end() || next->second > life.last);
     };
-    size_t slot = 0;
-    while (slot < slots.size() && !is_free(slot)) ++slot;
+    const size_t slot = find_slot(slots.size(), cursor, is_free);
     if (slot == slots.size()) {
       slots.push_back({buffer.device, 0});
       taken.emplace_back();

@@ -5,6 +5,7 @@
 #include "ir/traverse.h"
 #include "schedule/collective.h"
 #include "schedule/passes.h"
+#include "schedule/summed_pads.h"
 #include "schedule/transposed_convolution.h"
 
 namespace tg {
@@ -138,12 +139,19 @@ Node improve(const Node& node) {
 
 std::vector<Output> simplify(std::vector<Output> outputs, bool apply_algebra) {
   Nodes roots = roots_of(outputs);
+  size_t pads = 0;
   roots = transform(roots, [&](const Node& node) {
+    pads += node.op() == Op::Pad ? 1 : 0;
     const Node legal = legalize(node);
     // A source that takes the node's place has been improved already.
     const bool is_source = !node.sources().empty() && legal == node.source(0);
     return apply_algebra && !is_source ? improve(legal) : legal;
   });
+  if (apply_algebra && pads >= least_summed_pads) {
+    roots = join_summed_pads(roots, [](Nodes pieces, int64_t axis) {
+      return pieces.size() == 1 ? pieces[0] : narrow_cat(cat_of(std::move(pieces), axis));
+    });
+  }
   for (size_t i = 0; i < outputs.size(); ++i) outputs[i].node = roots[i];
   return outputs;
 }
