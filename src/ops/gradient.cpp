@@ -64,9 +64,10 @@ Nodes gradient(const Node& output, const Node& cotangent, std::span<const Node> 
   for (size_t left = paths.order().size(); left > 0; --left) {
     const Node& y = paths.order()[left - 1];
     const Node dy = gradients.at(y);
+    const Nodes pieces = y.op() == Op::Cat ? cat_gradients(y, dy) : Nodes();
     for (size_t source = 0; source < y.sources().size(); ++source) {
       if (!paths.flows(y, source)) continue;
-      const Node part = source_gradient(y, dy, source);
+      const Node part = pieces.empty() ? source_gradient(y, dy, source) : pieces[source];
       Node& total = gradients[y.source(source)];
       total = total ? prim::binary(Op::Add, total, part) : part;
     }

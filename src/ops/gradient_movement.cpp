@@ -34,13 +34,6 @@ Node slice_gradient(const Node& y, Node dy) {
                    zero_of(dy));
 }
 
-Node cat_gradient(const Node& y, const Node& dy, size_t source) {
-  const auto axis = static_cast<int>(y.arg(0));
-  Sym start = 0;
-  for (size_t earlier = 0; earlier < source; ++earlier) start = start + y.source(earlier).dim(axis);
-  return prim::slice(dy, axis, start, y.source(source).dim(axis));
-}
-
 // The sources of a Strided or an Update that follow its tensors.
 struct Layout {
   Sym offset;
@@ -109,10 +102,20 @@ Node movement_gradient(const Node& y, const Node& dy, size_t source) {
     case Op::Strided: return strided_gradient(y, dy);
     case Op::Window: return Node({Op::Fold, dy.dtype(), x.shape(), {dy}, y.args()});
     case Op::Fold: return Node({Op::Window, dy.dtype(), x.shape(), {dy}, y.args()});
-    case Op::Cat: return cat_gradient(y, dy, source);
     case Op::Update: return update_gradient(y, dy, source);
     default: fail(Code::Internal, "internal error: ", y.op(), " has no gradient");
   }
+}
+
+Nodes cat_gradients(const Node& y, const Node& dy) {
+  const auto axis = static_cast<int>(y.arg(0));
+  Nodes parts;
+  Sym start = 0;
+  for (const Node& piece : y.sources()) {
+    parts.push_back(prim::slice(dy, axis, start, piece.dim(axis)));
+    start = start + piece.dim(axis);
+  }
+  return parts;
 }
 
 }  // namespace tg::ops

@@ -17,6 +17,8 @@ Node elementwise_gradient(const Node& y, const Node& dy, size_t source);
 
 // The same, for Update and the primitives of movement.
 Node movement_gradient(const Node& y, const Node& dy, size_t source);
+// But a Cat's come all at once, since each piece starts where the one before it ends.
+Nodes cat_gradients(const Node& y, const Node& dy);
 
 // For Scatter and for Scan.
 Node scatter_gradient(const Node& y, const Node& dy, size_t source);

@@ -2,12 +2,18 @@
 
 #include <algorithm>
 
+#include "base/error.h"
+#include "ir/formula_size.h"
+
 namespace tg::ops::prim {
 
 namespace {
 
 // A node that has the dtype of its first source.
 Node make(Op op, Shape shape, Nodes sources, Ints args = {}) {
+  if (std::ranges::any_of(shape, is_too_intricate)) {
+    fail(Code::Shape, "the formula for a size of the result is too intricate");
+  }
   const DType dtype = sources[0].dtype();
   return Node({op, dtype, std::move(shape), std::move(sources), std::move(args)});
 }

@@ -5,6 +5,7 @@
 #include "base/checked.h"
 #include "base/error.h"
 #include "ir/sym.h"
+#include "ir/variable.h"
 
 namespace tg::ops {
 
@@ -21,9 +22,13 @@ void check_shape(const Shape& shape) {
     // An empty axis does not excuse the others: strides multiply them all the same.
     elements = saturating_mul(elements, std::max<int64_t>(size.max(), 1));
   }
-  if (elements > max_elements) {
-    fail(Code::Shape, "shape ", shape, " is too large: the limit is 2^48 elements");
+  if (elements <= max_elements) return;
+  std::string ranges;
+  for (const Node& variable : variables_of(shape)) {
+    ranges += concat(ranges.empty() ? " with " : " and ", variable.name(), " up to ",
+                     variable.range().max);
   }
+  fail(Code::Shape, "shape ", shape, " is too large", ranges, ": the limit is 2^48 elements");
 }
 
 int resolve_axis(int64_t axis, int rank) {

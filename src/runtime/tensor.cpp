@@ -233,8 +233,8 @@ Sym size_from(const TensorPtr& tensor) {
   }
   if (!value->size) {
     fail(recorder != nullptr && value->traced ? Code::Jit : Code::Argument,
-         "a size must come from tg_scalar_int, tg_variable or tg_dim_sym, and one that is a JIT's "
-         "argument must be a variable");
+         "a size must come from tg_scalar_int, tg_variable or tg_dim_sym, by a formula that is not "
+         "too intricate, and one that is a JIT's argument must be a variable");
   }
   // A size that came from a tensor outside the capture is built into it.
   if (recorder != nullptr) recorder->freeze_size(value);

@@ -7,6 +7,7 @@
 #include "base/checked.h"
 #include "base/lock.h"
 #include "base/recycle.h"
+#include "ir/formula_size.h"
 #include "ir/variable.h"
 #include "ops/ops.h"
 #include "runtime/context.h"
@@ -30,7 +31,7 @@ Node fold_sizes(const Values& inputs, const Builder& build) {
   }
   Node result = build(sizes);
   const bool integer = result.op() == Op::Weak && result.source(0).dtype() == DType::Int64;
-  return integer ? result : Node();
+  return integer && !is_too_intricate(Sym(result.source(0))) ? result : Node();
 }
 
 }  // namespace

@@ -75,7 +75,10 @@ AccessGuard::AccessGuard(const Function& function) {
       if (size.min() < 0 && std::ranges::count(sizes_, size) == 0) sizes_.push_back(size);
       elements = saturating_mul(elements, std::max<int64_t>(size.max(), 1));
     }
-    require(elements <= ops::max_elements, "a tensor may have more than 2^48 elements");
+    if (elements > ops::max_elements) {
+      fail(Code::Shape, "shape ", node.shape(), " is too large at the top of its variables' ",
+           "ranges: the limit is 2^48 elements");
+    }
     add_accesses_of(node);
   }
 }
