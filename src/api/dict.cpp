@@ -7,11 +7,15 @@ namespace tg::api {
 
 Dict::Dict(std::vector<Entry> entries) {
   for (Entry& entry : entries) {
+    if (entry.second->kind == HandleKind::Dict) {
+      static_cast<const Dict*>(entry.second->value.get())->nested_ = true;
+    }
     places_.emplace(entries_.emplace_back(std::move(entry)).first, places_.size());
   }
 }
 
-void Dict::set(const std::string& name, ObjectPtr object) {
+// Refuses an object that is this dictionary, or holds it at any depth.
+void Dict::check_outside(const ObjectPtr& object) const {
   std::vector<ObjectPtr> unvisited = {object};
   std::unordered_set<const void*> seen;
   while (!unvisited.empty()) {
@@ -22,6 +26,14 @@ void Dict::set(const std::string& name, ObjectPtr object) {
     for (Entry& entry : static_cast<const Dict*>(next->value.get())->entries()) {
       unvisited.push_back(std::move(entry.second));
     }
+  }
+}
+
+void Dict::set(const std::string& name, ObjectPtr object) {
+  if (object->kind == HandleKind::Dict) {
+    static_cast<const Dict*>(object->value.get())->nested_ = true;
+    // So nesting from the inside out does not search the whole at each level.
+    if (nested_) check_outside(object);
   }
   const std::lock_guard lock(mutex_);
   if (const auto found = places_.find(name); found != places_.end()) {

@@ -1,6 +1,7 @@
 // The C++ object behind each kind of handle.
 #pragma once
 
+#include <atomic>
 #include <deque>
 #include <mutex>
 #include <unordered_map>
@@ -35,6 +36,9 @@ class Dict {
   std::vector<Entry> entries() const;
 
  private:
+  void check_outside(const ObjectPtr& object) const;
+
+  mutable std::atomic<bool> nested_ = false;  // it is, or has been, an entry of a dictionary
   mutable std::mutex mutex_;
   std::deque<Entry> entries_;  // which never moves a name
   std::unordered_map<std::string_view, size_t> places_;

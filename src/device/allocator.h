@@ -47,11 +47,6 @@ class Buffer {
   // A borrowed buffer's address matters to its user, so assignments must land in it.
   bool borrowed() const { return borrowed_ && !frozen_; }
   bool readonly() const { return readonly_; }
-  // Two buffers can, if a user has wrapped the same memory twice.
-  bool overlaps(const Buffer& other) const {
-    return memory() == other.memory() && std::less()(data_, other.data_ + other.bytes_) &&
-           std::less()(other.data_, data_ + bytes_);
-  }
 
  private:
   std::shared_ptr<Allocator> owner_;

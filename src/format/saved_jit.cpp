@@ -14,8 +14,8 @@ using PlaceKind = Place::Kind;
 
 // Four variants each of the most signatures that a JIT may keep.
 constexpr size_t most_captures = 4096;
-// Each call compares every argument with every place, and every size with every variable.
-constexpr size_t most_arguments = size_t{1} << 14;
+constexpr size_t most_arguments = size_t{1} << 20;
+// Each call compares every size with every variable.
 constexpr size_t most_variables = 1024;
 // By their codes in a file.
 constexpr PlaceKind place_kinds[] = {PlaceKind::Argument, PlaceKind::ArgumentGradient,

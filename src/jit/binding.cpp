@@ -6,6 +6,7 @@
 #include "jit/sealing.h"
 #include "runtime/access.h"
 #include "runtime/assign.h"
+#include "runtime/cuts.h"
 #include "runtime/realize.h"
 
 namespace tg {
@@ -173,26 +174,34 @@ void Binding::realize_inputs(std::span<std::byte*> inputs, const Token* token) {
   }
 }
 
-bool Binding::share_memory(size_t i, size_t j) const {
-  const Slot* a = bound_[i].slot;
-  const Slot* b = bound_[j].slot;
-  return a == b || (a && b && a->home && b->home && a->home->overlaps(*b->home));
-}
-
 // The capture took its places to be different tensors. That matters if one is written, or if a
 // gradient should have come through both.
-bool Binding::has_harmful_alias() const {
+bool Binding::has_harmful_alias() {
+  const auto matters = [&](size_t i) {
+    return recording_.places[i].written || recording_.differentiates;
+  };
+  stretches_.clear();
   for (size_t i = 0; i < bound_.size(); ++i) {
-    const Place& place = recording_.places[i];
-    // Tensors from outside were told apart at capture, unless they wrap the same memory.
-    const bool given =
-        place.kind == PlaceKind::Argument || place.kind == PlaceKind::ArgumentGradient;
-    if (!given && !(bound_[i].slot && bound_[i].slot->home)) continue;
-    for (size_t j = 0; j < bound_.size(); ++j) {
-      const Place& other = recording_.places[j];
-      if (j == i || other.kind == PlaceKind::Kept || !share_memory(i, j)) continue;
-      if (place.written || other.written || recording_.differentiates) return true;
+    const PlaceKind kind = recording_.places[i].kind;
+    const Slot* slot = bound_[i].slot;
+    if (slot == nullptr || kind == PlaceKind::Kept) continue;
+    if (slot->home && slot->home->bytes() > 0) {
+      stretches_.emplace_back(slot->home->data(), slot->home->bytes(), i);
+    } else if (kind != PlaceKind::Outside) {
+      stretches_.emplace_back(slot, 1, i);
     }
+  }
+  find_overlaps(stretches_);
+  for (const Stretch& stretch : stretches_) {
+    if (stretch.shared && matters(stretch.owner)) return true;
+  }
+  // The other tensors from outside were told apart at capture, but one may be given as well.
+  for (size_t i = 0; i < bound_.size(); ++i) {
+    if (recording_.places[i].kind != PlaceKind::Outside) continue;
+    const auto address = reinterpret_cast<uintptr_t>(bound_[i].slot);
+    const auto twin = std::ranges::lower_bound(stretches_, address, {}, &Stretch::begin);
+    if (twin == stretches_.end() || twin->begin != address) continue;
+    if (matters(i) || matters(twin->owner)) return true;
   }
   return false;
 }
@@ -204,24 +213,25 @@ bool Binding::gradient_would_leave() const {
     return i < arguments_.size() ? arguments_[i]->value() : bound_[i].value;
   };
   Values wanted;
-  for (size_t i = 0; i < bound_.size(); ++i) {
-    if (recording_.places[i].is(GradientUse::Wanted)) wanted.push_back(value_at(i));
-  }
+  Values reached;
+  Values reached_by_backward;
   for (size_t i = 0; i < bound_.size(); ++i) {
     const Place& place = recording_.places[i];
-    if (place.is(GradientUse::Reached) &&
-        leads_further(value_at(i), wanted, place.is(GradientUse::ReachedByBackward))) {
-      return true;
-    }
+    if (place.is(GradientUse::Wanted)) wanted.push_back(value_at(i));
+    if (!place.is(GradientUse::Reached)) continue;
+    ValuePtr value = value_at(i);
+    if (!value->lineage && value->inputs.empty()) continue;
+    (place.is(GradientUse::ReachedByBackward) ? reached_by_backward : reached)
+        .push_back(std::move(value));
   }
-  return false;
+  return leads_further(reached, wanted, false) || leads_further(reached_by_backward, wanted, true);
 }
 
-LineagePtr Binding::lineage_of(const Result& result) const {
-  if (result.ancestors.empty() || !is_float(result.type.dtype)) return nullptr;
-  std::shared_ptr<Lineage> lineage = jit_lineage(result.ancestors.size());
+LineagePtr Binding::lineage_of(std::span<const int> ancestors) const {
+  std::shared_ptr<Lineage> lineage = jit_lineage(ancestors.size());
   Values with_history;  // which they may share, so it is walked once for all
-  for (const int place : result.ancestors) {
+  for (const int place : ancestors) {
+    if (place == absent) continue;
     const Bound& bound = bound_[place];
     const ValuePtr& ancestor = bound.value ? bound.value : bound.slot->value();
     if (!ancestor->inputs.empty() || ancestor->lineage) {
@@ -235,8 +245,19 @@ LineagePtr Binding::lineage_of(const Result& result) const {
 }
 
 void Binding::note_ancestry() {
+  LineagePtr of_all;
   auto next = lineages_.begin();
-  for (const Result& result : recording_.results) *next++ = lineage_of(result);
+  for (const auto& [type, ancestors] : recording_.results) {
+    LineagePtr& lineage = *next++;
+    if (ancestors.empty() || !is_float(type.dtype)) {
+      lineage = nullptr;
+    } else if (ancestors[0] != every_input) {
+      lineage = lineage_of(ancestors);
+    } else {
+      if (!of_all) of_all = lineage_of(places_of_inputs(recording_));
+      lineage = of_all;
+    }
+  }
 }
 
 }  // namespace tg

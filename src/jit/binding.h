@@ -3,6 +3,7 @@
 
 #include "jit/recording.h"
 #include "jit/signature.h"
+#include "runtime/overlap.h"
 
 namespace tg {
 
@@ -54,10 +55,9 @@ class Binding {
   Verdict find_slots();
   bool bind_stored_inputs(std::span<std::byte*> inputs);
   void realize_inputs(std::span<std::byte*> inputs, const Token* token);
-  bool share_memory(size_t i, size_t j) const;
-  bool has_harmful_alias() const;
+  bool has_harmful_alias();
   bool gradient_would_leave() const;
-  LineagePtr lineage_of(const Result& result) const;
+  LineagePtr lineage_of(std::span<const int> ancestors) const;
   void note_ancestry();
 
   Context& context_;
@@ -67,6 +67,7 @@ class Binding {
   std::vector<Bound> bound_;          // for each place
   std::vector<LineagePtr> lineages_;  // for each result
   std::vector<SlotPtr> kept_;
+  std::vector<Stretch> stretches_;
 };
 
 }  // namespace tg

@@ -11,6 +11,11 @@
 namespace tg {
 namespace {
 
+// Each result's ancestors take a walk of its history. Once the walks have covered this many values
+// in all, a result with a long history is taken to descend from everything.
+constexpr int64_t most_walked = 1 << 19;
+constexpr int64_t short_history = 64;
+
 class Capture {
  public:
   Capture(const ContextPtr& context, const Signature& signature)
@@ -209,9 +214,17 @@ class Capture {
     }
   }
 
-  std::vector<int> ancestors_of(const ValuePtr& root) const {
+  std::vector<int> ancestors_of(const ValuePtr& root) {
+    const int64_t limit = std::max(most_walked, walked_ + short_history);
+    const auto enter = [&](const Value& value) {
+      if (!value.passes_gradient()) return false;
+      walked_ += std::ssize(value.inputs);
+      return walked_ <= limit;
+    };
+    const std::vector<const ValuePtr*> history = values_in_order(std::span(&root, 1), enter);
+    if (walked_ > limit) return {every_input};
     std::vector<int> places;
-    for (const ValuePtr* value : values_in_order(std::span(&root, 1), &Value::passes_gradient)) {
+    for (const ValuePtr* value : history) {
       const auto found = places_by_entry_.find(value->get());
       if (found != places_by_entry_.end() && is_float((*value)->type.dtype)) {
         places.push_back(found->second);
@@ -228,6 +241,7 @@ class Capture {
   std::unordered_map<const Value*, int> places_by_entry_;
   Values roots_;  // the function's outputs
   std::vector<int> root_places_;
+  int64_t walked_ = 0;
 };
 
 }  // namespace

@@ -93,6 +93,7 @@ class RecordingCheck {
       const auto& [type, ancestors] = recording_.results[i];
       require_known(type.shape);
       require(fits(recording_.function.outputs[i].node, type), "an output differs from its type");
+      if (ancestors == std::vector{every_input}) continue;
       for (const int place : ancestors) {
         require(static_cast<size_t>(place) < recording_.places.size() &&
                     recording_.places[place].input != absent,

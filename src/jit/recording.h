@@ -40,9 +40,11 @@ struct Place {
   bool is(GradientUse use) const { return (gradient_uses & static_cast<unsigned>(use)) != 0; }
 };
 
+constexpr int every_input = INT32_MAX;
+
 struct Result {
   Type type;
-  // The places that a gradient would reach from it.
+  // The places that a gradient would reach from it, or only `every_input` if it may reach any.
   std::vector<int> ancestors;
 };
 
@@ -70,5 +72,17 @@ struct Recording {
   bool uses_random_stream() const { return draws > 0 || reseeded; }
   bool suits_mode(bool training) const { return mode_needed.value_or(training) == training; }
 };
+
+// For each of the function's inputs, the place that supplies it, if one does.
+inline std::vector<int> places_of_inputs(const Recording& recording) {
+  std::vector<int> places;
+  for (int i = 0; i < std::ssize(recording.places); ++i) {
+    const int input = recording.places[i].input;
+    if (input == absent) continue;
+    if (input >= std::ssize(places)) places.resize(input + 1, absent);
+    places[input] = i;
+  }
+  return places;
+}
 
 }  // namespace tg

@@ -37,10 +37,9 @@ class Replay::Call {
         context_(*replay.context_),
         recording_(replay.recording_),
         binding_(context_, recording_, replay.writes_),
+        input_places_(places_of_inputs(recording_)),
         made_(recording_.results.size()) {
-    for (const Place& place : recording_.places) {
-      run_.inputs.resize(std::max<size_t>(run_.inputs.size(), place.input + 1));
-    }
+    run_.inputs.resize(input_places_.size());
     run_.outputs.resize(made_.size());
     run_.scalars = recording_.scalars;
     if (recording_.variables.empty()) size_results({});
@@ -138,8 +137,7 @@ class Replay::Call {
     for (const Step& step : schedule.prologue) {
       for (const Memory& memory : step.buffers) {
         if (memory.role != Role::Input) continue;
-        const auto place = std::ranges::find(recording_.places, memory.index, &Place::input);
-        const Binding::Bound& bound = binding_[place - recording_.places.begin()];
+        const Binding::Bound& bound = binding_[input_places_[memory.index]];
         // Only a user who asks for pruning is held to saying when shared memory has changed.
         const bool shared = bound.slot && bound.slot->home && !replay_.options_.prune;
         versions.push_back(shared ? next_serial() : bound.version);
@@ -231,6 +229,7 @@ class Replay::Call {
   Context& context_;
   const Recording& recording_;
   Binding binding_;
+  std::vector<int> input_places_;
   std::vector<Made> made_;  // for each result
   std::shared_ptr<const Hoisted> hoisted_;
   Arguments run_;

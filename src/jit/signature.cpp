@@ -50,8 +50,9 @@ Nodes declare_dynamic(Signature& signature, std::span<const DynamicAxis> dynamic
       fail(Code::Jit, "the axes named ", name, " have the sizes ", bound_value(other), " and ",
            value);
     }
-    declared.push_back(variable);
+    if (std::ranges::count(declared, variable) == 0) declared.push_back(variable);
     size = Sym(variable);
+    ops::check_shape(shape);
   }
   return declared;
 }
@@ -144,13 +145,14 @@ void refuse_mismatch(std::span<const ArgumentType> captured, const Signature& gi
 }
 
 void check_strictly(const Tensors& arguments) {
+  std::unordered_map<const Slot*, size_t> seen;
   for (size_t i = 0; i < arguments.size(); ++i) {
     if (arguments[i]->is_view()) {
       fail(Code::Jit, "argument ", i, " is a view, which strict=1 refuses");
     }
-    for (size_t j = 0; j < i; ++j) {
-      if (arguments[j]->slot() != arguments[i]->slot()) continue;
-      fail(Code::Jit, "arguments ", j, " and ", i, " are the same tensor, which strict=1 refuses");
+    if (const auto [first, fresh] = seen.emplace(arguments[i]->slot().get(), i); !fresh) {
+      fail(Code::Jit, "arguments ", first->second, " and ", i,
+           " are the same tensor, which strict=1 refuses");
     }
     const ValuePtr value = arguments[i]->value();
     const Lock lock(arguments[i]->context()->graph_mutex);

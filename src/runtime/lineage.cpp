@@ -32,17 +32,21 @@ inline void insert(Lineage& lineage, uint64_t serial) {
   insert_anywhere(lineage, serial);
 }
 
-bool reaches_a_mark(const Value& root) {
+// Null if a gradient reaches none. What an earlier search found spares a loop of assignments from
+// walking back over all its steps each time.
+ValuePtr mark_behind(const Value& root) {
   std::deque<const Value*> queue = {&root};
   std::unordered_set<const Value*> seen = {&root};
   for (; !queue.empty(); queue.pop_front()) {
-    if (is_marked(*queue.front())) return true;
     if (!queue.front()->passes_gradient()) continue;
+    ValuePtr known = queue.front()->mark_behind.lock();
+    if (known && is_marked(*known)) return known;
     for (const ValuePtr& input : queue.front()->inputs) {
+      if (is_marked(*input)) return input;
       if (seen.insert(input.get()).second) queue.push_back(input.get());
     }
   }
-  return false;
+  return nullptr;
 }
 
 }  // namespace
@@ -84,23 +88,10 @@ bool may_descend_from(const Value& value, const Value& ancestor) {
   return listed(*next);
 }
 
-bool leads_further(const ValuePtr& value, std::span<const ValuePtr> wanted, bool any_marked) {
-  if (!value->lineage && value->inputs.empty()) return false;
-  for (const ValuePtr* entry : values_in_order(std::span(&value, 1), &Value::passes_gradient)) {
-    const Value& next = **entry;
-    const bool further = *entry != value;
-    if (any_marked && ((further && is_marked(next)) || (next.lineage && next.lineage->marked))) {
-      return true;
-    }
-    for (const ValuePtr& target : wanted) {
-      if ((further && *entry == target) || may_descend_from(next, *target)) return true;
-    }
-  }
-  return false;
-}
-
 void drop_stale_history(Value& value) {
-  if (value.has_history && !reaches_a_mark(value)) value.forget_history();
+  if (!value.has_history || is_marked(value)) return;
+  value.mark_behind = mark_behind(value);
+  if (value.mark_behind.expired()) value.forget_history();
 }
 
 void add_ancestry(Lineage& lineage, std::span<const ValuePtr> roots) {

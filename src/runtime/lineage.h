@@ -32,11 +32,6 @@ using LineagePtr = std::shared_ptr<const Lineage>;
 // Whether `ancestor` may be in the lineage of `value`.
 bool may_descend_from(const Value& value, const Value& ancestor);
 
-// Whether a gradient could flow on from `value` to one of `wanted`, or if `any_marked` is set, to a
-// marked tensor: through its history, or through one that has been cut.
-bool leads_further(const std::shared_ptr<Value>& value,
-                   std::span<const std::shared_ptr<Value>> wanted, bool any_marked);
-
 // Once the marked tensors behind a value have moved on, its history can serve no gradient. Dropping
 // it keeps a running average of weights, or a momentum, from holding every earlier step.
 void drop_stale_history(Value& value);

@@ -9,6 +9,7 @@
 #include "ir/variable.h"
 #include "runtime/execution/executable.h"
 #include "runtime/lower.h"
+#include "runtime/overlap.h"
 #include "runtime/tensor.h"
 
 namespace tg {
@@ -55,6 +56,21 @@ bool has_tracked_input(const Value& value, const std::function<bool(const Value&
          std::ranges::any_of(value.inputs, [&](const ValuePtr& input) { return tracked(*input); });
 }
 
+// Which are a user's memory that another of them covers too.
+std::vector<bool> aliased_among(const std::vector<BufferPtr>& buffers) {
+  std::vector<bool> aliased(buffers.size());
+  if (std::ranges::none_of(buffers, &Buffer::borrowed)) return aliased;
+  std::vector<Stretch> stretches;
+  for (const BufferPtr& buffer : buffers) {
+    stretches.emplace_back(buffer->data(), buffer->bytes(), stretches.size());
+  }
+  find_overlaps(stretches);
+  for (const Stretch& stretch : stretches) {
+    aliased[stretch.owner] = stretch.shared && buffers[stretch.owner]->borrowed();
+  }
+  return aliased;
+}
+
 }  // namespace
 
 Realization::Realization(const Values& targets)
@@ -68,7 +84,7 @@ Realization::Realization(const Values& targets)
     const Value& value = **entry;
     if (!facts_[&value].stored) continue;
     const Value* donor = donor_for(value);
-    const bool on_the_way = std::ranges::count(targets, *entry) == 0 && !value.keep;
+    const bool on_the_way = !facts_[&value].asked && !value.keep;
     const bool fixed_shape = std::ranges::all_of(value.type.shape, &Sym::is_constant);
     outputs.push_back({.node = lowering.node_of(value),
                        .device = value.type.device,
@@ -91,11 +107,12 @@ void Realization::survey(const Values& targets) {
     if (!(*value)->is_lazy()) continue;
     for (const ValuePtr& input : (*value)->inputs) ++facts_[input.get()].users;
   }
-  for (const ValuePtr& target : targets) facts_[target.get()].stored = true;
+  for (const ValuePtr& target : targets) facts_[target.get()].asked = true;
   const bool assigns = std::ranges::any_of(targets, &Value::assigned);
   for (const ValuePtr* entry : order_) {
     const Value& value = **entry;
     Facts& facts = facts_[&value];
+    facts.stored = facts.asked;
     facts.held = entry->use_count() > facts.users;
     facts.tracked = is_marked(value) || value.has_history;
     facts.after_unasked = !value.is_lazy() && !value.inputs.empty();
@@ -160,14 +177,11 @@ void Realization::run(Context& context, const Token* token) {
   Arguments arguments = {
       .inputs = {}, .outputs = {}, .hoisted = {}, .scalars = scalars_, .token = token};
   for (const BufferPtr& input : inputs_) arguments.inputs.push_back(input->data());
+  const std::vector<bool> aliased = aliased_among(inputs_);
   std::vector<BufferPtr> buffers;
   for (size_t i = 0; i < stored_.size(); ++i) {
     const int donor = function_.outputs[i].donor;
-    const auto aliases = [&](const BufferPtr& input) {
-      return input != inputs_[donor] && input->overlaps(*inputs_[donor]);
-    };
-    const bool in_place = donor != no_donor && schedule.outputs[i].in_place &&
-                          !(inputs_[donor]->borrowed() && std::ranges::any_of(inputs_, aliases));
+    const bool in_place = donor != no_donor && schedule.outputs[i].in_place && !aliased[donor];
     const Type& type = stored_[i]->type;
     buffers.push_back(in_place ? inputs_[donor] : context.allocate(bytes_of(type), type.device));
     arguments.outputs.push_back(buffers.back()->data());
@@ -195,6 +209,7 @@ std::vector<Ints> Realization::layouts_in(const Schedule& schedule) const {
 }
 
 void Realization::trace_lineages() {
+  std::unordered_map<const Value*, Lineage> histories;  // so that each is walked once
   for (const ValuePtr* entry : order_) {
     const Value& value = **entry;
     if (!value.is_lazy() || !value.passes_gradient()) continue;
@@ -204,7 +219,11 @@ void Realization::trace_lineages() {
       const Facts& facts = facts_[input.get()];
       if (!is_float(input->type.dtype)) continue;
       if (facts.held) lineage.add(*input);
-      if (!input->is_lazy() && !own.tracked) add_ancestry(lineage, input->inputs);
+      if (!input->is_lazy() && !own.tracked && !input->inputs.empty()) {
+        const auto [history, fresh] = histories.try_emplace(input.get());
+        if (fresh) add_ancestry(history->second, input->inputs);
+        lineage.add(history->second);
+      }
       if (input->lineage) lineage.add(*input->lineage);
       if (facts.lineage) lineage.add(*facts.lineage);
     }

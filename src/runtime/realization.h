@@ -29,6 +29,7 @@ class Realization {
     long users = 0;        // references from values in the graph
     bool held = false;     // by anything else
     bool tracked = false;  // it is marked, or a gradient can flow from it to what is
+    bool asked = false;    // it is one of the targets
     bool stored = false;   // it gets a buffer now
     bool needed = false;   // it will be alive afterwards
     bool dear = false;     // computing it again would repeat a reduction

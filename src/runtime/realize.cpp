@@ -1,6 +1,7 @@
 #include "runtime/realize.h"
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "base/error.h"
 #include "base/lock.h"
@@ -29,6 +30,7 @@ BufferPtr memory_to_share(const Value& value) {
 // What can be done without a kernel. Returns the values that need one.
 Values settle_on_host(Context& context, const Values& values) {
   Values rest;
+  std::unordered_set<const Value*> seen;
   for (const ValuePtr& value : values) {
     if (value->buffer) {
       if (!value->has_history && !value->traced) value->forget_history();
@@ -42,7 +44,7 @@ Values settle_on_host(Context& context, const Values& values) {
       value->settle(copy_from_host(context, value->type.device, bits, size_of(number->dtype)));
     } else if (BufferPtr shared = value->traced ? nullptr : memory_to_share(*value)) {
       Realization::settle_alone(value, std::move(shared));
-    } else if (std::ranges::count(rest, value) == 0) {
+    } else if (seen.insert(value.get()).second) {
       rest.push_back(value);
     }
   }
@@ -99,11 +101,11 @@ Preview preview(Context& context, const Values& values) {
   std::optional<Realization> realization;
   {
     const Lock lock(context.graph_mutex);
+    std::unordered_set<const Value*> seen;
     for (const ValuePtr& value : values) {
       const bool on_host =
           !value->traced && value->is_lazy() && (value->size || memory_to_share(*value));
-      if (value->is_lazy() && !on_host && std::ranges::count(lazy, value) == 0)
-        lazy.push_back(value);
+      if (value->is_lazy() && !on_host && seen.insert(value.get()).second) lazy.push_back(value);
     }
     realization.emplace(lazy);
   }

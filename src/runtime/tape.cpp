@@ -44,7 +44,8 @@ Tape::Tape(Context& context, ValuePtr result, ValuePtr incoming)
       recorder_(active_recorder(context)),
       result_(std::move(result)),
       incoming_(std::move(incoming)),
-      order_(values_in_order(std::span(&result_, 1), &Value::passes_gradient)) {
+      order_(values_in_order(std::span(&result_, 1), &Value::passes_gradient)),
+      cuts_(order_) {
   const Type& type = result_->type;
   if (!is_float(type.dtype)) fail(Code::DType, "cannot differentiate ", type.visible_dtype());
   if (incoming_ && incoming_->type.shape != type.shape) {
@@ -56,7 +57,6 @@ Tape::Tape(Context& context, ValuePtr result, ValuePtr incoming)
   for (const ValuePtr* value : order_) {
     note(**value, GradientUse::Reached);
     check_unchanged(**value);
-    if ((*value)->lineage) cut_.push_back(*value);
   }
 }
 
@@ -66,9 +66,7 @@ Values Tape::marked_values() const {
     note(**value, GradientUse::ReachedByBackward);
     if (is_marked(**value)) marked.push_back(*value);
   }
-  for (const ValuePtr& end : cut_) {
-    if (end->lineage->marked) refuse_cut(*end);
-  }
+  if (const Value* end = cuts_.after_a_mark()) refuse_cut(*end);
   return marked;
 }
 
@@ -84,10 +82,7 @@ Values Tape::unmarked_values() const {
   return unmarked;
 }
 
-bool Tape::is_cut_from(const Value& value) const {
-  return std::ranges::any_of(cut_,
-                             [&](const ValuePtr& end) { return may_descend_from(*end, value); });
-}
+bool Tape::is_cut_from(const Value& value) const { return cuts_.after(value) != nullptr; }
 
 Values Tape::gradients(const Values& wrt) {
   leading_.clear();
@@ -139,9 +134,7 @@ void Tape::check_unchanged(const Value& value) const {
 
 void Tape::check_path_to(const ValuePtr& value) const {
   note(*value, GradientUse::Wanted);
-  for (const ValuePtr& end : cut_) {
-    if (may_descend_from(*end, *value)) refuse_cut(*end);
-  }
+  if (const Value* end = cuts_.after(*value)) refuse_cut(*end);
 }
 
 // It has the result as an input, so that computing a gradient stores a loss on the way.

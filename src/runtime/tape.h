@@ -6,6 +6,7 @@
 #include <unordered_set>
 
 #include "base/lock.h"
+#include "runtime/cuts.h"
 #include "runtime/tensor.h"
 
 namespace tg {
@@ -40,7 +41,7 @@ class Tape {
   ValuePtr result_;
   ValuePtr incoming_;
   std::vector<const ValuePtr*> order_;
-  Values cut_;                                // the values at which the history was cut
+  Cuts cuts_;
   std::unordered_set<const Value*> leading_;  // those from which a wanted one can be reached
   std::unordered_map<const Value*, ValuePtr> cotangents_;
   Values collectives_;

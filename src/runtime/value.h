@@ -80,9 +80,10 @@ struct Value {
 
   std::weak_ptr<Tensor> holder;  // the tensor whose value it is or was; of several, a marked one
   bool has_history = false;  // it is realized, and a gradient can flow from it to a marked tensor
-  uint64_t first_fed = 0;    // the serial when it first went into a lineage, or 0
-  uint64_t changed_at = 0;   // the serial when a user last said that they wrote to its memory
-  LineagePtr lineage;        // what it was computed from, if realizing cut its history
+  std::weak_ptr<Value> mark_behind;  // the value of such a tensor, if one has been looked for
+  uint64_t first_fed = 0;            // the serial when it first went into a lineage, or 0
+  uint64_t changed_at = 0;  // the serial when a user last said that they wrote to its memory
+  LineagePtr lineage;       // what it was computed from, if realizing cut its history
 
   bool is_lazy() const { return !buffer && !scalar; }
   // Whether a gradient can reach its inputs.

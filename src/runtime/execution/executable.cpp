@@ -56,6 +56,10 @@ class Run {
       scratch = std::max(scratch, checked_mul(program->scratch_bytes, workers));
     }
     if (scratch > 0) scratch_ = context.allocate(scratch);
+    if (arguments.token != nullptr) {
+      sorted_inputs_ = arguments.inputs;
+      std::ranges::sort(sorted_inputs_);
+    }
     if (launches != nullptr) gpus_.emplace(context, *launches, steps, programs, arguments.scalars);
   }
 
@@ -128,7 +132,7 @@ class Run {
     return std::ranges::any_of(
         std::span(step.buffers).first(step.written), [&](const Memory& memory) {
           return memory.role == Role::Output &&
-                 std::ranges::count(arguments_.inputs, address_of(memory)) != 0;
+                 std::ranges::binary_search(sorted_inputs_, address_of(memory));
         });
   }
 
@@ -141,6 +145,7 @@ class Run {
   std::vector<BufferPtr> arenas_;
   BufferPtr scratch_;
   std::optional<GpuRun> gpus_;
+  std::vector<std::byte*> sorted_inputs_;  // if the run can be cancelled
   bool committed_ = false;
 };
 
