@@ -56,6 +56,7 @@ if(TARGET tg-mpi)
   target_link_libraries(mpi_lifetime PRIVATE MPI::MPI_C)
 endif()
 
+target_sources(scale_test_growth PRIVATE scale/graphs.c scale/growth.c scale/huge.c scale/lists.c)
 add_dependencies(cli_test_command tg-cli)
 
 set(TG_CUDA_INCLUDE_DIRS "" CACHE STRING "The folders of cuda.h and nvrtc.h, for the mock driver")
