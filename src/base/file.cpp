@@ -28,18 +28,6 @@ const char* irregularity(mode_t mode) {
   return S_ISDIR(mode) ? "it is a directory" : "it is not a regular file";
 }
 
-// Where the path leads, even if no file is there yet.
-std::string follow_links(std::string path) {
-  std::string target(PATH_MAX, '\0');
-  for (int links = 0; links < most_links; ++links) {
-    const ssize_t size = readlink(path.c_str(), target.data(), target.size());
-    if (size <= 0) break;
-    path.erase(target[0] == '/' ? 0 : path.rfind('/') + 1);
-    path.append(target, 0, size);
-  }
-  return path;
-}
-
 std::string open_file_path(const Descriptor& file) { return concat("/proc/self/fd/", file.get()); }
 
 // Tries names until `create` succeeds, or fails for another reason than that the name is taken.
@@ -60,9 +48,13 @@ Descriptor::~Descriptor() {
   if (number_ >= 0) close(number_);
 }
 
+Descriptor open_file(int folder, const char* path, int flags, unsigned mode) {
+  return Descriptor(TEMP_FAILURE_RETRY(openat(folder, path, flags | O_CLOEXEC, mode)));
+}
+
 SharedBytes map_file(const std::string& path) {
   // Without O_NONBLOCK, opening a pipe would wait for a writer.
-  const Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK | O_NOCTTY));
+  const Descriptor file = open_file(AT_FDCWD, path.c_str(), O_RDONLY | O_NONBLOCK | O_NOCTTY);
   struct stat status = {};
   if (!file || fstat(file.get(), &status) != 0) {
     fail(Code::Io, "cannot read \"", path, "\": ", reason(errno));
@@ -91,20 +83,30 @@ void drop_mapped_pages(std::span<const std::byte> part) {
           MADV_DONTNEED);
 }
 
+bool read_from_file(const Descriptor& file, std::span<std::byte> bytes) {
+  while (!bytes.empty()) {
+    const ssize_t size = TEMP_FAILURE_RETRY(read(file.get(), bytes.data(), bytes.size()));
+    if (size <= 0) return false;
+    bytes = bytes.subspan(size);
+  }
+  return true;
+}
+
 int append_to_file(const Descriptor& file, uint64_t size, std::span<const std::byte> bytes) {
   // Writing past this limit raises a signal that ends the process.
   rlimit limit = {};
   if (getrlimit(RLIMIT_FSIZE, &limit) == 0 && size + bytes.size() > limit.rlim_cur) return EFBIG;
   while (!bytes.empty()) {
-    const ssize_t written = write(file.get(), bytes.data(), bytes.size());
-    if (written < 0 && errno == EINTR) continue;
+    const ssize_t written = TEMP_FAILURE_RETRY(write(file.get(), bytes.data(), bytes.size()));
     if (written <= 0) return written < 0 ? errno : ENOSPC;
     bytes = bytes.subspan(written);
   }
   return 0;
 }
 
-FileReplacement::FileReplacement(std::string path) : path_(std::move(path)) {
+// It delegates, so that the destructor runs if it fails after the file has been created.
+FileReplacement::FileReplacement(std::string path) : FileReplacement() {
+  path_ = std::move(path);
   struct stat old = {};
   const bool exists = stat(path_.c_str(), &old) == 0;
   if (!exists && (errno != ENOENT || path_.empty())) refuse(errno);
@@ -114,31 +116,46 @@ FileReplacement::FileReplacement(std::string path) : path_(std::move(path)) {
   // Renaming would pass over the protection of a read-only file.
   if (exists && faccessat(AT_FDCWD, path_.c_str(), W_OK, AT_EACCESS) != 0) refuse(errno);
 
-  const std::string target = follow_links(path_);
+  const std::string target = follow_links();
   const size_t name_start = target.rfind('/') + 1;
   name_ = target.substr(name_start);
   const std::string folder = target.substr(0, name_start) + ".";
-  folder_ = Descriptor(open(folder.c_str(), O_PATH | O_DIRECTORY | O_CLOEXEC));
+  folder_ = open_file(AT_FDCWD, folder.c_str(), O_PATH | O_DIRECTORY);
   if (!folder_) refuse(errno);
   create_file();
   if (!exists) return;
   // Only a privileged process can keep another's ownership, and some file systems have neither.
   [[maybe_unused]] const int refused = fchown(file_.get(), old.st_uid, old.st_gid);
-  fchmod(file_.get(), old.st_mode & ACCESSPERMS);
+  if (fchmod(file_.get(), old.st_mode & ACCESSPERMS) == 0) return;
+  // Any other failure would leave a private file open to all.
+  if (errno != EPERM && errno != EOPNOTSUPP && errno != ENOSYS) refuse(errno);
 }
 
 FileReplacement::~FileReplacement() {
   if (!temporary_name_.empty()) unlinkat(folder_.get(), temporary_name_.c_str(), 0);
 }
 
+// Where the path leads, even if no file is there yet.
+std::string FileReplacement::follow_links() const {
+  std::string path = path_;
+  std::string target(PATH_MAX, '\0');
+  for (int links = 0; links < most_links; ++links) {
+    const ssize_t size = readlink(path.c_str(), target.data(), target.size());
+    if (size < 0 && errno != EINVAL && errno != ENOENT) refuse(errno);
+    if (size <= 0) break;
+    path.erase(target[0] == '/' ? 0 : path.rfind('/') + 1);
+    path.append(target, 0, size);
+  }
+  return path;
+}
+
 // A file without a name leaves nothing behind after a crash, but not every system has them.
 void FileReplacement::create_file() {
-  file_ = Descriptor(openat(folder_.get(), ".", O_TMPFILE | O_WRONLY | O_CLOEXEC, DEFFILEMODE));
+  file_ = open_file(folder_.get(), ".", O_TMPFILE | O_WRONLY, DEFFILEMODE);
   if (file_ && access(open_file_path(file_).c_str(), F_OK) == 0) return;
   file_ = Descriptor();
   temporary_name_ = claim_temporary_name([&](const char* name) {
-    file_ = Descriptor(
-        openat(folder_.get(), name, O_CREAT | O_EXCL | O_WRONLY | O_CLOEXEC, DEFFILEMODE));
+    file_ = open_file(folder_.get(), name, O_CREAT | O_EXCL | O_WRONLY, DEFFILEMODE);
     return static_cast<bool>(file_);
   });
   if (temporary_name_.empty()) refuse(errno);
@@ -163,7 +180,7 @@ void FileReplacement::flush() {
 void FileReplacement::commit() {
   flush();
   // The data must be on the disk before the name is, or a power cut could leave an empty file.
-  if (fsync(file_.get()) != 0 && errno != EINVAL) refuse(errno);
+  if (TEMP_FAILURE_RETRY(fsync(file_.get())) != 0 && errno != EINVAL) refuse(errno);
   if (temporary_name_.empty()) {
     const std::string source = open_file_path(file_);
     temporary_name_ = claim_temporary_name([&](const char* name) {
@@ -176,8 +193,8 @@ void FileReplacement::commit() {
   }
   temporary_name_.clear();
   // Whether or not this works, the path holds a whole file.
-  const Descriptor listing(openat(folder_.get(), ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC));
-  if (listing) fsync(listing.get());
+  const Descriptor listing = open_file(folder_.get(), ".", O_RDONLY | O_DIRECTORY);
+  if (listing) TEMP_FAILURE_RETRY(fsync(listing.get()));
 }
 
 void FileReplacement::refuse(int error) const {

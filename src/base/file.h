@@ -61,6 +61,12 @@ class Descriptor {
   int number_;
 };
 
+// As openat, but no signal interrupts it, and no other program inherits the file.
+Descriptor open_file(int folder, const char* path, int flags, unsigned mode = 0);
+
+// Whether the file had enough to fill all the bytes.
+bool read_from_file(const Descriptor& file, std::span<std::byte> bytes);
+
 // Writes all the bytes at the end of a file that has `size` bytes. Returns 0, or the errno.
 int append_to_file(const Descriptor& file, uint64_t size, std::span<const std::byte> bytes);
 
@@ -77,6 +83,8 @@ class FileReplacement final : public ByteSink {
   void commit();
 
  private:
+  FileReplacement() = default;
+  std::string follow_links() const;
   void create_file();
   void write_through(std::span<const std::byte> bytes);
   void flush();

@@ -9,6 +9,7 @@
 
 #include <algorithm>
 #include <chrono>
+#include <climits>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
@@ -118,8 +119,8 @@ std::string chosen_folder(const std::string& choice) {
   }
   if (choice[0] == '/') return choice;
   // The host may change its working folder later.
-  const std::unique_ptr<char, void (*)(void*)> here(getcwd(nullptr, 0), std::free);
-  return here ? concat(here.get(), "/", choice) : "";
+  char here[PATH_MAX];
+  return getcwd(here, sizeof here) != nullptr ? concat(here, "/", choice) : "";
 }
 
 }  // namespace
@@ -136,7 +137,7 @@ Descriptor DiskCache::open_folder(bool create) const {
   const std::string& path = settings_.folder;
   if (path.empty()) return Descriptor();
   const auto open_it = [&] {
-    return Descriptor(open(path.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW | O_CLOEXEC));
+    return open_file(AT_FDCWD, path.c_str(), O_RDONLY | O_DIRECTORY | O_NOFOLLOW);
   };
   Descriptor folder = open_it();
   if (!folder && create) {
@@ -153,12 +154,12 @@ Descriptor DiskCache::open_folder(bool create) const {
 std::optional<std::string> DiskCache::find(std::string_view key) const {
   const Descriptor folder = open_folder(false);
   if (!folder) return {};
-  const Descriptor file(
-      openat(folder.get(), file_name(key).c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC));
+  const Descriptor file =
+      open_file(folder.get(), file_name(key).c_str(), O_RDONLY | O_NOFOLLOW | O_NONBLOCK);
   struct stat status = {};
   if (!is_private(file, status) || status.st_size > largest_entry) return {};
   std::string contents(status.st_size, '\0');
-  if (read(file.get(), contents.data(), contents.size()) != status.st_size) return {};
+  if (!read_from_file(file, std::as_writable_bytes(std::span(contents)))) return {};
   // Marks it as used, so that it is among the last to be removed.
   futimens(file.get(), nullptr);
   return bytes_in(contents, key);
@@ -178,8 +179,8 @@ void DiskCache::store(std::string_view key, std::string_view value) {
   // Not a FileReplacement, which waits for the disk: after a power cut the checksum will tell.
   const std::string partial =
       concat(getpid(), "-", std::chrono::steady_clock::now().time_since_epoch().count(), "-", name);
-  const Descriptor file(openat(folder.get(), partial.c_str(),
-                               O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, S_IRUSR | S_IWUSR));
+  const Descriptor file =
+      open_file(folder.get(), partial.c_str(), O_WRONLY | O_CREAT | O_EXCL, S_IRUSR | S_IWUSR);
   if (!file) return;
   if (append_to_file(file, 0, std::as_bytes(std::span(contents))) != 0 ||
       renameat(folder.get(), partial.c_str(), folder.get(), name.c_str()) != 0) {

@@ -1,5 +1,5 @@
 // Bytes by key, such as compiled kernels, kept on disk between processes. Any thread may call
-// these. Nothing here fails: a cache that is damaged, unwritable or not the user's own only misses.
+// these. A cache that is damaged, unwritable or not the user's own is no error: it only misses.
 #pragma once
 
 #include <cstdint>
