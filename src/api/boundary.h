@@ -77,16 +77,17 @@ C* handle_for(Shared<C> value) {
   return static_cast<C*>(make_handle(Behind<C>::kind, std::move(value), counter));
 }
 
-// Fills `handles` with what `produce` gives, or on failure with NULL. Until it returns they are
-// untouched, so they may also be its inputs.
+// Fills `handles` with the tensors that `produce` passes to its argument, or on failure with NULL.
+// Until then they are untouched, so they may also be its inputs.
 template <class Produce>
-void hand_out(std::span<tg_tensor*> handles, const Produce& produce) {
+void hand_out_when_ready(std::span<tg_tensor*> handles, const Produce& produce) {
   size_t made = 0;
   try {
-    auto tensors = produce();
-    for (; made < handles.size(); ++made) {
-      handles[made] = handle_for<tg_tensor>(std::move(tensors[made]));
-    }
+    produce([&](std::span<TensorPtr> tensors) {
+      for (; made < handles.size(); ++made) {
+        handles[made] = handle_for<tg_tensor>(std::move(tensors[made]));
+      }
+    });
   } catch (...) {
     for (tg_tensor* handle : handles.first(made)) release(handle);
     std::ranges::fill(handles, nullptr);
@@ -94,10 +95,20 @@ void hand_out(std::span<tg_tensor*> handles, const Produce& produce) {
   }
 }
 
-// The body of a function that makes a handle.
+// The same with the tensors that `produce` returns.
+template <class Produce>
+void hand_out(std::span<tg_tensor*> handles, const Produce& produce) {
+  hand_out_when_ready(handles, [&](const auto& deliver) {
+    auto tensors = produce();
+    deliver(tensors);
+  });
+}
+
+// The body of a function that makes a handle. If there is no handle to give, it has had no effect.
 template <class C, class Body>
 C* make(const char* operation, const Body& body) noexcept {
   try {
+    const Undo undo;
     return handle_for<C>(body());
   } catch (...) {
     return static_cast<C*>(handle_for_exception(operation));

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "base/error.h"
+#include "base/undo.h"
 
 namespace tg::api {
 
@@ -78,6 +79,7 @@ class CallbackScope {
 
  private:
   struct Scope* outer_;
+  Undo::Pause pause_;  // each call that the callback makes stands or fails by itself
 };
 
 }  // namespace tg::api

@@ -99,24 +99,29 @@ tg_error* tg_jit_call(tg_jit* jit, tg_tensor* const* inputs, size_t n_inputs, tg
 tg_error* tg_jit_call_cancellable(tg_jit* jit, tg_tensor* const* inputs, size_t n_inputs,
                                   tg_tensor** outputs, size_t n_outputs, tg_token* token) {
   return attempt("jit_call", [&] {
-    const std::span handles = array_of(outputs, n_outputs, "outputs");
-    std::optional<CallTensors> results;
-    hand_out(handles, [&] {
+    hand_out_when_ready(array_of(outputs, n_outputs, "outputs"), [&](const auto& deliver) {
       const std::shared_ptr<Jit> known = get(jit);
       CallTensors arguments(array_of(inputs, n_inputs, "tensors").size());
       for (size_t i = 0; i < n_inputs; ++i) arguments[i] = get(inputs[i]);
-      known->call(arguments.items(), results.emplace(n_outputs).items(), get_optional(token).get());
-      return results->items();
+      known->call(arguments.items(), n_outputs, get_optional(token).get(),
+                  [&](const Names& /*names*/, std::span<TensorPtr> results) { deliver(results); });
     });
   });
 }
 
 tg_dict* tg_jit_call_dict(tg_jit* jit, tg_dict* inputs, tg_token* token) {
-  return make<tg_dict>("jit_call_dict", [&] {
+  tg_dict* outputs = nullptr;
+  const auto deliver = [&](const Names& names, std::span<TensorPtr> results) {
+    outputs = handle_for<tg_dict>(dict_of({names, {results.begin(), results.end()}}));
+  };
+  void* error = attempt("jit_call_dict", [&] {
     const std::shared_ptr<Jit> known = get(jit);
     const NamedTensors arguments = tensors_in(*get(inputs));
-    return dict_of(known->call(arguments, get_optional(token).get()));
+    known->call(arguments, get_optional(token).get(), deliver);
   });
+  if (error == nullptr) return outputs;
+  release(outputs);
+  return static_cast<tg_dict*>(error);
 }
 
 tg_error* tg_jit_reset(tg_jit* jit) {

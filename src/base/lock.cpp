@@ -1,5 +1,6 @@
 #include "base/lock.h"
 
+#include <array>
 #include <new>
 #include <utility>
 #include <vector>
@@ -10,7 +11,35 @@ namespace {
 // Plain pointers and numbers, which need no destructor when a thread ends or the library unloads.
 thread_local int locks_held = 0;
 thread_local std::vector<std::function<void()>>* postponed = nullptr;
-thread_local std::vector<std::shared_ptr<void>>* releasing = nullptr;
+thread_local class ReleaseQueue* releasing = nullptr;
+
+class ReleaseQueue {
+ public:
+  void push(std::shared_ptr<void> reference) noexcept {
+    try {
+      queue_.push_back(std::move(reference));
+    } catch (const std::bad_alloc&) {
+      // The oldest has to go now. In a long chain it is seldom the one that leads on.
+      reference.swap(spare_[spared_++ % spare_.size()]);
+    }
+  }
+
+  void drain() noexcept {
+    while (!queue_.empty() || spared_ > 0) {
+      const bool queued = !queue_.empty();
+      const std::shared_ptr<void> next =
+          std::move(queued ? queue_.back() : spare_[--spared_ % spare_.size()]);
+      if (queued) queue_.pop_back();
+    }
+  }
+
+ private:
+  std::vector<std::shared_ptr<void>> queue_;
+  // For when there is no memory, which is just when a program releases things. It has room for the
+  // operands of any usual operation.
+  std::array<std::shared_ptr<void>, 8> spare_;
+  size_t spared_ = 0;
+};
 
 }  // namespace
 
@@ -39,21 +68,11 @@ void when_unlocked(std::function<void()> action) noexcept {
 }
 
 void release_in_turn(std::shared_ptr<void> reference) noexcept {
-  if (releasing != nullptr) {
-    try {
-      releasing->push_back(std::move(reference));
-    } catch (const std::bad_alloc&) {
-      reference.reset();
-    }
-    return;
-  }
-  std::vector<std::shared_ptr<void>> queue;
+  if (releasing != nullptr) return releasing->push(std::move(reference));
+  ReleaseQueue queue;
   releasing = &queue;
   reference.reset();
-  while (!queue.empty()) {
-    const std::shared_ptr<void> next = std::move(queue.back());
-    queue.pop_back();
-  }
+  queue.drain();
   releasing = nullptr;
 }
 

@@ -53,31 +53,70 @@ void Binding::clear() {
   for (Bound& bound : bound_) {
     bound.value.reset();
     bound.buffer.reset();
+    bound.next.reset();
+    bound.next_of_base.reset();
   }
   kept_.clear();
 }
 
 bool Binding::can_overwrite(size_t place) const {
   const Bound& bound = bound_[place];
-  if (place < arguments_.size() && arguments_[place]->is_view()) return false;
+  if (is_view(place)) return false;
   if (bound.buffer && bound.buffer->readonly()) return false;
   return bound.value == bound.slot->value() && bound.value.use_count() == 2 &&
          (bound.slot->home || bound.buffer.use_count() == 2);
 }
 
-void Binding::write(size_t place, ValuePtr value) {
-  Bound& bound = bound_[place];
-  if (!bound.slot) return;
-  if (place < arguments_.size() && arguments_[place]->is_view()) {
-    bound.value.reset();
-    bound.buffer.reset();
-    return assign(arguments_[place], std::move(value));
+bool Binding::writes_wrapped_views() const {
+  for (size_t i = 0; i < arguments_.size(); ++i) {
+    if (recording_.places[i].written && is_wrapped_view(i)) return true;
   }
-  const SlotPtr slot = slot_of(recording_.places[place]);
-  const std::weak_ptr<Value> old = read_slot(slot);
-  bound.value.reset();
-  write_slot(slot, value);
-  if (value) move_home(*slot, old, *value);
+  return false;
+}
+
+void Binding::stage(size_t place, ValuePtr value) {
+  Bound& bound = bound_[place];
+  if (is_view(place) && !is_wrapped_view(place)) {
+    bound.next_of_base = after_assigning(arguments_[place], value);
+  }
+  bound.next = std::move(value);
+}
+
+void Binding::write_wrapped_views() {
+  Assignments assignments;
+  for (size_t i = 0; i < arguments_.size(); ++i) {
+    if (!recording_.places[i].written || !is_wrapped_view(i)) continue;
+    bound_[i].value.reset();
+    bound_[i].buffer.reset();
+    assignments.emplace_back(arguments_[i], std::move(bound_[i].next));
+  }
+  if (!assignments.empty()) assign_now(std::move(assignments));
+}
+
+void Binding::write_the_rest() {
+  const Lock lock(context_.graph_mutex);
+  for (size_t i = 0; i < bound_.size(); ++i) {
+    Bound& bound = bound_[i];
+    if (!recording_.places[i].written || bound.slot == nullptr || is_wrapped_view(i)) continue;
+    Slot& slot = *bound.slot;
+    if (is_view(i)) {
+      // Another thread may have assigned to another part of the base.
+      if (slot.version != bound.version) stage(i, bound.next);
+      bound.next = std::move(bound.next_of_base);
+    }
+    const std::weak_ptr<Value> old = slot.value();
+    bound.value.reset();
+    slot.set(bound.next);
+    if (bound.next) move_home(slot, old, bound.next);
+  }
+}
+
+bool Binding::is_view(size_t place) const {
+  return place < arguments_.size() && arguments_[place]->is_view();
+}
+
+bool Binding::is_wrapped_view(size_t place) const {
+  return is_view(place) && bound_[place].slot->home;
 }
 
 bool Binding::types_are_as_captured() const {

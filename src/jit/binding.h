@@ -13,9 +13,13 @@ enum class Verdict : uint8_t {
   Plain,  // only calling the function gives the right answer for these arguments
 };
 
+// Takes a call's outputs. A replay gives them before it computes them, so that once it has begun to
+// overwrite tensors, nothing is left that could fail. If the call fails, they must be dropped.
+using Deliver = std::function<void(const Names& names, std::span<TensorPtr> outputs)>;
+
 struct ReplayCall {
   std::span<const TensorPtr> arguments;
-  std::span<TensorPtr> outputs;  // as many as the recording returns
+  const Deliver& deliver;
   const Token* token = nullptr;
   // Without one, the call is Stale unless the arguments' types are plainly those of the capture.
   const Signature* signature = nullptr;
@@ -29,6 +33,8 @@ class Binding {
     ValuePtr value;
     BufferPtr buffer;
     uint64_t version = 0;
+    ValuePtr next;          // what is to be written
+    ValuePtr next_of_base;  // and what that makes of a view's base
   };
 
   // `writes` says whether a call writes anything.
@@ -45,10 +51,18 @@ class Binding {
   LineagePtr take_lineage(size_t result) { return std::move(lineages_[result]); }
   // Whether only the slot and this call hold the place's value, and the value's memory.
   bool can_overwrite(size_t place) const;
-  // Null clears a gradient.
-  void write(size_t place, ValuePtr value);
+  // Whether a view of a user's memory is written, which takes a kernel of its own and so may fail.
+  bool writes_wrapped_views() const;
+
+  // Prepares to write a value that is yet to be computed. Null clears a gradient.
+  void stage(size_t place, ValuePtr value);
+  // These two write what was staged. Only the first can fail, and then it has changed nothing.
+  void write_wrapped_views();
+  void write_the_rest();
 
  private:
+  bool is_view(size_t place) const;
+  bool is_wrapped_view(size_t place) const;
   bool types_are_as_captured() const;
   const SlotPtr& slot_of(const Place& place);
   bool still_holds(const Place& place, const Slot& slot) const;

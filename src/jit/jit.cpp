@@ -83,7 +83,7 @@ Jit::Jit(std::shared_ptr<const Graph> graph, const char* options)
   input_names_ = graph_->input_names;
   state_names_.give(graph_->state);
   warmup_ = 0;
-  if (context_->jit_enabled()) record({{}, std::nullopt, nullptr}, signature_of(*graph_));
+  if (context_->jit_enabled()) record({{}, std::nullopt, nullptr, {}}, signature_of(*graph_));
 }
 
 void Jit::set_dynamic(DynamicAxis axis) {
@@ -125,14 +125,13 @@ Jit::Replays Jit::replays() const {
   return replays_;
 }
 
-void Jit::call(std::span<const TensorPtr> arguments, std::span<TensorPtr> outputs,
-               const Token* token) {
-  if (repeat_last_call({arguments, outputs, token})) return;
-  const Tensors listed(arguments.begin(), arguments.end());
-  std::ranges::move(dispatch({listed, outputs.size(), token}).tensors, outputs.begin());
+void Jit::call(std::span<const TensorPtr> arguments, size_t outputs, const Token* token,
+               const Deliver& deliver) {
+  if (repeat_last_call({arguments, deliver, token}, outputs)) return;
+  dispatch({Tensors(arguments.begin(), arguments.end()), outputs, token, deliver});
 }
 
-NamedTensors Jit::call(const NamedTensors& arguments, const Token* token) {
+void Jit::call(const NamedTensors& arguments, const Token* token, const Deliver& deliver) {
   if (!named_) fail(Code::Argument, "the JIT's function takes arrays: call it with tg_jit_call");
   Tensors ordered;
   bool first = false;
@@ -143,7 +142,7 @@ NamedTensors Jit::call(const NamedTensors& arguments, const Token* token) {
     ordered = in_order_of(*input_names_, arguments, Code::Jit);
   }
   try {
-    return dispatch({ordered, std::nullopt, token});
+    dispatch({ordered, std::nullopt, token, deliver});
   } catch (...) {
     // The names may be what was wrong, so the next call chooses them anew.
     const std::lock_guard lock(mutex_);
@@ -175,7 +174,7 @@ NamedTensors Jit::invoke(const Request& request, const Tensors& arguments) {
   return outputs;
 }
 
-NamedTensors Jit::call_plainly(const Request& request) {
+void Jit::call_plainly(const Request& request) {
   const std::lock_guard calling(calling_);
   forget_captures_that_keep();
   NamedTensors outputs;
@@ -188,11 +187,11 @@ NamedTensors Jit::call_plainly(const Request& request) {
   // The function may have assigned already, so it is too late to cancel.
   realize_effects(*context_, outputs.tensors, touched);
   seal(context_, outputs.tensors);
-  return outputs;
+  request.deliver(outputs.names, outputs.tensors);
 }
 
 // Inside another JIT's function this one is just a part of it.
-NamedTensors Jit::call_nested(const Request& request, const CallFrame& outer) {
+void Jit::call_nested(const Request& request, const CallFrame& outer) {
   if (outer.recorder() != nullptr && (strict_ || outer.strict())) {
     fail(Code::Jit, "a JIT was called inside another JIT's capture, which strict=1 refuses");
   }
@@ -200,7 +199,7 @@ NamedTensors Jit::call_nested(const Request& request, const CallFrame& outer) {
   for (TensorPtr& output : outputs.tensors) {
     output = Tensor::make(context_, copy_of(output->value()));
   }
-  return outputs;
+  request.deliver(outputs.names, outputs.tensors);
 }
 
 Signature Jit::signature_for(const Tensors& arguments) const {
@@ -213,41 +212,39 @@ Signature Jit::signature_for(const Tensors& arguments) const {
   return signature_of(arguments, dynamic);
 }
 
-std::optional<NamedTensors> Jit::try_replay(const std::shared_ptr<Replay>& replay,
-                                            const Request& request, const Signature& signature) {
+bool Jit::try_replay(const std::shared_ptr<Replay>& replay, const Request& request,
+                     const Signature& signature) {
   const Recording& recording = replay->recording();
   if (recording.arguments != signature.arguments || !recording.suits_mode(context_->training())) {
-    return std::nullopt;
+    return false;
   }
   check_output_count(request.outputs, recording.returned);
-  NamedTensors outputs = {request.outputs ? Names() : recording.output_names,
-                          Tensors(recording.returned)};
   const Verdict verdict =
-      run_replay(*replay, {request.arguments, outputs.tensors, request.token, &signature});
-  if (verdict == Verdict::Stale) return std::nullopt;
+      run_replay(*replay, {request.arguments, request.deliver, request.token, &signature});
+  if (verdict == Verdict::Stale) return false;
   if (verdict == Verdict::Plain) {
     if (strict_ || !callee_) {
       fail(Code::Jit, "an argument is also state of the JIT, or has a history, so the call can't ",
            "be replayed, ",
            callee_ ? "which strict=1 refuses" : "and a loaded JIT has no function to call instead");
     }
-    outputs = call_plainly(request);
+    call_plainly(request);
   }
   const std::lock_guard lock(mutex_);
   const auto place = std::ranges::find(replays_, replay);
   if (place != replays_.end()) std::rotate(replays_.begin(), place, place + 1);
-  return outputs;
+  return true;
 }
 
 // The commonest call, which is told apart at the least cost. Anything unusual goes the long way.
-bool Jit::repeat_last_call(const ReplayCall& call) {
+bool Jit::repeat_last_call(const ReplayCall& call, size_t outputs) {
   if (strict_ || !context_->jit_enabled() || CallFrame::innermost(*context_) != nullptr) {
     return false;
   }
   const std::shared_ptr<Replay> replay = latest();
   if (!replay || replay->collectives() > 0) return false;
   const Recording& recording = replay->recording();
-  if (recording.returned != call.outputs.size() || !recording.suits_mode(context_->training())) {
+  if (recording.returned != outputs || !recording.suits_mode(context_->training())) {
     return false;
   }
   if (call.token != nullptr) stop_if_cancelled(call.token);
@@ -327,7 +324,7 @@ std::shared_ptr<Replay> Jit::record(const Request& request, const Signature& sig
   return replay;
 }
 
-NamedTensors Jit::capture_and_replay(const Request& request, const Signature& signature) {
+void Jit::capture_and_replay(const Request& request, const Signature& signature) {
   std::shared_ptr<Replay> replay;
   try {
     replay = record(request, signature);
@@ -339,11 +336,10 @@ NamedTensors Jit::capture_and_replay(const Request& request, const Signature& si
     return call_plainly(request);
   }
   // A capture is stale at once only if the function, or another thread, changed what it had read.
-  std::optional<NamedTensors> outputs = try_replay(replay, request, signature);
-  return outputs ? std::move(*outputs) : call_plainly(request);
+  if (!try_replay(replay, request, signature)) call_plainly(request);
 }
 
-NamedTensors Jit::dispatch(const Request& request) {
+void Jit::dispatch(const Request& request) {
   const std::shared_ptr<Replay> likeliest = latest();
   // The other ranks' calls are waiting for this one, even if it is refused.
   std::optional<Attendance> attendance;
@@ -362,19 +358,17 @@ NamedTensors Jit::dispatch(const Request& request) {
   const Signature signature = signature_for(request.arguments);
   if (!context_->jit_enabled()) return call_plainly(request);
 
-  if (likeliest) {
-    if (auto outputs = try_replay(likeliest, request, signature)) return std::move(*outputs);
-  }
+  if (likeliest && try_replay(likeliest, request, signature)) return;
   const std::lock_guard calling(calling_);
   for (const std::shared_ptr<Replay>& replay : replays()) {
-    if (auto outputs = try_replay(replay, request, signature)) return std::move(*outputs);
+    if (try_replay(replay, request, signature)) return;
   }
   if (plain_calls_ < warmup_) {
-    NamedTensors outputs = call_plainly(request);
+    call_plainly(request);
     ++plain_calls_;
-    return outputs;
+    return;
   }
-  return capture_and_replay(request, signature);
+  capture_and_replay(request, signature);
 }
 
 }  // namespace tg

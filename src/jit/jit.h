@@ -22,8 +22,9 @@ class Jit {
 
   const ContextPtr& context() const { return context_; }
   void set_dynamic(DynamicAxis axis);
-  void call(std::span<const TensorPtr> arguments, std::span<TensorPtr> outputs, const Token* token);
-  NamedTensors call(const NamedTensors& arguments, const Token* token);
+  void call(std::span<const TensorPtr> arguments, size_t outputs, const Token* token,
+            const Deliver& deliver);
+  void call(const NamedTensors& arguments, const Token* token, const Deliver& deliver);
   void reset();
   // The capture used last, or null.
   std::shared_ptr<Replay> latest() const;
@@ -42,21 +43,22 @@ class Jit {
     const Tensors& arguments;
     std::optional<size_t> outputs;
     const Token* token;
+    const Deliver& deliver;
   };
 
   Replays replays() const;
-  NamedTensors dispatch(const Request& request);
+  void dispatch(const Request& request);
   NamedTensors invoke(const Request& request, const Tensors& arguments);
-  NamedTensors call_plainly(const Request& request);
-  NamedTensors call_nested(const Request& request, const CallFrame& outer);
-  NamedTensors call_loaded(const Request& request);
+  void call_plainly(const Request& request);
+  void call_nested(const Request& request, const CallFrame& outer);
+  void call_loaded(const Request& request);
   Signature signature_for(const Tensors& arguments) const;
-  std::optional<NamedTensors> try_replay(const std::shared_ptr<Replay>& replay,
-                                         const Request& request, const Signature& signature);
-  bool repeat_last_call(const ReplayCall& call);
+  bool try_replay(const std::shared_ptr<Replay>& replay, const Request& request,
+                  const Signature& signature);
+  bool repeat_last_call(const ReplayCall& call, size_t outputs);
   Verdict run_replay(Replay& replay, const ReplayCall& call);
   std::shared_ptr<Replay> record(const Request& request, const Signature& signature);
-  NamedTensors capture_and_replay(const Request& request, const Signature& signature);
+  void capture_and_replay(const Request& request, const Signature& signature);
   void forget_captures_that_keep();
   void make_room(const Signature& signature);
 

@@ -4,6 +4,7 @@
 
 #include "base/lock.h"
 #include "base/recycle.h"
+#include "base/undo.h"
 #include "ir/collective.h"
 #include "ir/variable.h"
 #include "jit/state.h"
@@ -38,7 +39,8 @@ class Replay::Call {
         recording_(replay.recording_),
         binding_(context_, recording_, replay.writes_),
         input_places_(places_of_inputs(recording_)),
-        made_(recording_.results.size()) {
+        made_(recording_.results.size()),
+        returned_(recording_.returned) {
     run_.inputs.resize(input_places_.size());
     run_.outputs.resize(made_.size());
     run_.scalars = recording_.scalars;
@@ -52,28 +54,31 @@ class Replay::Call {
     if (!recording_.variables.empty()) size_results(call.signature->values);
     if (!replay_.executable_->schedule().prologue.empty()) hoist();
     std::optional<BusyValues> busy;
-    if (replay_.writes_) reuse_buffers(busy.emplace(context_));
-    for (size_t i = 0; i < made_.size(); ++i) {
-      Made& made = made_[i];
-      if (!made.buffer) {
-        made.buffer = make_recycled<Buffer>(context_.allocator(made.type.device), made.bytes);
+    // What is written in place can't be taken back, should writing such a view fail afterwards.
+    if (replay_.writes_ && !binding_.writes_wrapped_views()) reuse_buffers(busy.emplace(context_));
+    make_results();
+    call.deliver(recording_.output_names, returned_);
+    ValuePtr next_random;
+    {
+      std::optional<Undo> undo;
+      if (recording_.uses_random_stream()) {
+        undo.emplace();
+        next_random = take_draws();
       }
-      run_.outputs[i] = made.buffer->data();
+      replay_.executable_->run(context_, run_);
+      if (replay_.writes_) binding_.write_wrapped_views();
     }
-    ValuePtr next_random = take_draws();
-    replay_.executable_->run(context_, run_);
-    if (next_random) {
-      write_slot(replay_.random_, std::move(next_random));
-    } else if (recording_.reseeded) {
-      context_.set_random_state(*recording_.reseeded);
-    }
-    commit(call);
+    commit(call.arguments, std::move(next_random));
   }
 
   // Lets go of all that the call held.
   void clear() {
     binding_.clear();
-    for (Made& made : made_) made.value.reset();
+    for (Made& made : made_) {
+      made.value.reset();
+      made.reused.reset();
+    }
+    std::ranges::fill(returned_, nullptr);
     hoisted_.reset();
   }
 
@@ -83,6 +88,7 @@ class Replay::Call {
     int64_t bytes = 0;
     BufferPtr buffer;  // until the value takes it
     ValuePtr value;
+    SlotPtr reused;  // of the last call's output, which is to get the value
   };
 
   // Values whose buffers are being overwritten. Their readers wait for the call to end.
@@ -106,7 +112,6 @@ class Replay::Call {
 
   // Returns what the JIT's own random state will be afterwards, if it has one.
   ValuePtr take_draws() {
-    if (!recording_.uses_random_stream()) return nullptr;
     const SlotPtr& own = replay_.random_;
     RandomState state = own ? random_state_in(own) : context_.take_draws(recording_.draws);
     run_.scalars[recording_.variables.size()] = static_cast<int64_t>(state.seed);
@@ -184,44 +189,53 @@ class Replay::Call {
     }
   }
 
-  TensorPtr returned_tensor(size_t index, ValuePtr value) {
-    if (!replay_.options_.reuse_outputs) return Tensor::make(replay_.context_, std::move(value));
-    const int device = value->type.device;
-    SlotPtr slot = replay_.last_outputs_[index].lock();
-    if (slot && slot->value()->type == value->type) {
-      slot->set(std::move(value));
-      return std::make_shared<Tensor>(std::move(slot), device);
+  TensorPtr returned_tensor(size_t index) {
+    Made& made = made_[index];
+    if (!replay_.options_.reuse_outputs) {
+      return Tensor::make(replay_.context_, std::move(made.value));
     }
-    TensorPtr tensor = Tensor::make(replay_.context_, std::move(value));
+    const Lock lock(context_.graph_mutex);
+    SlotPtr slot = replay_.last_outputs_[index].lock();
+    if (slot && slot->value()->type == made.type) {
+      made.reused = slot;
+      return std::make_shared<Tensor>(std::move(slot), made.type.device);
+    }
+    TensorPtr tensor = Tensor::make(replay_.context_, std::move(made.value));
     replay_.last_outputs_[index] = tensor->slot();
     return tensor;
   }
 
-  void write_places(std::span<const TensorPtr> arguments) {
-    for (size_t i = 0; i < recording_.places.size(); ++i) {
+  // All the memory, values and tensors that the results need, before any is computed.
+  void make_results() {
+    for (size_t i = 0; i < made_.size(); ++i) {
+      Made& made = made_[i];
+      if (!made.buffer) {
+        made.buffer = make_recycled<Buffer>(context_.allocator(made.type.device), made.bytes);
+      }
+      run_.outputs[i] = made.buffer->data();
+      made.value = data_value(made.type, std::move(made.buffer));
+      made.value->lineage = binding_.take_lineage(i);
+    }
+    for (size_t i = 0; replay_.writes_ && i < recording_.places.size(); ++i) {
       const Place& place = recording_.places[i];
       if (!place.written) continue;
-      binding_.write(i, place.output == absent ? nullptr : made_[place.output].value);
+      binding_.stage(i, place.output == absent ? nullptr : made_[place.output].value);
+    }
+    for (size_t i = 0; i < returned_.size(); ++i) returned_[i] = returned_tensor(i);
+  }
+
+  void commit(std::span<const TensorPtr> arguments, ValuePtr next_random) {
+    if (recording_.reseeded && !next_random) context_.set_random_state(*recording_.reseeded);
+    if (!replay_.writes_ && !replay_.changes_marks_) return;
+    const Lock lock(context_.graph_mutex);
+    if (next_random) write_slot(replay_.random_, std::move(next_random));
+    binding_.write_the_rest();
+    for (Made& made : made_) {
+      if (made.reused) made.reused->set(std::move(made.value));
     }
     for (size_t i = 0; i < arguments.size(); ++i) {
       const auto [before, after] = recording_.marked[i];
       if (before != after) arguments[i]->mark(after);
-    }
-  }
-
-  void commit(const ReplayCall& call) {
-    for (size_t i = 0; i < made_.size(); ++i) {
-      Made& made = made_[i];
-      made.value = data_value(made.type, std::move(made.buffer));
-      made.value->lineage = binding_.take_lineage(i);
-    }
-    std::optional<Lock> lock;
-    if (replay_.writes_ || replay_.changes_marks_) {
-      write_places(call.arguments);
-      lock.emplace(context_.graph_mutex);  // not before, since writing may run kernels
-    }
-    for (size_t i = 0; i < call.outputs.size(); ++i) {
-      call.outputs[i] = returned_tensor(i, std::move(made_[i].value));
     }
   }
 
@@ -231,6 +245,7 @@ class Replay::Call {
   Binding binding_;
   std::vector<int> input_places_;
   std::vector<Made> made_;  // for each result
+  Tensors returned_;
   std::shared_ptr<const Hoisted> hoisted_;
   Arguments run_;
 };

@@ -37,7 +37,7 @@ class Replay {
   // With each variable at its greatest.
   std::shared_ptr<Plan> plan() const;
 
-  // Fills the outputs if the verdict is Done. Otherwise, and on failure, nothing has changed.
+  // Delivers the outputs if the verdict is Done. Otherwise, and on failure, nothing has changed.
   Verdict run(const ReplayCall& call);
 
  private:

@@ -114,7 +114,7 @@ Snapshot Jit::snapshot() const {
   return snapshot;
 }
 
-NamedTensors Jit::call_loaded(const Request& request) {
+void Jit::call_loaded(const Request& request) {
   if (const CallFrame* outer = CallFrame::innermost(*context_);
       outer != nullptr && !outer->paused()) {
     fail(Code::Jit, "a loaded JIT has no function, so it can't be a part of another JIT's: load a ",
@@ -129,8 +129,8 @@ NamedTensors Jit::call_loaded(const Request& request) {
     Signature signature = {recording.arguments, recording.variables, {}};
     if (std::string reason = solve(signature, request.arguments, names); !reason.empty()) {
       if (mismatch.empty()) mismatch = std::move(reason);
-    } else if (auto outputs = try_replay(replay, request, signature)) {
-      return std::move(*outputs);
+    } else if (try_replay(replay, request, signature)) {
+      return;
     } else {
       stale = true;
     }

@@ -1,12 +1,16 @@
 #include "runtime/assign.h"
 
 #include <algorithm>
+#include <array>
 #include <cstring>
+#include <unordered_map>
 
 #include "base/error.h"
 #include "base/lock.h"
+#include "base/undo.h"
 #include "ops/ops.h"
 #include "runtime/realize.h"
+#include "runtime/transfer.h"
 #include "runtime/unmarked.h"
 
 namespace tg {
@@ -44,12 +48,12 @@ void realize_if_overdue(Context& context, const ValuePtr& value) {
   }
   try {
     realize(context, {value});
-  } catch (const Error&) {  // NOLINT(bugprone-empty-catch): it stays lazy, so a read reports this
+  } catch (const std::exception&) {  // NOLINT(bugprone-empty-catch): a read will report it
   }
 }
 
-// Returns the value that the slot now holds.
-ValuePtr install(const TensorPtr& target, const ValuePtr& value) {
+// Returns the slot's next value, which goes into the slot at once if `install` is set.
+ValuePtr next_value(const TensorPtr& target, const ValuePtr& value, bool install) {
   Context& context = *target->context();
   if (value->type.device != target->device_index()) {
     fail(Code::Device, "the value is on ", device_name(value->type.device), " and the target on ",
@@ -85,9 +89,50 @@ ValuePtr install(const TensorPtr& target, const ValuePtr& value) {
     result->unrealized_assignments = old->is_lazy() ? old->unrealized_assignments + 1 : 1;
     drop_stale_history(*old);
   }
-  write_slot(slot, result);
+  if (install) write_slot(slot, result);
   return result;
 }
+
+ValuePtr install(const TensorPtr& target, const ValuePtr& value) {
+  return next_value(target, value, true);
+}
+
+// The value that leaves a home will take this one's memory, which nothing else may then have.
+void prepare_move(const Slot& slot, const std::weak_ptr<Value>& old, Value& value) {
+  const Lock lock(slot.context->graph_mutex);
+  if (!slot.home || value.buffer == slot.home || old.expired()) return;
+  if (value.buffer.use_count() == 1 && !value.buffer->readonly()) return;
+  value.settle(copy_from_host(*slot.context, 0, value.buffer->data(), slot.home->bytes()));
+}
+
+// Each value keeps its elements, in the memory that was the other's.
+void trade_memory(Value& a, Value& b) {
+  std::array<std::byte, 4096> room;
+  for (int64_t done = 0; done < a.buffer->bytes(); done += std::ssize(room)) {
+    const int64_t piece = std::min(a.buffer->bytes() - done, std::ssize(room));
+    std::memcpy(room.data(), a.buffer->data() + done, piece);
+    std::memcpy(a.buffer->data() + done, b.buffer->data() + done, piece);
+    std::memcpy(b.buffer->data() + done, room.data(), piece);
+  }
+  a.buffer.swap(b.buffer);
+}
+
+// Of one slot by assign_now.
+struct Change {
+  explicit Change(const SlotPtr& of) : slot(*of), old(read_slot(of)) {
+    if (slot.home) spare = data_value(read_slot(of)->type, slot.home);
+  }
+
+  void take_back() const {
+    const ValuePtr held = old.lock();
+    if (next && (held || spare)) slot.set(held ? held : spare);
+  }
+
+  Slot& slot;
+  std::weak_ptr<Value> old;  // weak, since what is still held can't be overwritten
+  ValuePtr spare;            // for a home whose old value has gone, made while there is memory
+  ValuePtr next;
+};
 
 }  // namespace
 
@@ -100,18 +145,26 @@ void check_writable(const Tensor& target) {
   }
 }
 
-void move_home(const Slot& slot, const std::weak_ptr<Value>& old, Value& value) {
+ValuePtr after_assigning(const TensorPtr& target, const ValuePtr& value) {
+  return next_value(target, value, false);
+}
+
+void move_home(const Slot& slot, const std::weak_ptr<Value>& old, const ValuePtr& value) {
   const BufferPtr& home = slot.home;
-  if (!home || value.buffer == home) return;
-  const ValuePtr reader = old.lock();
-  BufferPtr snapshot = reader ? slot.context->allocate(home->bytes()) : nullptr;
-  if (home->bytes() > 0) {
-    if (snapshot) std::memcpy(snapshot->data(), home->data(), home->bytes());
-    std::memcpy(home->data(), value.buffer->data(), home->bytes());
-  }
+  if (!home || value->buffer == home) return;
   const Lock lock(slot.context->graph_mutex);
-  if (reader) reader->settle(std::move(snapshot));
-  value.settle(home);
+  const ValuePtr reader = old.lock();
+  if (!reader) {
+    copy_bytes(nullptr, home->data(), nullptr, value->buffer->data(), home->bytes());
+    return value->settle(home);
+  }
+  prepare_move(slot, old, *value);
+  trade_memory(*reader, *value);
+  Undo::note([context = slot.context, reader, value] {
+    const Lock running(context->run_mutex);
+    const Lock again(context->graph_mutex);
+    trade_memory(*reader, *value);
+  });
 }
 
 void assign(const TensorPtr& target, ValuePtr value) {
@@ -133,25 +186,27 @@ void assign_now(Assignments assignments) {
   const Lock running(context.run_mutex);
   // They would keep an optimizer's step from writing in place.
   if (assignments[0].first->marked()) drop_unasked_gradients(context);
-  // Held weakly, since what is still held can't be overwritten.
-  std::vector<std::weak_ptr<Value>> olds;
-  Values results;
-  const auto slot_of = [&](size_t i) -> Slot& { return *assignments[i].first->slot(); };
+  std::vector<Change> changes;
+  changes.reserve(assignments.size());
   size_t done = 0;
   try {
+    std::unordered_map<const Slot*, size_t> places;
+    Values results;
     for (auto& [target, value] : assignments) {
-      olds.emplace_back(read_slot(target->slot()));
-      results.push_back(install(target, std::exchange(value, nullptr)));
+      // Views of one tensor make one change.
+      const auto [place, fresh] = places.try_emplace(target->slot().get(), changes.size());
+      if (fresh) changes.emplace_back(target->slot());
+      changes[place->second].next = install(target, std::exchange(value, nullptr));
     }
+    for (const Change& change : changes) results.push_back(change.next);
     realize(context, results);
-    for (; done < results.size(); ++done) move_home(slot_of(done), olds[done], *results[done]);
+    for (const Change& change : changes) prepare_move(change.slot, change.old, *change.next);
+    for (; done < changes.size(); ++done) {
+      move_home(changes[done].slot, changes[done].old, changes[done].next);
+    }
   } catch (...) {
     const Lock lock(context.graph_mutex);
-    for (size_t i = results.size(); i-- > done;) {
-      ValuePtr old = olds[i].lock();
-      if (!old && slot_of(i).home) old = data_value(results[i]->type, slot_of(i).home);
-      if (old) slot_of(i).set(std::move(old));
-    }
+    for (const Change& change : std::span(changes).subspan(done)) change.take_back();
     throw;
   }
 }

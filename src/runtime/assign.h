@@ -15,9 +15,13 @@ void assign(const TensorPtr& target, ValuePtr value);
 using Assignments = std::vector<std::pair<TensorPtr, ValuePtr>>;
 void assign_now(Assignments assignments);
 
-// Copies the realized `value` into a slot's home, unless it is there. If anything still holds
-// `old`, whose memory that was, it gets a copy. Call it with the context's run_mutex held.
-void move_home(const Slot& slot, const std::weak_ptr<Value>& old, Value& value);
+// What `assign` would put in the slot of a target that is not over a user's memory.
+ValuePtr after_assigning(const TensorPtr& target, const ValuePtr& value);
+
+// Moves the realized `value` into a slot's home, unless it is there. If anything still holds `old`,
+// whose memory that was, it gets the value's in exchange, so this can't fail unless that is shared.
+// Call it with the context's run_mutex held.
+void move_home(const Slot& slot, const std::weak_ptr<Value>& old, const ValuePtr& value);
 
 // Refuses a target that can't be written.
 void check_writable(const Tensor& target);

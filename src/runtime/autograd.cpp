@@ -1,6 +1,7 @@
 #include "runtime/autograd.h"
 
 #include "base/error.h"
+#include "base/undo.h"
 #include "ops/ops.h"
 #include "runtime/access.h"
 #include "runtime/group/attendance.h"
@@ -123,6 +124,7 @@ void backward(const TensorPtr& y, const TensorPtr& dy, Reach reach) {
          "tg_set_requires_grad before computing from it");
   }
   const Lock lock(context.graph_mutex);
+  const Undo undo;
   for (size_t i = 0; i < found.size(); ++i) accumulate(recipients.tensors[i], found[i]);
 }
 

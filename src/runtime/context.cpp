@@ -7,6 +7,7 @@
 #include "base/error.h"
 #include "base/options.h"
 #include "base/thread_pool.h"
+#include "base/undo.h"
 #include "device/cpu/cpu_backend.h"
 #include "device/disk_cache.h"
 #include "device/gpu/discover.h"
@@ -92,7 +93,8 @@ void Context::set(const char* options) {
 
 void Context::apply(const Options& options) {
   const std::lock_guard lock(mutex_);
-  // All are read first, so that a bad one changes nothing.
+  // All that can fail comes first, so that a bad option changes nothing.
+  const std::vector<const Processor*> all = processors();
   const int64_t debug = options.integer("debug", debug_, 0, 9);
   const bool training = options.flag("training", false);
   const bool jit = options.flag("jit", jit_);
@@ -101,7 +103,7 @@ void Context::apply(const Options& options) {
   memory_limit_ = limit;
   debug_ = static_cast<int>(debug);
   jit_ = jit;
-  for (const Processor* processor : processors()) {
+  for (const Processor* processor : all) {
     processor->allocator->set_limits(memory_limit_, allocator_cache_);
   }
   if (!options.has("training")) return;
@@ -174,8 +176,15 @@ void Context::set_logger(std::shared_ptr<const Logger> logger) {
 }
 
 RandomState Context::take_draws(int64_t draws) {
-  const std::lock_guard lock(mutex_);
-  return std::exchange(random_, {random_.seed, random_.counter + draws});
+  std::unique_lock lock(mutex_);
+  const RandomState before = std::exchange(random_, {random_.seed, random_.counter + draws});
+  lock.unlock();
+  Undo::note([this, before, draws] {
+    const std::lock_guard again(mutex_);
+    // Unless another thread has drawn since.
+    if (random_.seed == before.seed && random_.counter == before.counter + draws) random_ = before;
+  });
+  return before;
 }
 
 void Context::set_random_state(RandomState state) {

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/lock.h"
 #include "base/recycle.h"
+#include "base/undo.h"
 
 namespace tg {
 namespace {
@@ -44,7 +45,12 @@ void write_slot(const SlotPtr& slot, ValuePtr value) {
     return recorder->write(slot, std::move(value));
   }
   if (CallFrame* frame = CallFrame::innermost(*slot->context)) frame->touch(slot);
-  slot->set(std::move(value));
+  ValuePtr old = slot->value();
+  slot->set(value);
+  Undo::note([slot, old = std::move(old), written = std::move(value)] {
+    const Lock again(slot->context->graph_mutex);
+    if (slot->value() == written) slot->set(old);
+  });
 }
 
 TensorPtr Tensor::make(const ContextPtr& context, ValuePtr value) {
@@ -146,14 +152,15 @@ void Tensor::mark(bool on) {
     fail(Code::DType, "only a float tensor can have a gradient, not one of ",
          type().visible_dtype());
   }
-  {
-    const Lock lock(context()->graph_mutex);
-    const int change = (on ? 1 : 0) - (marked_ ? 1 : 0);
-    slot_->marks += change;
+  const auto set_mark = [self = shared_from_this()](bool marked) {
+    const Lock lock(self->context()->graph_mutex);
+    const int change = (marked ? 1 : 0) - (self->marked_ ? 1 : 0);
+    self->slot_->marks += change;
     marked_tensors += change;
-    marked_ = on;
-    if (on && gradient_) gradient_->claim = Claim::Plain;
-  }
+    if (marked && self->gradient_) self->gradient_->claim = Claim::Plain;
+    return std::exchange(self->marked_, marked);
+  };
+  Undo::note([set_mark, before = set_mark(on)] { set_mark(before); });
   value();  // which tells the present value, and so what has been computed from it already
 }
 

@@ -3,6 +3,7 @@
 #include <unordered_set>
 
 #include "base/error.h"
+#include "base/undo.h"
 #include "ops/ops.h"
 #include "ops/promotion.h"
 #include "runtime/autograd.h"
@@ -75,6 +76,7 @@ TensorPtr clip_gradient_norm(const Tensors& parameters, double max_norm) {
 void clip_gradient_values(const Tensors& parameters, double limit) {
   check_limit(limit);
   const auto clamped = [](const Node& x, const Node& most) { return clamp(x, neg(most), most); };
+  const Undo undo;
   for (const TensorPtr& holder : holders_among(parameters)) {
     change_gradient(holder, number_beside(holder, limit), clamped);
   }

@@ -4,6 +4,7 @@
 #include <unordered_set>
 
 #include "base/error.h"
+#include "base/undo.h"
 #include "ops/ops.h"
 #include "ops/promotion.h"
 #include "runtime/access.h"
@@ -144,6 +145,7 @@ NamedTensors Optimizer::state() const {
 }
 
 void Optimizer::zero_grad() const {
+  const Undo undo;
   for (const NamedPart& named : parts_) {
     for (const Trainee& trainee : named.part->trainees) {
       write_slot(trainee.parameter->gradient_slot(), nullptr);

@@ -54,8 +54,7 @@ void call(Jit& jit, const Recording& recording, bool greatest) {
              : zeros_like(jit.context(), type, variables));
     if (recording.marked[arguments.size() - 1].first) arguments.back()->mark(true);
   }
-  Tensors outputs(recording.returned);
-  jit.call(arguments, outputs, nullptr);
+  jit.call(arguments, recording.returned, nullptr, [](const Names&, std::span<TensorPtr>) {});
 }
 
 void use_jit(tg_jit* handle) {

@@ -174,6 +174,17 @@ TEST(a_step_writes_into_wrapped_parameters) {
   assert_values(tg_grad(weight), 2, 4);
 }
 
+TEST(a_step_writes_each_of_several_views_of_wrapped_memory) {
+  static float data[] = {1, 2, 3};
+  tg_tensor* all = tg_wrap(cpu, TG_FLOAT32, (int64_t[]){3}, NULL, 1, data, NULL, NULL, NULL);
+  tg_tensor* views[] = {tg_slice(all, 0, 0, 1, 1), tg_slice(all, 0, 1, 3, 1)};
+  tg_optimizer* optimizer = tg_sgd(views, 2, 0.5, NULL);
+  assert_ok(tg_set_grad(views[0], F32(4)));
+  assert_ok(tg_set_grad(views[1], F32(2, 8)));
+  assert_ok(tg_optimizer_step(optimizer));
+  assert_true(data[0] == -1 && data[1] == 1 && data[2] == -1);
+}
+
 TEST(parameters_that_need_each_other_are_updated_from_their_old_values) {
   tg_tensor *a = F32(2), *b = F32(8);
   tg_optimizer* optimizer = tg_sgd(TENSORS(a, b), 0.5, NULL);

@@ -34,7 +34,16 @@ void log_schedule(Context& context, const Schedule& schedule) {
   context.log(std::move(text));
 }
 
-// The arenas and scratch memory of one run, and the steps run in them.
+size_t count_arguments(const Step& step) { return step.buffers.size() + step.scalars.size(); }
+
+size_t most_arguments(std::span<const Step> steps) {
+  size_t most = 0;
+  for (const Step& step : steps) most = std::max(most, count_arguments(step));
+  return most;
+}
+
+// The arenas and scratch memory of one run, and the steps run in them. All is allocated first,
+// since a step may overwrite an input.
 class Run {
  public:
   Run(Context& context, const Schedule& schedule, const Arguments& arguments,
@@ -43,7 +52,8 @@ class Run {
         arguments_(arguments),
         steps_(steps),
         programs_(programs),
-        in_prologue_(steps.data() != schedule.steps.data()) {
+        in_prologue_(steps.data() != schedule.steps.data()),
+        room_(most_arguments(steps)) {
     if (!schedule.slots.empty()) {
       layout_ = lay_out_arenas(schedule, arguments.scalars);
       for (const auto& [device, bytes] : layout_.bytes_by_device) {
@@ -70,11 +80,10 @@ class Run {
 
  private:
   using Clock = std::chrono::steady_clock;
+  static constexpr size_t usual_arguments = 32;
 
   void step(const Step& step, const Program& program) {
-    constexpr size_t usual_arguments = 32;
-    ShortArray<int64_t, usual_arguments> room(step.buffers.size() + step.scalars.size());
-    const std::span<int64_t> args = room.items();
+    const std::span<int64_t> args = room_.items().first(count_arguments(step));
     auto next = args.begin();
     for (const Memory& memory : step.buffers) {
       *next++ = reinterpret_cast<intptr_t>(address_of(memory)) + memory.skipped_bytes;
@@ -94,8 +103,8 @@ class Run {
     if (timed) {
       const Clock::duration taken = time_when_idle(step) - start;
       const int64_t index = in_prologue_ ? -1 : &step - steps_.data();
-      report_run(context_, {program.name, step.buffers[0].device, start, taken, index}, step, args,
-                 arguments_.scalars);
+      report_run(context_, program.name, {{}, step.buffers[0].device, start, taken, index}, step,
+                 args, arguments_.scalars);
     }
     if (!in_range) fail(Code::Argument, failed_check);
   }
@@ -141,6 +150,7 @@ class Run {
   std::span<const Step> steps_;
   std::span<const ProgramPtr> programs_;
   bool in_prologue_;
+  ShortArray<int64_t, usual_arguments> room_;
   ArenaLayout layout_;
   std::vector<BufferPtr> arenas_;
   BufferPtr scratch_;

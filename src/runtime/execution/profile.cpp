@@ -23,6 +23,11 @@ class Profile {
     ++timeline_.dropped;
   }
 
+  void drop() {
+    const std::lock_guard lock(mutex_);
+    ++timeline_.dropped;
+  }
+
   Timeline take() {
     const std::lock_guard lock(mutex_);
     return std::exchange(timeline_, {});
@@ -68,13 +73,19 @@ Timeline end_profile(Context& context) {
   return context.profile.exchange(nullptr)->take();
 }
 
-void report_run(Context& context, KernelRun run, const Step& step, std::span<const int64_t> args,
-                std::span<const int64_t> scalars) {
-  run.thread = gettid();
-  run.operations = count_operations(step.kernel, args);
-  for (const Memory& memory : step.buffers) run.bytes += evaluate(memory.bytes, scalars);
-  if (context.logs(Debug::Kernels)) context.log(log_line(run));
-  if (const std::shared_ptr<Profile> profile = context.profile) profile->add(std::move(run));
+void report_run(Context& context, std::string_view name, KernelRun run, const Step& step,
+                std::span<const int64_t> args, std::span<const int64_t> scalars) {
+  const std::shared_ptr<Profile> profile = context.profile;
+  try {
+    run.name = name;
+    run.thread = gettid();
+    run.operations = count_operations(step.kernel, args);
+    for (const Memory& memory : step.buffers) run.bytes += evaluate(memory.bytes, scalars);
+    if (context.logs(Debug::Kernels)) context.log(log_line(run));
+    if (profile) profile->add(std::move(run));
+  } catch (const std::bad_alloc&) {
+    if (profile) profile->drop();
+  }
 }
 
 }  // namespace tg

@@ -33,9 +33,10 @@ inline bool kernels_are_timed(const Context& context) {
   return context.profiling.load(std::memory_order_relaxed) || context.logs(Debug::Kernels);
 }
 
-// Completes a run that has its name, device and times, and gives it to the log and the profile.
-// `args` are the kernel's, and `scalars` the function's.
-void report_run(Context& context, KernelRun run, const Step& step, std::span<const int64_t> args,
-                std::span<const int64_t> scalars);
+// Completes a run that has its device and times, and gives it to the log and the profile, or if
+// there is no memory for that, only counts it. `args` are the kernel's, and `scalars` the
+// function's.
+void report_run(Context& context, std::string_view name, KernelRun run, const Step& step,
+                std::span<const int64_t> args, std::span<const int64_t> scalars);
 
 }  // namespace tg
