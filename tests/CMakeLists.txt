@@ -59,6 +59,16 @@ endif()
 target_sources(scale_test_growth PRIVATE scale/graphs.c scale/growth.c scale/huge.c scale/lists.c)
 add_dependencies(cli_test_command tg-cli)
 
+# The library's calls to these functions go to faults/injection.cpp, which can make them fail.
+file(STRINGS faults/injection.cpp wrappers REGEX "^WRAP\\(")
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS faults/injection.cpp)
+string(REGEX MATCHALL "WRAP\\([a-z_]+" wrappers "${wrappers}")
+list(TRANSFORM wrappers REPLACE "WRAP\\(" "LINKER:--wrap=")
+target_link_options(faults_test_injected PRIVATE ${wrappers})
+target_compile_definitions(faults_test_injected PRIVATE TG_TEST_SOURCES="${CMAKE_CURRENT_SOURCE_DIR}")
+target_sources(faults_test_injected PRIVATE
+  faults/injection.cpp faults/scenario.cpp faults/trial.cpp faults/world.cpp)
+
 set(TG_CUDA_INCLUDE_DIRS "" CACHE STRING "The folders of cuda.h and nvrtc.h, for the mock driver")
 if(TG_CUDA_INCLUDE_DIRS)
   add_subdirectory(device/drivers EXCLUDE_FROM_ALL)

@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+import onnx
 
 from models import normal, parse
 
@@ -46,5 +47,14 @@ MODELS = {
 }
 
 if __name__ == "__main__":
+    folder = Path(__file__).parents[1] / "format/fixtures/onnx"
     for name, model in MODELS.items():
-        (Path(__file__).parents[1] / f"format/fixtures/onnx/{name}.onnx").write_bytes(model)
+        (folder / f"{name}.onnx").write_bytes(model)
+    (folder / "external.data").unlink(missing_ok=True)  # onnx would append to it
+    onnx.save(
+        onnx.load_from_string(MODELS["dense"]),
+        folder / "external.onnx",
+        save_as_external_data=True,
+        location="external.data",
+        size_threshold=0,
+    )
