@@ -52,7 +52,7 @@ tg_context* context_for(const Arguments& arguments, const std::string& wanted) {
 }
 
 tg_device* default_device(tg_context* context) {
-  return checked(tg_device_get(context, nullptr), Exit::Usage);
+  return checked(tg_device_get(context, nullptr), Exit::Unsupported);
 }
 
 std::string option_text(const char* key, const char* flag, const std::string& value) {

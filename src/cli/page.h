@@ -20,7 +20,7 @@ struct Page {
   // The library's JSON, where there is any.
   std::string graph = "null";
   std::string onnx = "null";
-  std::string contents = "null";  // of a file with nothing to draw
+  std::string contents = "null";  // shown if there is nothing to draw
   size_t object = 0;              // the one among those whose tensors are listed
 
   std::vector<std::optional<KernelRun>> times;  // by kernel, as is the next

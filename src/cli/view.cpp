@@ -132,10 +132,9 @@ Page page_of(const Choice& choice, const Arguments& arguments) {
     add_graph(page, choice, arguments);
   } else if (arguments.operands().size() > 1) {
     fail(Exit::Usage, "\"", choice.path, "\" takes no inputs");
-  } else {
-    page.contents = inspect_file(choice.path);
-    page.object = choice.index;
   }
+  page.contents = inspect_file(choice.path);
+  page.object = choice.index;
   page.facts.emplace_back("Made by", concat("libtg ", tg_version()));
   return page;
 }

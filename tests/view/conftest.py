@@ -9,8 +9,16 @@ from samples import FIXTURES, NAMES, tg
 from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
 
-QUIET_FLAGS = """--headless --disable-gpu --disable-quic --no-first-run --disable-sync
---disable-background-networking --disable-component-update --disable-dev-shm-usage""".split()  # noqa: SIM905
+QUIET_FLAGS = [
+    "--headless",
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-sync",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-dev-shm-usage",
+]
 
 
 @pytest.fixture(scope="session", autouse=True)

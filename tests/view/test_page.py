@@ -8,7 +8,9 @@ import pytest
 from samples import NAMES, SHOWN_NAMES, tg
 from selenium.common.exceptions import JavascriptException
 from selenium.webdriver import ActionChains, Keys
+from selenium.webdriver.common.actions.wheel_input import ScrollOrigin
 from selenium.webdriver.common.by import By
+from selenium.webdriver.support.wait import WebDriverWait
 
 NO_COMPILER = ("--context", "compiler=off cache=off")
 
@@ -88,10 +90,12 @@ def test_the_mouse_pans_and_zooms(view):
     ActionChains(page).drag_and_drop_by_offset(one(page, "#canvas"), 20, 60).perform()
     assert rectangles(page)[0]["top"] == pytest.approx(before["top"] + 60, abs=1)
     assert heading(page) == "Overview"
+    ActionChains(page).scroll_from_origin(ScrollOrigin(one(page, "#canvas"), 0, 0), 0, 60).perform()
+    WebDriverWait(page, 30).until(lambda _: abs(rectangles(page)[0]["top"] - before["top"]) < 1)
     press(page, "+")
     assert rectangles(page)[0]["width"] > before["width"]
     press(page, "Fit")
-    assert rectangles(page)[0] == pytest.approx(before)
+    assert rectangles(page)[0] == before
 
 
 def test_the_keyboard_reaches_nodes_kernels_and_search(view):
@@ -190,6 +194,10 @@ def test_plain_tensors_are_a_table(view):
     assert "55 elements · 220 B" in texts(page, "#facts")[0]
     type_keys(page, "/", "proto")
     assert texts(page, "td.wide") == ["__proto__"]
+
+
+def test_lazy_tensors_that_need_no_kernel_are_a_table_too(view):
+    assert texts(view("v1/dict.tg"), "#tensors td.wide")
 
 
 def test_the_policy_forbids_markup_and_loading(view):

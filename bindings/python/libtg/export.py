@@ -13,7 +13,7 @@ __all__ = ["export_graph"]
 
 
 def export_graph(source: Tensor | TinyJit, format: Literal["json", "dot"] = "json") -> str:
-    """The graph of a lazy tensor, or of a JIT's capture with its kernels, as JSON or Graphviz's DOT.
+    """The graph of a lazy tensor, or of a JIT's capture with its kernels, as JSON or DOT.
 
     It computes nothing. docs/view.md lists the JSON's keys.
     """

@@ -11,7 +11,10 @@ function onDrag(element, move) {
     element.setPointerCapture(event.pointerId);
     move(event);
   });
-  element.addEventListener("pointermove", (event) => element.hasPointerCapture(event.pointerId) && move(event));
+  element.addEventListener(
+    "pointermove",
+    (event) => element.hasPointerCapture(event.pointerId) && move(event),
+  );
 }
 
 function followPointers(canvas, choose) {
@@ -27,39 +30,63 @@ function followPointers(canvas, choose) {
       return;
     }
     travelled += distance(before, event);
-    canvas.pan((before.clientX - event.clientX) / pointers.size, (before.clientY - event.clientY) / pointers.size);
+    canvas.pan(
+      (before.clientX - event.clientX) / pointers.size,
+      (before.clientY - event.clientY) / pointers.size,
+    );
     const other = [...pointers.values()].find((pointer) => pointer !== event);
     if (other) canvas.zoomBy(distance(event, other) / distance(before, other) || 1);
   });
   element.addEventListener("pointercancel", (event) => pointers.delete(event.pointerId));
   element.addEventListener("pointerup", (event) => {
-    if (pointers.delete(event.pointerId) && event.button === 0 && travelled < clickSlack) choose(canvas.boxAt(event));
+    if (pointers.delete(event.pointerId) && event.button === 0 && travelled < clickSlack)
+      choose(canvas.boxAt(event));
   });
 }
 
 function followWheel(canvas) {
   const pixelsPerLine = 16;
-  canvas.element.addEventListener("wheel", (event) => {
-    event.preventDefault();
-    const [across, down] = [event.deltaX, event.deltaY].map((delta) => event.deltaMode ? delta * pixelsPerLine : delta);
-    if (!event.ctrlKey && !event.metaKey) return canvas.pan(across, down);
-    // A touchpad's pinch comes in small steps, and a wheel's notch as one large one.
-    const factor = clamp(Math.exp(-down / 100), 1 / zoomStep, zoomStep);
-    const { left, top, width, height } = canvas.element.getBoundingClientRect();
-    canvas.zoomBy(factor, event.clientX - left - width / 2, event.clientY - top - height / 2);
-  }, { passive: false });
+  canvas.element.addEventListener(
+    "wheel",
+    (event) => {
+      event.preventDefault();
+      const [across, down] = [event.deltaX, event.deltaY].map((delta) =>
+        event.deltaMode ? delta * pixelsPerLine : delta,
+      );
+      if (!event.ctrlKey && !event.metaKey) return canvas.pan(across, down);
+      // A touchpad's pinch comes in small steps, and a wheel's notch as one large one.
+      const factor = clamp(Math.exp(-down / 100), 1 / zoomStep, zoomStep);
+      const { left, top, width, height } = canvas.element.getBoundingClientRect();
+      canvas.zoomBy(factor, event.clientX - left - width / 2, event.clientY - top - height / 2);
+    },
+    { passive: false },
+  );
 }
 
 function boxBeside(view, from, across, down) {
   if (!from) return nearest(view.boxes, view.camera);
   if (down > 0) return nearest(from.users, from);
   // Along the main line rather than to a weight, which is then one step to the side.
-  if (down < 0) return nearest(from.sources.filter((each) => each.sources.length), from) ?? nearest(from.sources, from);
-  return nearest(view.layout.rows[from.row].filter((cell) => cell.width && (cell.x - from.x) * across > 0), from);
+  if (down < 0)
+    return (
+      nearest(
+        from.sources.filter((each) => each.sources.length),
+        from,
+      ) ?? nearest(from.sources, from)
+    );
+  return nearest(
+    view.layout.rows[from.row].filter((cell) => cell.width && (cell.x - from.x) * across > 0),
+    from,
+  );
 }
 
 function followKeys(canvas, chosen, choose) {
-  const arrows = new Map([["ArrowLeft", [-1, 0]], ["ArrowRight", [1, 0]], ["ArrowUp", [0, -1]], ["ArrowDown", [0, 1]]]);
+  const arrows = new Map([
+    ["ArrowLeft", [-1, 0]],
+    ["ArrowRight", [1, 0]],
+    ["ArrowUp", [0, -1]],
+    ["ArrowDown", [0, 1]],
+  ]);
   const turnPage = (way) => canvas.pan(0, way * (canvas.element.clientHeight - rowPitch));
   const actions = new Map([
     ["+", () => canvas.zoomBy(zoomStep)],
@@ -87,7 +114,11 @@ function followKeys(canvas, chosen, choose) {
 
 function followSplitter() {
   const leastWidth = 240;
-  const resize = (width) => byId("picture").style.setProperty("--side", `${clamp(width, leastWidth, innerWidth - leastWidth)}px`);
+  const resize = (width) =>
+    byId("picture").style.setProperty(
+      "--side",
+      `${clamp(width, leastWidth, innerWidth - leastWidth)}px`,
+    );
   onDrag(byId("splitter"), (event) => resize(innerWidth - event.clientX));
   byId("splitter").addEventListener("keydown", ({ key }) => {
     const way = (key === "ArrowLeft") - (key === "ArrowRight");
@@ -102,7 +133,9 @@ function addControls(canvas, chosen, choose) {
   followKeys(canvas, chosen, choose);
   followSplitter();
   onDrag(byId("map"), ({ clientX, clientY }) => {
-    const { x, y } = new DOMPoint(clientX, clientY).matrixTransform(byId("map").getScreenCTM().inverse());
+    const { x, y } = new DOMPoint(clientX, clientY).matrixTransform(
+      byId("map").getScreenCTM().inverse(),
+    );
     canvas.moveTo({ x, y });
   });
   byId("zoom-in").addEventListener("click", () => canvas.zoomBy(zoomStep));

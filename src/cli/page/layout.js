@@ -23,7 +23,8 @@ function assignRows(boxes) {
     for (const source of each.sources) source.users.push(each);
   }
   for (const each of [...boxes].reverse()) {
-    if (each.users.length) each.row = each.users.reduce((row, user) => Math.min(row, user.row - 1), Infinity);
+    if (each.users.length)
+      each.row = each.users.reduce((row, user) => Math.min(row, user.row - 1), Infinity);
   }
 }
 
@@ -34,9 +35,13 @@ function link(upper, lower) {
 
 // All the edges from a box share one lane, which is the box and the cells below it.
 function makeLanes(boxes) {
-  const reach = (each) => each.users.reduce(
-    (rows, { row }) => row - each.row <= longestEdge ? Math.max(rows, row - each.row) : rows, 1);
-  for (const each of boxes) Object.assign(each, { above: [], below: [], lane: [each], reach: reach(each) });
+  const reach = (each) =>
+    each.users.reduce(
+      (rows, { row }) => (row - each.row <= longestEdge ? Math.max(rows, row - each.row) : rows),
+      1,
+    );
+  for (const each of boxes)
+    Object.assign(each, { above: [], below: [], lane: [each], reach: reach(each) });
   let room = mostLaneCells;
   for (const each of [...boxes].sort((a, b) => a.reach - b.reach)) {
     room -= each.reach - 1;
@@ -47,7 +52,8 @@ function makeLanes(boxes) {
     }
   }
   for (const each of boxes) {
-    for (const source of each.sources) if (isRouted(source, each)) link(lastCell(source, each), each);
+    for (const source of each.sources)
+      if (isRouted(source, each)) link(lastCell(source, each), each);
   }
 }
 
@@ -83,14 +89,19 @@ function anchorsOf(cell, side) {
 }
 
 function orderRows(rows) {
-  const number = (row) => row.forEach((cell, place) => { cell.order = place - row.length / 2; });
+  const number = (row) =>
+    row.forEach((cell, place) => {
+      cell.order = place - row.length / 2;
+    });
   rows.forEach(number);
   sweep(rows, orderingSweeps, (row, side) => {
     // Those with nothing to go by keep their places.
     const moving = row.filter((cell) => anchorsOf(cell, side).length);
     for (const cell of moving) cell.wish = meanOf(anchorsOf(cell, side), "order");
     moving.sort((a, b) => b.wish - a.wish || b.order - a.order);
-    row.forEach((cell, place) => { if (anchorsOf(cell, side).length) row[place] = moving.pop(); });
+    row.forEach((cell, place) => {
+      if (anchorsOf(cell, side).length) row[place] = moving.pop();
+    });
     number(row);
   });
 }
@@ -102,24 +113,28 @@ function placeRow(row, wishOf) {
   let offset = 0;
   row.forEach((cell, place) => {
     const left = row[place - 1];
-    if (left) offset += (left.width + cell.width) / 2 + (left.width || cell.width ? boxGap : laneGap);
+    if (left)
+      offset += (left.width + cell.width) / 2 + (left.width || cell.width ? boxGap : laneGap);
     cell.offset = offset;
     const { x, weight } = wishOf(cell);
     const block = { first: place, end: place + 1, weight, x: x - offset };
     while (blocks.length && blocks.at(-1).x > block.x) {
       const before = blocks.pop();
-      block.x = (block.x * block.weight + before.x * before.weight) / (block.weight + before.weight);
+      block.x =
+        (block.x * block.weight + before.x * before.weight) / (block.weight + before.weight);
       block.weight += before.weight;
       block.first = before.first;
     }
     blocks.push(block);
   });
-  for (const { first, end, x } of blocks) for (const cell of row.slice(first, end)) cell.x = x + cell.offset;
+  for (const { first, end, x } of blocks)
+    for (const cell of row.slice(first, end)) cell.x = x + cell.offset;
 }
 
 // The longest path, which is drawn straight so that a deep model does not drift sideways.
 function spineOf(boxes) {
-  const deepest = (some) => some.reduce((best, each) => each.depth > best.depth ? each : best, some[0]);
+  const deepest = (some) =>
+    some.reduce((best, each) => (each.depth > best.depth ? each : best), some[0]);
   const spine = new Set();
   for (let next = deepest(boxes); next; next = deepest(next.sources)) spine.add(next);
   return spine;
@@ -128,16 +143,18 @@ function spineOf(boxes) {
 function placeRows(rows, spine) {
   const weights = { free: 0.01, box: 1, lane: 8, spine: 1e6 };
   for (const row of rows) placeRow(row, () => ({ x: 0, weight: weights.box }));
-  sweep(rows, placingSweeps, (row, side) => placeRow(row, (cell) => {
-    if (spine.has(cell)) return { x: 0, weight: weights.spine };
-    const anchors = anchorsOf(cell, side);
-    if (anchors.length === 0) return { x: cell.x, weight: weights.free };
-    const along = anchors.find((anchor) => anchor.width === 0);
-    if (cell.width === 0 && along) return { x: along.x, weight: weights.lane };
-    const boxes = anchors.filter((anchor) => anchor.width > 0);
-    const x = meanOf(boxes.length ? boxes : anchors, "x");
-    return { x, weight: cell.above.length && cell.width ? weights.box : weights.free };
-  }));
+  sweep(rows, placingSweeps, (row, side) =>
+    placeRow(row, (cell) => {
+      if (spine.has(cell)) return { x: 0, weight: weights.spine };
+      const anchors = anchorsOf(cell, side);
+      if (anchors.length === 0) return { x: cell.x, weight: weights.free };
+      const along = anchors.find((anchor) => anchor.width === 0);
+      if (cell.width === 0 && along) return { x: along.x, weight: weights.lane };
+      const boxes = anchors.filter((anchor) => anchor.width > 0);
+      const x = meanOf(boxes.length ? boxes : anchors, "x");
+      return { x, weight: cell.above.length && cell.width ? weights.box : weights.free };
+    }),
+  );
 }
 
 // Gives each box, which has a width, the x of its middle and the y of its top.
@@ -158,7 +175,7 @@ function layOut(boxes) {
 
 function nearest(boxes, { x, y }) {
   const distance = (each) => Math.hypot(each.x - x, each.y - y);
-  return boxes.reduce((best, each) => distance(each) < distance(best) ? each : best, boxes[0]);
+  return boxes.reduce((best, each) => (distance(each) < distance(best) ? each : best), boxes[0]);
 }
 
 function boundsOf(cells) {

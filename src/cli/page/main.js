@@ -6,7 +6,9 @@ function onSearch(change, go) {
   const input = byId("search");
   input.addEventListener("input", () => {
     const words = input.value.toLowerCase().split(/\s+/).filter(Boolean);
-    change(words.length ? (text) => words.every((word) => text.toLowerCase().includes(word)) : undefined);
+    change(
+      words.length ? (text) => words.every((word) => text.toLowerCase().includes(word)) : undefined,
+    );
   });
   input.addEventListener("keydown", ({ key, shiftKey }) => {
     if (key === "Enter") go?.(shiftKey ? -1 : 1);
@@ -23,7 +25,9 @@ function onSearch(change, go) {
 function followTheme() {
   const { dataset } = document.documentElement;
   const system = matchMedia("(prefers-color-scheme: dark)");
-  const use = (dark) => { dataset.theme = dark ? "dark" : "light"; };
+  const use = (dark) => {
+    dataset.theme = dark ? "dark" : "light";
+  };
   use(system.matches);
   system.addEventListener("change", () => use(system.matches));
   byId("theme").addEventListener("click", () => use(dataset.theme === "light"));

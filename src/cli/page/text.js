@@ -48,7 +48,7 @@ function scaled(amount, units) {
   for (; amount >= 999.5 && unit + 1 < units.length; unit++) amount /= 1000;
   return `${Number(amount.toPrecision(3))} ${units[unit]}`;
 }
-const timeText = (microseconds) => scaled(microseconds, ["µs", "ms", "s"]);
+const timeText = (microseconds) => scaled(1000 * microseconds, ["ns", "µs", "ms", "s"]);
 const bytesText = (bytes) => scaled(bytes, ["B", "kB", "MB", "GB", "TB"]);
 
 const sum = (numbers) => numbers.reduce((total, number) => total + number, 0);

@@ -7,12 +7,19 @@ function box(shown, sources, more = {}) {
 
 function boxesFor(subjects) {
   const boxes = new Map();
-  for (const each of subjects) boxes.set(each, box(each, each.sources.map((source) => boxes.get(source))));
+  for (const each of subjects)
+    boxes.set(
+      each,
+      box(
+        each,
+        each.sources.map((source) => boxes.get(source)),
+      ),
+    );
   return [...boxes.values()];
 }
 
 // A composite's first source is how it is computed, and the others are what it was given.
-const operandsOf = (node) => node.op === "composite" ? node.sources.slice(1) : node.sources;
+const operandsOf = (node) => (node.op === "composite" ? node.sources.slice(1) : node.sources);
 
 function nodesUnder(roots, next) {
   const found = new Set(roots);
@@ -23,7 +30,20 @@ function nodesUnder(roots, next) {
 // The nodes that spell out a composite.
 function insideOf(composite, outside) {
   const isInside = (node) => !outside.has(node);
-  return [...nodesUnder(composite.sources.slice(0, 1).filter(isInside), (node) => node.sources.filter(isInside))];
+  return [
+    ...nodesUnder(composite.sources.slice(0, 1).filter(isInside), (node) =>
+      node.sources.filter(isInside),
+    ),
+  ];
+}
+
+// As "mul 2" or "sub(1, ·)". `numbers` has the text of each operand that is a constant.
+function titleWith({ title, family }, numbers) {
+  if (family !== "elementwise" || !numbers.some(Boolean)) return title;
+  const shown = numbers.map((text) => text?.replace(/(\.0*\d{4})\d+/, "$1…") ?? "·");
+  return numbers.length === 2 && !numbers[0]
+    ? `${title} ${shown[1]}`
+    : `${title}(${shown.join(", ")})`;
 }
 
 // The graph as its author thinks of it: without reshapes, numbers and the insides of composites.
@@ -42,12 +62,15 @@ function outlineBoxes() {
     if (node.op === "const") numberOf.set(node, node.value);
     const sources = operands.map((operand) => boxOf.get(operand)).filter(Boolean);
     if (sources.length === 0 && !node.role && node.op !== "param" && node.op !== "iota") continue;
-    const numbers = node.family === "elementwise" ? operands.map((operand) => numberOf.get(operand)) : [];
-    const known = numbers.filter(Boolean).map((text) => Number(Number(text).toPrecision(4)) || text);
-    boxes.push(box(node, sources, {
-      title: [node.title, ...known].join(" "),
-      hidden: node.op === "composite" ? insideOf(node, kept) : [],
-    }));
+    boxes.push(
+      box(node, sources, {
+        title: titleWith(
+          node,
+          operands.map((operand) => numberOf.get(operand)),
+        ),
+        hidden: node.op === "composite" ? insideOf(node, kept) : [],
+      }),
+    );
     boxOf.set(node, boxes.at(-1));
   }
   return boxes;
@@ -59,7 +82,10 @@ function shareOutTime(boxes, boxOf) {
     const holder = [kernel, ...kernel.leading].map((each) => boxOf.get(each)).find(Boolean);
     if (holder) holder.share = (holder.share ?? 0) + kernel.share;
   }
-  const most = boxes.reduce((greatest, each) => Math.max(greatest, each.share ?? 0), Number.MIN_VALUE);
+  const most = boxes.reduce(
+    (greatest, each) => Math.max(greatest, each.share ?? 0),
+    Number.MIN_VALUE,
+  );
   for (const each of boxes) each.heat = (each.share ?? 0) / most;
 }
 
@@ -90,8 +116,16 @@ class View {
 }
 
 const views = [
-  nodes.length && new View("Graph", "Without reshapes, numbers and the insides of functions such as softmax", outlineBoxes),
-  nodes.length && new View("All nodes", "Every node of the graph", () => boxesFor([...nodes, ...results])),
-  kernels.length && new View("Kernels", "Each kernel below those whose results it reads", () => boxesFor(kernels)),
-  operators.length && new View("ONNX", "The operators as the file has them", () => boxesFor(operators)),
+  nodes.length &&
+    new View(
+      "Graph",
+      "Without reshapes, numbers and the insides of functions such as softmax",
+      outlineBoxes,
+    ),
+  nodes.length &&
+    new View("All nodes", "Every node of the graph", () => boxesFor([...nodes, ...results])),
+  kernels.length &&
+    new View("Kernels", "Each kernel below those whose results it reads", () => boxesFor(kernels)),
+  operators.length &&
+    new View("ONNX", "The operators as the file has them", () => boxesFor(operators)),
 ].filter(Boolean);
