@@ -60,6 +60,8 @@ if(TG_BUILD_LLVM)
   target_include_directories(tg-llvm PRIVATE src)
   target_link_libraries(tg-llvm PRIVATE tg_llvm_library Threads::Threads)
   tg_set_up_shared_object(tg-llvm)
+  # For src/device/llvm/statics.cpp, which must run before the constructors of LLVM.
+  target_link_options(tg-llvm PRIVATE LINKER:-z,initfirst)
   add_dependencies(tg tg-llvm)
 endif()
 

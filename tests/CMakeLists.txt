@@ -56,6 +56,16 @@ if(TARGET tg-mpi)
   target_link_libraries(mpi_lifetime PRIVATE MPI::MPI_C)
 endif()
 
+target_compile_definitions(guest_test_exit_threads PRIVATE
+  TG_LLVM_LIBRARY="$<$<TARGET_EXISTS:tg-llvm>:$<TARGET_FILE:tg_llvm_library>>")
+
+# Not linked with libtg, which it opens itself.
+add_executable(guest_dlopen_host guest/dlopen_host.c)
+target_include_directories(guest_dlopen_host PRIVATE ${PROJECT_SOURCE_DIR}/include)
+target_link_libraries(guest_dlopen_host PRIVATE tg_sanitizers tg_cmocka ${CMAKE_DL_LIBS})
+add_dependencies(guest_dlopen_host tg)
+add_test(NAME guest/dlopen_host COMMAND guest_dlopen_host $<TARGET_FILE:tg>)
+
 target_sources(scale_test_growth PRIVATE scale/graphs.c scale/growth.c scale/huge.c scale/lists.c)
 add_dependencies(cli_test_command tg-cli)
 

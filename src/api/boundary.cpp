@@ -117,7 +117,7 @@ UserData::~UserData() {
   if (release_ == nullptr) return;
   when_unlocked([user = user_, release = release_] {
     const CallbackScope scope;
-    release(user);
+    call_host(release, user);
   });
 }
 

@@ -6,6 +6,7 @@
 #include <span>
 
 #include "api/objects.h"
+#include "base/visit.h"
 
 namespace tg::api {
 
@@ -108,6 +109,7 @@ void hand_out(std::span<tg_tensor*> handles, const Produce& produce) {
 template <class C, class Body>
 C* make(const char* operation, const Body& body) noexcept {
   try {
+    const Visit visit;
     const Undo undo;
     return handle_for<C>(body());
   } catch (...) {
@@ -119,6 +121,7 @@ C* make(const char* operation, const Body& body) noexcept {
 template <class Body>
 tg_error* attempt(const char* operation, const Body& body) noexcept {
   try {
+    const Visit visit;
     body();
     return nullptr;
   } catch (...) {
@@ -130,6 +133,7 @@ tg_error* attempt(const char* operation, const Body& body) noexcept {
 template <class T, class Body>
 T ask(T otherwise, const Body& body) noexcept {
   try {
+    const Visit visit;
     return body();
   } catch (...) {
     return otherwise;

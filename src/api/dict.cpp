@@ -110,6 +110,7 @@ tg_error* tg_dict_set(tg_dict* dict, const char* name, void* handle) {
 
 void* tg_dict_get(tg_dict* dict, const char* name) {
   try {
+    const tg::Visit visit;
     return make_handle(get(dict)->get(not_null(name, "name")));
   } catch (...) {
     return handle_for_exception("dict_get");

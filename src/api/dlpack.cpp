@@ -38,23 +38,28 @@ struct Export {
   DLManagedTensorVersioned managed = {};
 };
 
+void end_export(DLManagedTensorVersioned* managed) {
+  if (is_torn()) return;
+  const Visit visit;
+  delete static_cast<Export*>(managed->owner);
+}
+
 DLManagedTensorVersioned* exported(Loan lent) {
   auto* whole = new Export{std::move(lent)};
   Loan& loan = whole->loan;
-  whole->managed = {
-      .major = dlpack::major_version,
-      .minor = 0,
-      .owner = whole,
-      .deleter = [](DLManagedTensorVersioned* self) { delete static_cast<Export*>(self->owner); },
-      .flags = loan.readonly ? dlpack::read_only : 0,
-      .array = {.data = loan.first,
-                .device_type = dlpack::cpu,
-                .device_id = 0,
-                .ndim = static_cast<int32_t>(loan.shape.size()),
-                .element = element_for(loan.dtype),
-                .shape = loan.shape.data(),
-                .strides = loan.strides.data(),
-                .byte_offset = 0}};
+  whole->managed = {.major = dlpack::major_version,
+                    .minor = 0,
+                    .owner = whole,
+                    .deleter = end_export,
+                    .flags = loan.readonly ? dlpack::read_only : 0,
+                    .array = {.data = loan.first,
+                              .device_type = dlpack::cpu,
+                              .device_id = 0,
+                              .ndim = static_cast<int32_t>(loan.shape.size()),
+                              .element = element_for(loan.dtype),
+                              .shape = loan.shape.data(),
+                              .strides = loan.strides.data(),
+                              .byte_offset = 0}};
   return &whole->managed;
 }
 

@@ -62,6 +62,7 @@ SafetensorsMetadata metadata_in(const Dict& dict) {
 template <class Body>
 void* make_any(const char* operation, const Body& body) noexcept {
   try {
+    const Visit visit;
     return make_handle(body());
   } catch (...) {
     return handle_for_exception(operation);
@@ -113,12 +114,12 @@ tg_error* tg_save_stream(void* handle, Write write, WriteBuffer write_buffer, vo
         .apart_from = static_cast<uint64_t>(parsed.bytes("out_of_band", default_out_of_band))};
     sink.write = [&](std::span<const std::byte> bytes) {
       const CallbackScope scope;
-      pass_on(write(user, bytes.data(), bytes.size()), Code::Argument);
+      pass_on(call_host(write, user, bytes.data(), bytes.size()), Code::Argument);
     };
     if (write_buffer != nullptr) {
       sink.write_apart = [&](size_t index, std::span<const std::byte> bytes) {
         const CallbackScope scope;
-        pass_on(write_buffer(user, index, bytes.data(), bytes.size()), Code::Argument);
+        pass_on(call_host(write_buffer, user, index, bytes.data(), bytes.size()), Code::Argument);
       };
     }
     format::write_container(contents_of(object, parsed), sink);
@@ -162,12 +163,12 @@ void* tg_load_stream(tg_device* device, Read read, ReadBuffer read_buffer, void*
     format::Source source;
     source.read = [&](std::span<std::byte> out) {
       const CallbackScope scope;
-      pass_on(read(user, out.data(), out.size()), Code::Argument);
+      pass_on(call_host(read, user, out.data(), out.size()), Code::Argument);
     };
     if (read_buffer != nullptr) {
       source.read_apart = [&](size_t index, std::span<std::byte> out) {
         const CallbackScope scope;
-        pass_on(read_buffer(user, index, out.data(), out.size()), Code::Argument);
+        pass_on(call_host(read_buffer, user, index, out.data(), out.size()), Code::Argument);
       };
     }
     return from_table(format::load(std::move(source), onto, format::load_options(options)));

@@ -1,11 +1,14 @@
 #include "api/handle.h"
 
+#include <pthread.h>
+
 #include <mutex>
 #include <new>
 #include <stdexcept>
 
 #include "base/lock.h"
 #include "base/recycle.h"
+#include "base/visit.h"
 
 namespace tg::api {
 namespace {
@@ -45,11 +48,15 @@ thread_local Scope* innermost = nullptr;
 // Guards every scope's list, since another thread may release a handle that is in one.
 std::mutex scopes_mutex;
 
-// Made ahead, so that running out of memory can be reported without any.
-Handle* const out_of_memory =
-    new Handle{.references = INT64_MAX / 2,
-               .object = std::make_shared<Object>(
-                   HandleKind::Error, std::make_shared<Error>(Code::Memory, "out of memory"))};
+Handle* lasting_error(Code code, const char* message) {
+  return new Handle{.references = INT64_MAX / 2,
+                    .object = std::make_shared<Object>(HandleKind::Error,
+                                                       std::make_shared<Error>(code, message))};
+}
+
+// Made ahead, so that these can be reported with no memory and no lock.
+Handle* const out_of_memory = lasting_error(Code::Memory, "out of memory");
+Handle* const torn_process = lasting_error(Code::Unsupported, torn_message);
 
 void unlink(Handle& handle, Scope& scope) {
   (handle.newer != nullptr ? handle.newer->older : scope.newest) = handle.older;
@@ -82,6 +89,18 @@ void* enter_scope(Handle* handle) {
 void* error_handle(Code code, const char* operation, const char* message) {
   return make_handle(std::make_shared<Object>(
       HandleKind::Error, std::make_shared<Error>(code, concat(operation, ": ", message))));
+}
+
+void end_open_scopes() {
+  if (innermost == nullptr || is_torn()) return;
+  const Visit visit;
+  while (innermost != nullptr) end_scope();
+}
+
+void end_scopes_with_the_thread() {
+  static pthread_key_t key;
+  static const bool has_key = pthread_key_create(&key, [](void*) { end_open_scopes(); }) == 0;
+  if (has_key) pthread_setspecific(key, &key);
 }
 
 }  // namespace
@@ -123,7 +142,8 @@ void retain(void* handle) noexcept {
 }
 
 void release(void* pointer) noexcept {
-  if (peek(pointer) == nullptr) return;
+  if (peek(pointer) == nullptr || is_torn()) return;
+  const Visit visit;
   auto* handle = static_cast<Handle*>(pointer);
   bool last = false;
   if (handle->scope == nullptr) {
@@ -139,7 +159,9 @@ void release(void* pointer) noexcept {
 }
 
 void* handle_for_exception(const char* operation) noexcept {
+  if (is_torn()) return torn_process;
   try {
+    const Visit visit;
     try {
       throw;
     } catch (const PassedError& passed) {
@@ -160,7 +182,10 @@ void* handle_for_exception(const char* operation) noexcept {
   }
 }
 
-void begin_scope() { innermost = new Scope{innermost}; }
+void begin_scope() {
+  if (innermost == nullptr) end_scopes_with_the_thread();
+  innermost = new Scope{innermost};
+}
 
 void end_scope() {
   if (innermost == nullptr) fail(Code::Argument, "this thread has no open scope");
@@ -181,7 +206,7 @@ void end_scope() {
 CallbackScope::CallbackScope() : outer_(std::exchange(innermost, nullptr)) {}
 
 CallbackScope::~CallbackScope() {
-  while (innermost != nullptr) end_scope();
+  end_open_scopes();
   innermost = outer_;
 }
 

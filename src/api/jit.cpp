@@ -32,7 +32,8 @@ NamedTensors call_with_arrays(ArrayFunction function, void* user, const Tensors&
   Owned<tg_tensor> inputs(arguments.size());
   Owned<tg_tensor> outputs(count);
   hand_out(inputs.handles, [&] { return arguments; });
-  pass_on(function(user, inputs.handles.data(), arguments.size(), outputs.handles.data(), count),
+  pass_on(call_host(function, user, inputs.handles.data(), arguments.size(), outputs.handles.data(),
+                    count),
           Code::Jit);
   NamedTensors results;
   for (size_t i = 0; i < count; ++i) {
@@ -51,7 +52,7 @@ NamedTensors call_with_dicts(DictFunction function, void* user, const NamedTenso
   Owned<tg_dict> dicts(2);
   dicts.handles[0] = handle_for<tg_dict>(dict_of(arguments));
   dicts.handles[1] = handle_for<tg_dict>(std::make_shared<Dict>());
-  pass_on(function(user, dicts.handles[0], dicts.handles[1]), Code::Jit);
+  pass_on(call_host(function, user, dicts.handles[0], dicts.handles[1]), Code::Jit);
   return tensors_in(*get(dicts.handles[1]), Code::Jit);
 }
 

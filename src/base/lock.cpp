@@ -43,13 +43,10 @@ class ReleaseQueue {
 
 }  // namespace
 
-Lock::Lock(std::recursive_mutex& mutex) : mutex_(mutex) {
-  mutex_.lock();
-  ++locks_held;
-}
+Lock::Lock(std::recursive_mutex& mutex) : hold_(std::in_place, mutex) { ++locks_held; }
 
 Lock::~Lock() {
-  mutex_.unlock();
+  hold_.reset();
   if (--locks_held > 0 || postponed == nullptr) return;
   const std::unique_ptr<std::vector<std::function<void()>>> actions(
       std::exchange(postponed, nullptr));

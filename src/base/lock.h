@@ -4,6 +4,9 @@
 #include <functional>
 #include <memory>
 #include <mutex>
+#include <optional>
+
+#include "base/visit.h"
 
 namespace tg {
 
@@ -15,7 +18,7 @@ class Lock {
   Lock& operator=(const Lock&) = delete;
 
  private:
-  std::recursive_mutex& mutex_;
+  std::optional<Hold> hold_;
 };
 
 // Runs `action` now, or else when this thread gives up its last Lock.

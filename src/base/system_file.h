@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include <cerrno>
 #include <string>
 
 namespace tg {
@@ -21,7 +22,7 @@ inline std::string read_system_file(const std::string& path) {
   if (file.descriptor < 0) return text;
   char block[1024];
   ssize_t size = 0;
-  while ((size = read(file.descriptor, block, sizeof block)) > 0) {
+  while ((size = TEMP_FAILURE_RETRY(read(file.descriptor, block, sizeof block))) > 0) {
     text.append(block, static_cast<size_t>(size));
   }
   return text;

@@ -2,17 +2,19 @@
 #pragma once
 
 #include <pthread.h>
+#include <sys/prctl.h>
 
 #include <csignal>
 #include <cstddef>
 #include <optional>
+#include <string_view>
 
 namespace tg {
 
 // A joinable thread, or nothing if the system refuses one. It blocks every signal from its first
 // instruction, so that the host's handlers run only on the host's threads.
-inline std::optional<pthread_t> start_thread(const char* name, size_t stack_bytes,
-                                             void* (*body)(void*), void* argument) {
+inline std::optional<pthread_t> start_thread(size_t stack_bytes, void* (*body)(void*),
+                                             void* argument) {
   pthread_attr_t attributes;
   if (pthread_attr_init(&attributes) != 0) return std::nullopt;
   pthread_attr_setstacksize(&attributes, stack_bytes);
@@ -27,8 +29,19 @@ inline std::optional<pthread_t> start_thread(const char* name, size_t stack_byte
   pthread_attr_destroy(&attributes);
 
   if (error != 0) return std::nullopt;
-  pthread_setname_np(thread, name);
   return thread;
+}
+
+constexpr const char* worker_thread_name = "tg-worker";
+// A driver's threads inherit it from the one that starts them.
+constexpr const char* compiler_thread_name = "tg-compiler";
+
+inline void name_this_thread(const char* name) { prctl(PR_SET_NAME, name); }
+
+inline bool is_compiler_thread() {
+  char name[16] = {};
+  prctl(PR_GET_NAME, name);
+  return std::string_view(name) == compiler_thread_name;
 }
 
 }  // namespace tg

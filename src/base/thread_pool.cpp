@@ -7,7 +7,6 @@
 
 #include <algorithm>
 #include <atomic>
-#include <cfenv>
 #include <chrono>
 #include <climits>
 #include <vector>
@@ -18,6 +17,7 @@
 
 #include "base/checked.h"
 #include "base/thread.h"
+#include "base/visit.h"
 
 namespace tg {
 namespace {
@@ -38,23 +38,12 @@ constexpr size_t worker_stack_bytes = size_t{1} << 20;
 // Processors fetch cache lines in pairs.
 constexpr size_t false_sharing_bytes = 128;
 
-// The floating-point mode is the rounding direction and the treatment of subnormal numbers.
 #if defined(__x86_64__)
 void pause_cpu() { _mm_pause(); }
-uint64_t float_mode() { return (_mm_getcsr() & ~_MM_EXCEPT_MASK) | _MM_MASK_MASK; }
-void set_float_mode(uint64_t mode) { _mm_setcsr(static_cast<unsigned>(mode)); }
 #elif defined(__aarch64__)
 void pause_cpu() { asm volatile("isb"); }
-uint64_t float_mode() {
-  uint64_t mode = 0;
-  asm volatile("mrs %0, fpcr" : "=r"(mode));
-  return mode;
-}
-void set_float_mode(uint64_t mode) { asm volatile("msr fpcr, %0" : : "r"(mode)); }
 #else
 void pause_cpu() {}
-uint64_t float_mode() { return static_cast<uint64_t>(std::fegetround()); }
-void set_float_mode(uint64_t mode) { std::fesetround(static_cast<int>(mode)); }
 #endif
 
 // Sleeping uses futexes directly: unlike a mutex, they leave nothing locked in a forked child.
@@ -82,14 +71,6 @@ bool spin_until(Condition condition) {
     if (waited > spin_time) return false;
     if (waited > exclusive_spin_time) sched_yield();
   }
-}
-
-// Not 0, and different in a forked child from what it was in any of its ancestors.
-std::atomic<uint32_t> process_generation{1};
-
-void watch_for_forks() {
-  static pthread_once_t once = PTHREAD_ONCE_INIT;
-  pthread_once(&once, [] { pthread_atfork(nullptr, nullptr, [] { ++process_generation; }); });
 }
 
 struct Chunk {
@@ -133,7 +114,6 @@ struct ThreadPool::State {
   Job job = nullptr;
   void* data = nullptr;
   int64_t count = 0;
-  uint64_t mode = 0;
   int team = 1;  // the threads that are running, with the caller
 
   alignas(false_sharing_bytes) std::atomic<int64_t> next_chunk{0};
@@ -152,7 +132,7 @@ struct ThreadPool::State {
     for (Worker& worker : workers) {
       worker.state = this;
       worker.index = team;
-      const auto thread = start_thread("tg-worker", worker_stack_bytes, worker_main, &worker);
+      const auto thread = start_thread(worker_stack_bytes, worker_main, &worker);
       if (!thread) break;
       worker.thread = *thread;
       ++team;
@@ -167,6 +147,7 @@ struct ThreadPool::State {
   }
 
   static void* worker_main(void* argument) {
+    name_this_thread(worker_thread_name);
     const Worker& worker = *static_cast<Worker*>(argument);
     State& state = *worker.state;
     for (uint32_t seen = 0;;) {
@@ -188,10 +169,7 @@ struct ThreadPool::State {
 
   // A worker that comes late finds the job closed, and nobody has waited for it.
   void help(int worker) {
-    if ((members.fetch_add(1) & job_open) != 0) {
-      if (float_mode() != mode) set_float_mode(mode);
-      run_chunks(worker, next_chunk++);
-    }
+    if ((members.fetch_add(1) & job_open) != 0) run_chunks(worker, next_chunk++);
     if (members.fetch_sub(1) == (caller_asleep | 1)) wake(members, 1);
   }
 
@@ -222,12 +200,11 @@ struct ThreadPool::State {
 };
 
 ThreadPool::ThreadPool(int threads) : state_(std::make_unique<State>()) {
-  watch_for_forks();
   state_->workers.resize(std::max(threads, 1) - 1);
 }
 
 ThreadPool::~ThreadPool() {
-  if (state_->workers_generation == process_generation) state_->stop_workers();
+  if (state_->workers_generation == process_generation()) state_->stop_workers();
 }
 
 int ThreadPool::threads() const { return static_cast<int>(state_->workers.size()) + 1; }
@@ -235,7 +212,7 @@ int ThreadPool::threads() const { return static_cast<int>(state_->workers.size()
 void ThreadPool::run(int64_t count, Job job, void* data) {
   if (count <= 0) return;
   State& state = *state_;
-  const uint32_t generation = process_generation;
+  const uint32_t generation = process_generation();
   if (count == 1 || state.workers.empty() || state.claim.exchange(generation) == generation) {
     job(data, 0, count, 0);
     return;
@@ -244,7 +221,6 @@ void ThreadPool::run(int64_t count, Job job, void* data) {
   state.job = job;
   state.data = data;
   state.count = count;
-  state.mode = float_mode();
   state.lead();
   state.claim.store(0, std::memory_order_release);
 }

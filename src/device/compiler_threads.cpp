@@ -1,8 +1,9 @@
 #include "device/compiler_threads.h"
 
+#include <sys/mman.h>
+
 #include <algorithm>
 #include <atomic>
-#include <cfenv>
 #include <exception>
 #include <vector>
 
@@ -14,8 +15,16 @@ namespace {
 
 // LLVM recurses over long chains of instructions. Only the pages that it touches cost memory.
 constexpr size_t compiler_stack_bytes = size_t{32} << 20;
+// Several times what compiling a usual kernel takes.
+constexpr size_t compiler_heap_bytes = size_t{32} << 20;
 
 }  // namespace
+
+bool has_address_space(size_t bytes) {
+  void* trial = mmap(nullptr, bytes, PROT_READ | PROT_WRITE,
+                     MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
+  return trial != MAP_FAILED && munmap(trial, bytes) == 0;
+}
 
 void run_on_compiler_threads(size_t count, int threads, const std::function<void(size_t)>& step) {
   struct Queue {
@@ -26,8 +35,7 @@ void run_on_compiler_threads(size_t count, int threads, const std::function<void
 
   const auto drain = [](void* argument) -> void* {
     Queue& shared = *static_cast<Queue*>(argument);
-    // LLVM folds some constants with the processor's own arithmetic.
-    std::fesetenv(FE_DFL_ENV);
+    name_this_thread(compiler_thread_name);
     for (size_t i = 0; (i = shared.next++) < shared.errors.size();) {
       try {
         shared.step(i);
@@ -42,8 +50,8 @@ void run_on_compiler_threads(size_t count, int threads, const std::function<void
   const size_t wanted = std::min<size_t>(count, std::max(threads, 1));
   std::vector<pthread_t> started;
   started.reserve(wanted);
-  while (started.size() < wanted) {
-    const auto thread = start_thread("tg-compiler", compiler_stack_bytes, drain, &queue);
+  while (started.size() < wanted && has_address_space(compiler_stack_bytes + compiler_heap_bytes)) {
+    const auto thread = start_thread(compiler_stack_bytes, drain, &queue);
     if (!thread) break;
     started.push_back(*thread);
   }

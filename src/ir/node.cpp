@@ -1,7 +1,5 @@
 #include "ir/node.h"
 
-#include <pthread.h>
-
 #include <algorithm>
 #include <array>
 #include <memory>
@@ -38,17 +36,7 @@ using Table = std::array<Shard, shard_count>;
 
 // Never destroyed, since other threads may still release nodes while the process exits.
 Table& table() {
-  static Table* const shards = [] {
-    const auto lock_all = [] {
-      for (Shard& shard : table()) shard.mutex.lock();
-    };
-    const auto unlock_all = [] {
-      for (Shard& shard : table()) shard.mutex.unlock();
-    };
-    auto* fresh = new Table;
-    pthread_atfork(lock_all, unlock_all, unlock_all);
-    return fresh;
-  }();
+  static Table* const shards = new Table;
   return *shards;
 }
 

@@ -89,7 +89,7 @@ Jit::Jit(std::shared_ptr<const Graph> graph, const char* options)
 void Jit::set_dynamic(DynamicAxis axis) {
   check_variable(axis.name, axis.range);
   if (axis.range.min < 0) fail(Code::Argument, "the size of an axis can't be ", axis.range.min);
-  const std::lock_guard calling(calling_);
+  const Hold calling(calling_);
   const std::lock_guard lock(mutex_);
   if (graph_ || !replays_.empty()) fail(Code::Jit, "the JIT has captured already");
   for (const DynamicAxis& other : dynamic_) {
@@ -107,7 +107,7 @@ void Jit::set_dynamic(DynamicAxis axis) {
 
 void Jit::reset() {
   if (!callee_) fail(Code::Jit, "a loaded JIT has no function to capture again");
-  const std::lock_guard calling(calling_);
+  const Hold calling(calling_);
   plain_calls_ = 0;
   Replays dropped;
   const std::lock_guard lock(mutex_);
@@ -175,7 +175,7 @@ NamedTensors Jit::invoke(const Request& request, const Tensors& arguments) {
 }
 
 void Jit::call_plainly(const Request& request) {
-  const std::lock_guard calling(calling_);
+  const Hold calling(calling_);
   forget_captures_that_keep();
   NamedTensors outputs;
   std::vector<std::weak_ptr<Slot>> touched;
@@ -253,8 +253,8 @@ bool Jit::repeat_last_call(const ReplayCall& call, size_t outputs) {
 
 Verdict Jit::run_replay(Replay& replay, const ReplayCall& call) {
   // A plain call may be writing the same tensors.
-  std::unique_lock turn(calling_, std::defer_lock);
-  if (replay.writes()) turn.lock();
+  std::optional<Hold> turn;
+  if (replay.writes()) turn.emplace(calling_);
   const Verdict verdict = replay.run(call);
   const std::optional<bool>& mode = replay.recording().mode_left;
   if (verdict == Verdict::Done && mode) context_->set_training(*mode);
@@ -359,7 +359,7 @@ void Jit::dispatch(const Request& request) {
   if (!context_->jit_enabled()) return call_plainly(request);
 
   if (likeliest && try_replay(likeliest, request, signature)) return;
-  const std::lock_guard calling(calling_);
+  const Hold calling(calling_);
   for (const std::shared_ptr<Replay>& replay : replays()) {
     if (try_replay(replay, request, signature)) return;
   }

@@ -1,5 +1,7 @@
 #include "runtime/context.h"
 
+#include <malloc.h>
+
 #include <algorithm>
 #include <charconv>
 #include <cstdio>
@@ -85,6 +87,8 @@ std::vector<const Processor*> Context::processors() const {
 
 void Context::trim() {
   for (const Processor* processor : processors()) processor->allocator->trim();
+  // Small blocks went back to malloc, which would keep most of their pages.
+  malloc_trim(0);
 }
 
 void Context::set(const char* options) {

@@ -9,7 +9,6 @@
 #include <algorithm>
 #include <atomic>
 #include <cerrno>
-#include <cfenv>
 #include <csignal>
 #include <ctime>
 #include <filesystem>
@@ -163,21 +162,6 @@ void only_workers_block_signals(void**) {
   assert_true(blocked[0] == 0 && blocked[1] == 3 && blocked[2] == 3);
 }
 
-void workers_round_as_the_caller_does(void**) {
-  ThreadPool pool(3);
-  for (const int mode : {FE_UPWARD, FE_TONEAREST, FE_UPWARD}) {
-    float sums[3] = {};
-    std::fesetround(mode);
-    const bool ran = on_every_thread(pool, [&](int worker) {
-      const volatile float tiny = 1e-20F;
-      sums[worker] = 1 + tiny;
-    });
-    std::fesetround(FE_TONEAREST);
-    assert_true(ran);
-    for (const float sum : sums) assert_int_equal(sum > 1, mode == FE_UPWARD);
-  }
-}
-
 void a_child_forked_during_a_job_gets_workers_of_its_own(void**) {
 #ifdef __SANITIZE_THREAD__
   print_message("GCC's ThreadSanitizer can't follow new threads in the child of such a fork\n");
@@ -292,7 +276,6 @@ int main() {
       cmocka_unit_test(many_threads_may_call_at_once),
       cmocka_unit_test(a_job_may_run_another),
       cmocka_unit_test(only_workers_block_signals),
-      cmocka_unit_test(workers_round_as_the_caller_does),
       cmocka_unit_test(a_child_forked_during_a_job_gets_workers_of_its_own),
       cmocka_unit_test(threads_that_fail_to_start_are_done_without),
       cmocka_unit_test(the_affinity_mask_limits_the_cpus),

@@ -11,10 +11,19 @@
 namespace tg {
 namespace {
 
+// LLVM and the libraries that it needs take about 150 MiB.
+constexpr size_t loading_bytes = size_t{256} << 20;
+
+const void* load_plugin() {
+  if (!has_address_space(loading_bytes))
+    fail(Code::Memory, "out of memory for loading the compiler");
+  return open_plugin({plugin::file_name, plugin::table_name, plugin::version, "the compiler",
+                      "LLVM's shared library"});
+}
+
 // A failure is not remembered, so that a plugin installed later is found.
 const plugin::Table& plugin_table() {
-  static const void* table = open_plugin({plugin::file_name, plugin::table_name, plugin::version,
-                                          "the compiler", "LLVM's shared library"});
+  static const void* table = load_plugin();
   return *static_cast<const plugin::Table*>(table);
 }
 

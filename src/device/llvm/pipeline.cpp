@@ -47,25 +47,36 @@ llvm::FunctionPassManager passes_for(const llvm::Function& function) {
   return passes;
 }
 
-}  // namespace
+struct Optimizer {
+  explicit Optimizer(llvm::TargetMachine& machine) : builder(&machine) {}
 
-void optimize(llvm::Module& module, llvm::TargetMachine& machine) {
+  void run(llvm::Module& module, const llvm::Function& kernel) {
+    builder.registerLoopAnalyses(loops);
+    builder.registerFunctionAnalyses(functions);
+    builder.registerCGSCCAnalyses(call_graphs);
+    builder.registerModuleAnalyses(modules);
+    builder.crossRegisterProxies(loops, functions, call_graphs, modules);
+    passes.addPass(llvm::createModuleToFunctionPassAdaptor(passes_for(kernel)));
+    passes.run(module, modules);
+  }
+
   llvm::LoopAnalysisManager loops;
   llvm::FunctionAnalysisManager functions;
   llvm::CGSCCAnalysisManager call_graphs;
   llvm::ModuleAnalysisManager modules;
-  llvm::PassBuilder builder(&machine);
-  builder.registerLoopAnalyses(loops);
-  builder.registerFunctionAnalyses(functions);
-  builder.registerCGSCCAnalyses(call_graphs);
-  builder.registerModuleAnalyses(modules);
-  builder.crossRegisterProxies(loops, functions, call_graphs, modules);
+  llvm::PassBuilder builder;
+  llvm::ModulePassManager passes;
+};
 
+}  // namespace
+
+void optimize(llvm::Module& module, llvm::TargetMachine& machine) {
   // The kernel comes first; the other functions are declarations of intrinsics.
   llvm::Function& kernel = *module.begin();
-  llvm::ModulePassManager passes;
-  passes.addPass(llvm::createModuleToFunctionPassAdaptor(passes_for(kernel)));
-  passes.run(module, modules);
+  // Passes that an exception has interrupted are not safe to destroy.
+  auto* optimizer = new Optimizer(machine);
+  optimizer->run(module, kernel);
+  delete optimizer;
   pin_masked_loads(kernel, machine);
 }
 
@@ -82,7 +93,7 @@ std::string emit(llvm::Module& module, llvm::TargetMachine& machine, Output outp
   if (machine.addPassesToEmitFile(*passes, stream, nullptr, form)) {
     fail(Code::Internal, "LLVM cannot emit code for this target");
   }
-  // Passes that an exception has interrupted are not safe to destroy.
+  // As in optimize, an exception abandons them.
   llvm::legacy::PassManager* running = passes.release();
   running->run(module);
   // This also flushes the last of a listing.

@@ -7,24 +7,32 @@
 #include <llvm/Support/ErrorHandling.h>
 #include <llvm/Support/raw_ostream.h>
 
+#include <atomic>
 #include <cstdlib>
 #include <cstring>
 #include <new>
 #include <stdexcept>
 
+#include "base/backoff.h"
 #include "base/error.h"
 #include "device/llvm/check.h"
 #include "device/llvm/link.h"
 #include "device/llvm/machine.h"
 #include "device/llvm/pipeline.h"
+#include "device/llvm/statics.h"
 #include "device/llvm/translate.h"
 
 namespace tg::plugin {
 namespace {
 
-thread_local bool compiling = false;
+// Bounds the wait in a forked child, which may count a compilation whose thread it lacks.
+constexpr double longest_exit_wait_seconds = 10;
 
-// LLVM ends the process if one of these handlers returns. They are shared with any other user of
+thread_local bool compiling = false;
+std::atomic<int> compilations = 0;  // that are running
+std::atomic<bool> exiting = false;
+
+// LLVM ends the process if one of these handlers returns. They are shared with any later user of
 // the same libLLVM, whose errors take their usual course.
 void on_fatal_error(void*, const char* reason, bool) {
   if (compiling) throw std::runtime_error(reason);
@@ -36,10 +44,23 @@ void on_failed_allocation(void*, const char*, bool) {
   std::abort();
 }
 
+// Runs just before exit() destroys the host's LLVM.
+void stop_compiling() {
+  exiting = true;
+  const Backoff backoff;
+  while (compilations > 0 && backoff.seconds() < longest_exit_wait_seconds) backoff.pause();
+}
+
 void set_up_llvm() {
+  keep_statics_of_this_thread();
   [[maybe_unused]] static const bool done = [] {
-    llvm::install_fatal_error_handler(on_fatal_error);
-    llvm::install_bad_alloc_error_handler(on_failed_allocation);
+    // Handlers can't be read back, so those of a host's LLVM would be lost.
+    if (owns_llvm()) {
+      llvm::install_fatal_error_handler(on_fatal_error);
+      llvm::install_bad_alloc_error_handler(on_failed_allocation);
+    } else {
+      std::atexit(stop_compiling);
+    }
     register_targets();
     return true;
   }();
@@ -81,6 +102,7 @@ class Compilation {
 };
 
 Product produce(const Request& request) {
+  if (exiting) fail(Code::Internal, "the process is exiting");
   set_up_llvm();
   auto compilation = std::make_unique<Compilation>(request);
   try {
@@ -108,6 +130,7 @@ Status compile(const Request* request, Reply* reply) {
   *reply = {};
   Status status = Status::OutOfMemory;
   compiling = true;
+  ++compilations;
   try {
     const Product product = produce(*request);
     status = answer(*reply, Status::Ok, product.bytes, product.entry);
@@ -116,6 +139,7 @@ Status compile(const Request* request, Reply* reply) {
   } catch (const std::exception& error) {
     status = answer(*reply, Status::Failed, error.what());
   }
+  --compilations;
   compiling = false;
   return status;
 }
