@@ -347,4 +347,11 @@ TEST(an_error_keeps_its_code_and_a_copy_of_its_message) {
   assert_string_equal(tg_error_message(NULL), "");
 }
 
+TEST(an_index_out_of_range_is_told_from_the_other_checks) {
+  tg_tensor* rows = tg_embedding(I32(1, 7), counting(SHAPE(7, 2)));
+  assert_error(tg_realize(&rows, 1), TG_ERR_ARGUMENT, "out of range for an axis of size 7");
+  tg_tensor* loss = tg_cross_entropy(counting(SHAPE(1, 3)), I32(3), NULL);
+  assert_error(tg_realize(&loss, 1), TG_ERR_ARGUMENT, "label");
+}
+
 int main(void) { return run_all_tests(); }

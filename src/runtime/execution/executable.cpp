@@ -8,6 +8,7 @@
 #include "ir/interpreter.h"
 #include "ir/print.h"
 #include "ir/sym.h"
+#include "ir/traverse.h"
 #include "ir/variable.h"
 #include "ir/verify.h"
 #include "runtime/execution/gpu_run.h"
@@ -42,13 +43,29 @@ size_t most_arguments(std::span<const Step> steps) {
   return most;
 }
 
+// A kernel reports only that a check failed. Where all are of indices, that is enough to say which.
+std::string failure_in(const Function& function) {
+  std::vector<std::string> sizes;
+  for (const Node& node : topological_order(roots_of(function.outputs))) {
+    if (node.op() == Op::Checked) return failed_check;
+    if (node.op() != Op::Gather && node.op() != Op::Scatter) continue;
+    std::string size = concat(node.source(0).shape()[node.arg(0)]);
+    if (std::ranges::count(sizes, size) == 0) sizes.push_back(std::move(size));
+  }
+  if (sizes.empty()) return failed_check;
+  return concat("an index is out of range for ",
+                sizes.size() == 1 ? "an axis of size " : "one of the axes of sizes ", join(sizes));
+}
+
 // The arenas and scratch memory of one run, and the steps run in them. All is allocated first,
 // since a step may overwrite an input.
 class Run {
  public:
-  Run(Context& context, const Schedule& schedule, const Arguments& arguments,
-      std::span<const Step> steps, std::span<const ProgramPtr> programs, LaunchHistories* launches)
+  Run(Context& context, const Function& function, const Schedule& schedule,
+      const Arguments& arguments, std::span<const Step> steps, std::span<const ProgramPtr> programs,
+      LaunchHistories* launches)
       : context_(context),
+        function_(function),
         arguments_(arguments),
         steps_(steps),
         programs_(programs),
@@ -106,7 +123,7 @@ class Run {
       report_run(context_, program.name, {{}, step.buffers[0].device, start, taken, index}, step,
                  args, arguments_.scalars);
     }
-    if (!in_range) fail(Code::Argument, failed_check);
+    if (!in_range) fail(Code::Argument, failure_in(function_));
   }
 
   bool launch(const Step& step, const Program& program, std::span<const int64_t> args) {
@@ -146,6 +163,7 @@ class Run {
   }
 
   Context& context_;
+  const Function& function_;
   const Arguments& arguments_;
   std::span<const Step> steps_;
   std::span<const ProgramPtr> programs_;
@@ -247,13 +265,15 @@ void Executable::run(Context& context, const Arguments& arguments) {
                      exchanger_for(context));
   }
   compile(context);
-  Run(context, schedule_, arguments, schedule_.steps, programs_, launches_.get()).run();
+  Run(context, function_, schedule_, arguments, schedule_.steps, programs_, launches_.get()).run();
 }
 
 void Executable::run_prologue(Context& context, const Arguments& arguments) {
   guard_.check(arguments.scalars);
   compile(context);
-  Run(context, schedule_, arguments, schedule_.prologue, prologue_, prologue_launches_.get()).run();
+  Run(context, function_, schedule_, arguments, schedule_.prologue, prologue_,
+      prologue_launches_.get())
+      .run();
 }
 
 std::shared_ptr<Executable> executable_for(Context& context, Function function) {
