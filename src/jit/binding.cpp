@@ -1,6 +1,7 @@
 #include "jit/binding.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/lock.h"
 #include "jit/sealing.h"
@@ -266,13 +267,16 @@ bool Binding::gradient_would_leave() const {
   return leads_further(reached, wanted, false) || leads_further(reached_by_backward, wanted, true);
 }
 
-LineagePtr Binding::lineage_of(std::span<const int> ancestors) const {
+LineagePtr Binding::lineage_of(std::span<const int> ancestors, bool returned) const {
   std::shared_ptr<Lineage> lineage = jit_lineage(ancestors.size());
   Values with_history;  // which they may share, so it is walked once for all
   for (const int place : ancestors) {
     if (place == absent) continue;
     const Bound& bound = bound_[place];
     const ValuePtr& ancestor = bound.value ? bound.value : bound.slot->value();
+    // A value that a replay or an optimizer wrote has not yet been told that its tensor is marked.
+    lineage->marked |= returned && bound.slot != nullptr && bound.slot->marks > 0 &&
+                       !recording_.places[place].written;
     if (!ancestor->inputs.empty() || ancestor->lineage) {
       with_history.push_back(ancestor);
     } else if (is_float(ancestor->type.dtype)) {
@@ -287,13 +291,14 @@ void Binding::note_ancestry() {
   LineagePtr of_all;
   auto next = lineages_.begin();
   for (const auto& [type, ancestors] : recording_.results) {
+    const bool returned = std::cmp_less(next - lineages_.begin(), recording_.returned);
     LineagePtr& lineage = *next++;
     if (ancestors.empty() || !is_float(type.dtype)) {
       lineage = nullptr;
     } else if (ancestors[0] != every_input) {
-      lineage = lineage_of(ancestors);
+      lineage = lineage_of(ancestors, returned);
     } else {
-      if (!of_all) of_all = lineage_of(places_of_inputs(recording_));
+      if (!of_all) of_all = lineage_of(places_of_inputs(recording_), false);
       lineage = of_all;
     }
   }

@@ -26,6 +26,21 @@ TEST(a_gradient_follows_a_lazy_argument_to_an_unmarked_tensor) {
   for (int i = 0; i < 4; i++) assert_values(CALL(jit, times(weight, 3)), 6, 12);
 }
 
+JIT_FUNCTION(scale_by_user) {
+  out[0] = tg_mul(in[0], user);
+  return NULL;
+}
+
+TEST(a_weight_that_was_updated_since_the_capture_is_not_left_out_of_a_gradient) {
+  tg_tensor *weight = F32(1, 2), *x = F32(3, 4), *other = marked(F32(5, 6));
+  tg_optimizer* optimizer = tg_sgd(&weight, 1, 0.5, NULL);
+  tg_jit* jit = jit_of(scale_by_user, weight, "warmup=0");
+  CALL(jit, x);
+  assert_ok(tg_set_grad(weight, F32(1, 1)));
+  assert_ok(tg_optimizer_step(optimizer));
+  assert_error(tg_backward(sum_all(tg_mul(CALL(jit, x), other))), TG_ERR_JIT, "history");
+}
+
 JIT_FUNCTION(keep_sum) {
   tg_tensor** kept = user;
   tg_release(*kept);
