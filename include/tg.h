@@ -200,12 +200,12 @@ tg_error *tg_set_random_state(tg_context *context, tg_tensor *state);
 int64_t tg_counter(tg_context *context, const char *name);
 
 /* The device "CPU", "CL" (OpenCL) or "CUDA", each also with a number, from "CPU:0", which is "CPU",
- * to "CPU:63". `name` may be NULL, for the context's default. If this machine lacks the device or its
- * driver, the error says so. A GPU's memory is its own: tg_wrap, tg_data_pointer and DLPack refuse
- * it. */
+ * to "CPU:63". `name` may be NULL, for the context's default. If this machine lacks the device or
+ * its driver, the error says so. A GPU's memory is its own: tg_wrap, tg_data_pointer and DLPack
+ * refuse it. */
 tg_device *tg_device_get(tg_context *context, const char *name);
-/* The devices of this machine, by name. It loads the drivers that are installed. "CPU:1" to "CPU:63"
- * are the same processor again, and are left out. */
+/* The devices of this machine, by name. It loads the drivers that are installed. "CPU:1" to
+ * "CPU:63" are the same processor again, and are left out. */
 tg_dict *tg_devices(tg_context *context);
 /* The device's name, which lives as long as the handle; NULL for an error handle. */
 const char *tg_device_name(tg_device *device);
@@ -1305,8 +1305,8 @@ tg_blob *tg_target_code(tg_target *target, tg_program *program, const char *opti
  *     be given.
  *   rules: {"rules": [{"pattern", "replacement", "when", "file", "line"}]} */
 tg_blob *tg_describe(void *handle, const char *options);
-/* The graph of a tensor, a graph, a JIT that has captured, a schedule or a program, as text. Computes
- * nothing. The JSON, which docs/view.md gives in full, is
+/* The graph of a tensor, a graph, a JIT that has captured, a schedule or a program, as text.
+ * Computes nothing. The JSON, which docs/view.md gives in full, is
  *   {"nodes": [{"op", "dtype", "shape", "sources"}], "inputs", "state", "outputs", "updates",
  *     "variables": [{"name", "min", "max", "value"}], "kernels": [{"name", "nodes", "sources"}]}
  * Each distinct node stands once, after its sources, which are indices. Operations have lower-case
@@ -1325,8 +1325,8 @@ tg_error *tg_profile_begin(tg_context *context, const char *options);
 /* Stops recording, and gives the kernels as a Chrome trace, which is JSON text:
  *   {"traceEvents": [{"name", "cat", "ph", "ts", "dur", "pid", "tid", "args": {"device",
  *     "operations", "bytes", "index"}}], "otherData": {"dropped"}}
- * Times are in microseconds. "index" is the kernel's place in its schedule, or -1 for one that a JIT
- * runs only when weights have changed. Refuses if the context is not recording. */
+ * Times are in microseconds. "index" is the kernel's place in its schedule, or -1 for one that a
+ * JIT runs only when weights have changed. Refuses if the context is not recording. */
 tg_blob *tg_profile_end(tg_context *context);
 
 /* ---- Files ----

@@ -39,7 +39,7 @@ void describe_interface(const Json& into, const Recording& recording, const Name
 
 void describe_state(const Json& into, const State& state) {
   const Json list = into.add_array("state");
-  for (const auto& [name, slot, written] : state) {
+  for (const auto& [name, slot, written, tensor] : state) {
     const Lock lock(slot->context->graph_mutex);
     if (!slot->value()) continue;
     add_tensor(list, name, slot->value()->type).add_integer("written", written ? 1 : 0);

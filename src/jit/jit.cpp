@@ -6,6 +6,7 @@
 #include "base/lock.h"
 #include "base/options.h"
 #include "ir/variable.h"
+#include "jit/as_graph.h"
 #include "jit/capture.h"
 #include "jit/sealing.h"
 #include "runtime/create.h"
@@ -174,6 +175,16 @@ NamedTensors Jit::invoke(const Request& request, const Tensors& arguments) {
   return outputs;
 }
 
+NamedTensors Jit::invoke_as_graph(const Request& request) {
+  const Replays known = replays();
+  std::vector<const Recording*> recordings;
+  for (const std::shared_ptr<Replay>& replay : known) recordings.push_back(&replay->recording());
+  NamedTensors outputs =
+      apply_as_graph(context_, recordings, loaded_state_, {input_names(), request.arguments});
+  check_output_count(request.outputs, outputs.tensors.size());
+  return outputs;
+}
+
 void Jit::call_plainly(const Request& request) {
   const Hold calling(calling_);
   forget_captures_that_keep();
@@ -195,7 +206,7 @@ void Jit::call_nested(const Request& request, const CallFrame& outer) {
   if (outer.recorder() != nullptr && (strict_ || outer.strict())) {
     fail(Code::Jit, "a JIT was called inside another JIT's capture, which strict=1 refuses");
   }
-  NamedTensors outputs = invoke(request, request.arguments);
+  NamedTensors outputs = callee_ ? invoke(request, request.arguments) : invoke_as_graph(request);
   for (TensorPtr& output : outputs.tensors) {
     output = Tensor::make(context_, copy_of(output->value()));
   }
@@ -349,11 +360,11 @@ void Jit::dispatch(const Request& request) {
     if (request.arguments[i]->context() == context_) continue;
     fail(Code::Device, "argument ", i, " belongs to another context than the JIT");
   }
-  if (!callee_) return call_loaded(request);
   if (const CallFrame* outer = CallFrame::innermost(*context_);
       outer != nullptr && !outer->paused()) {
     return call_nested(request, *outer);
   }
+  if (!callee_) return call_loaded(request);
   if (strict_) check_strictly(request.arguments);
   const Signature signature = signature_for(request.arguments);
   if (!context_->jit_enabled()) return call_plainly(request);

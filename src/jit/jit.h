@@ -49,6 +49,7 @@ class Jit {
   Replays replays() const;
   void dispatch(const Request& request);
   NamedTensors invoke(const Request& request, const Tensors& arguments);
+  NamedTensors invoke_as_graph(const Request& request);
   void call_plainly(const Request& request);
   void call_nested(const Request& request, const CallFrame& outer);
   void call_loaded(const Request& request);

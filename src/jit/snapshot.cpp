@@ -46,6 +46,11 @@ Jit::Jit(Snapshot snapshot)
   input_names_ = names_or_numbers(snapshot.input_names, "input",
                                   snapshot.captures.at(0).recording.arguments.size());
   state_names_.restore(loaded_state_);
+  for (StateEntry& entry : loaded_state_) {
+    if (entry.slot->holds_gradient) continue;
+    const Lock lock(context_->graph_mutex);
+    entry.tensor = std::make_shared<Tensor>(entry.slot, entry.slot->value()->type.device);
+  }
   for (auto& [recording, code, unused] : snapshot.captures) {
     recording.output_names = names_or_numbers(recording.output_names, "output", recording.returned);
     replays_.push_back(std::make_shared<Replay>(context_, std::move(recording), options_,
@@ -76,6 +81,9 @@ State Jit::state() const {
   const std::lock_guard lock(mutex_);
   if (replays_.empty()) fail(Code::Jit, "the JIT has captured nothing yet");
   State state = state_of(state_names_, replays_);
+  std::unordered_map<const Slot*, TensorPtr> given_out;
+  for (const StateEntry& entry : loaded_state_) given_out[entry.slot.get()] = entry.tensor;
+  for (StateEntry& entry : state) entry.tensor = given_out[entry.slot.get()];
   if (random_) state.push_back({random_state_name, random_, true});
   return state;
 }
@@ -115,11 +123,6 @@ Snapshot Jit::snapshot() const {
 }
 
 void Jit::call_loaded(const Request& request) {
-  if (const CallFrame* outer = CallFrame::innermost(*context_);
-      outer != nullptr && !outer->paused()) {
-    fail(Code::Jit, "a loaded JIT has no function, so it can't be a part of another JIT's: load a ",
-         "graph for that");
-  }
   if (strict_) check_strictly(request.arguments);
   const Names names = input_names();
   std::string mismatch;

@@ -84,11 +84,11 @@ State StateNames::state_of(std::span<const Recording* const> recordings) const {
 NamedTensors live_tensors(const State& state) {
   NamedTensors named;
   std::unordered_map<const Slot*, Tensor*> owners;
-  for (const auto& [name, slot, written] : state) {
+  for (const auto& [name, slot, written, tensor] : state) {
     const Lock lock(slot->context->graph_mutex);
     const ValuePtr& value = slot->value();
     if (!slot->holds_gradient) {
-      named.tensors.push_back(std::make_shared<Tensor>(slot, value->type.device));
+      named.tensors.push_back(tensor ? tensor : std::make_shared<Tensor>(slot, value->type.device));
       owners[slot.get()] = named.tensors.back().get();
     } else {
       const auto owner = owners.find(slot->gradient_of.lock().get());

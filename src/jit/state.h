@@ -13,6 +13,8 @@ struct StateEntry {
   std::string name;
   SlotPtr slot;
   bool written = false;
+  // The one tensor over the slot that a loaded JIT gives out, so that it can see that one's mark.
+  TensorPtr tensor = nullptr;
 };
 using State = std::vector<StateEntry>;
 

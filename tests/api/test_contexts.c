@@ -79,14 +79,14 @@ TEST(the_library_has_the_version_of_its_header) {
 TEST(the_random_stream_resumes_from_a_checkpoint_in_any_context) {
   assert_ok(tg_seed(context, UINT64_MAX));
   tg_rand(cpu, TG_FLOAT32, SHAPE(4));
-  tg_tensor* state = tg_random_state(context);
+  tg_tensor* place = tg_random_state(context);
   tg_tensor* next = tg_rand(cpu, TG_FLOAT32, SHAPE(4));
-  assert_values(state, -1, 1);
-  assert_ok(tg_set_random_state(context, state));
+  assert_values(place, -1, 1);
+  assert_ok(tg_set_random_state(context, place));
   assert_same(tg_rand(cpu, TG_FLOAT32, SHAPE(4)), next);
 
   use_context(NULL);
-  assert_ok(tg_set_random_state(context, state));
+  assert_ok(tg_set_random_state(context, place));
   assert_array(tg_rand(cpu, TG_FLOAT32, SHAPE(4)), values_of(next), 4, 0);
 }
 
@@ -101,9 +101,9 @@ TEST(a_bad_random_state_is_refused) {
   assert_error(tg_set_random_state(context, I32(0, 0)), TG_ERR_DTYPE, "int64");
   assert_error(tg_set_random_state(context, VECTOR(TG_INT64, 0, 0, 0)), TG_ERR_SHAPE, "(3)");
   assert_error(tg_set_random_state(context, VECTOR(TG_INT64, 7, -1)), TG_ERR_ARGUMENT, "draws");
-  tg_tensor* state = VECTOR(TG_INT64, 7, 7);
-  assert_error(CALL_ERROR(jit_of(copy_random_state, NULL, NULL), state), TG_ERR_JIT, "outside");
-  assert_error(CALL_ERROR(jit_of(restore_random_state, NULL, NULL), state), TG_ERR_JIT, "outside");
+  tg_tensor* place = VECTOR(TG_INT64, 7, 7);
+  assert_error(CALL_ERROR(jit_of(copy_random_state, NULL, NULL), place), TG_ERR_JIT, "outside");
+  assert_error(CALL_ERROR(jit_of(restore_random_state, NULL, NULL), place), TG_ERR_JIT, "outside");
   assert_values(tg_random_state(context), 0, 0);
 }
 

@@ -263,7 +263,7 @@ TEST(what_needs_the_function_is_an_error) {
   assert_error(CALL_ERROR(jit, state_of(jit, "state_0")), TG_ERR_JIT, "also state", "no function");
   assert_error(tg_jit_reset(jit), TG_ERR_JIT, "no function");
   assert_error(tg_jit_set_dynamic(jit, 0, 0, "n", 1, 2), TG_ERR_JIT, "captured already");
-  assert_error(CALL_ERROR(jit_of(call_user, jit, NULL), F32(1)), TG_ERR_JIT, "no function");
+  assert_error(CALL_ERROR(jit_of(call_user, frozen, NULL), F32(1)), TG_ERR_JIT, "read a tensor");
   assert_ok(tg_context_set(context, "jit=off"));
   assert_values(CALL(jit, F32(1)), 30);
 }

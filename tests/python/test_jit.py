@@ -319,7 +319,7 @@ def test_settings(capfd):
         GlobalCounters.reset()
         jit(number(0))
         kernels.append(GlobalCounters.kernel_count)
-    assert kernels == [2, 1]
+    assert kernels == [2, 1] and jit.prune and not TinyJit(abs).prune
 
     jit = TinyJit(lambda x: x * 3, beam_log=True)
     with Context(JIT=0):
@@ -337,6 +337,37 @@ def test_a_jit_inside_a_jit():
     assert [outer(number(i)).item() for i in range(3)] == [1, 3, 5]
     k = 3
     assert outer(number(2)).item() == 7
+
+
+def shipped(layer, path):
+    jit = TinyJit(lambda x: layer(x), warmup=0)
+    jit(Tensor([[1.0]]))
+    jit.save(path, layer)
+    return TinyJit.load(path)
+
+
+def test_a_loaded_jit_inside_a_jit_can_be_swapped(tmp_path):
+    layers, x = [nn.Linear(1, 1), nn.Linear(1, 1)], Tensor([[2.0]])
+    model = None
+    outer = TinyJit(lambda x: model(x) + 1)
+    for layer in layers:
+        model = shipped(layer, tmp_path / "model.tg")
+        assert [outer(x).item() for _ in range(4)] == pytest.approx([layer(x).item() + 1] * 4)
+
+
+def test_a_loaded_jit_is_trained_further(tmp_path):
+    model, x = shipped(nn.Linear(1, 1), tmp_path / "model.tg"), Tensor([[2.0]])
+    optimizer = nn.optim.SGD(model.state().values(), lr=0.05)
+
+    @TinyJit
+    def step(x):
+        optimizer.zero_grad()
+        (model(x) - 7).square().sum().backward()
+        optimizer.step()
+
+    for _ in range(30):
+        step(x)
+    assert step.captured and model(x).item() == pytest.approx(7)
 
 
 def test_a_cache_written_at_a_variable_position():

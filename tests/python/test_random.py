@@ -149,6 +149,16 @@ def test_a_seed_repeats_the_draws_with_or_without_a_jit():
     assert len(set(runs[0])) == 4
 
 
+def test_the_stream_goes_back_to_a_saved_place():
+    jit, weights = TinyJit(draws), Tensor([1.0, 2, 3])
+    jit(weights)
+    state, runs = Tensor.random_state(), []
+    for _ in range(2):
+        runs.append([str([x.tolist() for x in jit(weights)]) for _ in range(3)])
+        Tensor.set_random_state(state)
+    assert runs[0] == runs[1]
+
+
 @pytest.mark.parametrize("draw", [Tensor.rand, Tensor.randn, Tensor.uniform, Tensor.randint])
 def test_a_variable_size_gives_the_same_draw(draw):
     fixed = draw(3).tolist()

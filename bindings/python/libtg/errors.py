@@ -98,6 +98,7 @@ def _exception_for(code: int, message: bytes) -> Error:
     text = message.decode(errors="backslashreplace")
     if code == c.TG_ERR_ARGUMENT:
         text = text.replace(" with tg_set_requires_grad ", " with requires_grad_() ")
+        text = text.replace(" call tg_backward ", " call backward() ")
     if code == c.TG_ERR_IO and text.endswith(os.strerror(errno.ENOENT)):
         return MissingFileError(errno.ENOENT, text)
     return _BY_CODE.get(code, Error)(text)

@@ -183,7 +183,7 @@ class TinyJit:
         self._captures.move(key, new_key)
 
     def _surveyed(self) -> list[object]:
-        return [self.fxn]
+        return [self.fxn, self._loaded]
 
     def reset(self) -> None:
         """Forgets every capture, so that the next call warms up again."""
