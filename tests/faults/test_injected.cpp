@@ -26,11 +26,13 @@ namespace {
 
 namespace fs = std::filesystem;
 
+// A sanitizer makes a fork ten times as slow, so then each call fails in only one of its manners.
 #ifdef TG_SANITIZED
-constexpr int64_t usual_sample = 3;
+constexpr bool sanitized = true;
 #else
-constexpr int64_t usual_sample = 15;
+constexpr bool sanitized = false;
 #endif
+constexpr int64_t usual_sample = sanitized ? 6 : 15;
 // One cause often shows in many trials.
 constexpr int64_t most_complaints_per_step = 4;
 
@@ -39,6 +41,8 @@ int64_t setting(const char* name, int64_t otherwise) {
   return text != nullptr ? std::strtoll(text, nullptr, 10) : otherwise;
 }
 
+bool is_full() { return setting("TG_TEST_FULL", 0) != 0; }
+
 // The last allocations come after the step has had its effects, if any do. The others are taken
 // from different sites, or a few busy ones would fill the sample. All that is rarer than operator
 // new is taken too.
@@ -46,7 +50,7 @@ std::vector<int64_t> sample_of(std::span<const Chance> chances, std::mt19937_64&
   const int64_t size = setting("TG_TEST_COUNT", usual_sample);
   std::vector<int64_t> all(chances.size());
   std::iota(all.begin(), all.end(), 0);
-  if (setting("TG_TEST_FULL", 0) != 0 || std::ssize(all) <= size) return all;
+  if (is_full() || std::ssize(all) <= size) return all;
   std::shuffle(all.begin(), all.end() - size / 3, random);
   std::vector<int64_t> sample;
   std::unordered_set<uint64_t> sites;
@@ -71,6 +75,7 @@ struct Tally {
 class Sweep {
  public:
   void through(const Step& step, World& world) {
+    if (is_full()) print_message("%s\n", step.name);
     const Expected expected = rehearse(step, world);
     const std::vector<Chance> all = chances_in(step, world);
     for (const Resource resource : {Resource::Memory, Resource::Io}) {
@@ -106,10 +111,11 @@ class Sweep {
     std::iota(chosen.begin(), chosen.end(), 0);
     if (resource == Resource::Memory) chosen = sample_of(chances, random_);
     for (const int64_t index : chosen) {
-      faults.push_back({resource, index, Manner::Once});
-      faults.push_back({resource, index, Manner::FromThenOn});
-      if (chances[index].may_be_cut) faults.push_back({resource, index, Manner::Interrupted});
-      if (chances[index].moves_bytes) faults.push_back({resource, index, Manner::Short});
+      std::vector manners = {Manner::Once, Manner::FromThenOn};
+      if (chances[index].may_be_cut) manners.push_back(Manner::Interrupted);
+      if (chances[index].moves_bytes) manners.push_back(Manner::Short);
+      if (sanitized && !is_full()) manners = {manners[random_() % manners.size()]};
+      for (const Manner manner : manners) faults.push_back({resource, index, manner});
     }
     return faults;
   }
