@@ -173,7 +173,7 @@ void a_long_chain_is_released_with_no_memory_on_a_small_stack(void**) {
       return nullptr;
     };
     const int64_t before = holdings().blocks;
-    pthread_join(start_thread("release", stack_bytes, release, x).value(), nullptr);
+    pthread_join(start_thread(stack_bytes, release, x).value(), nullptr);
     if (holdings().blocks > before - length) throw std::runtime_error("the chain is still there");
     return "";
   });
