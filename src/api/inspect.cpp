@@ -6,7 +6,7 @@
 #include "format/outline.h"
 #include "ir/variable.h"
 #include "runtime/access.h"
-#include "runtime/execution/gpu_run.h"
+#include "runtime/listing.h"
 
 using namespace tg;
 using namespace tg::api;
@@ -46,41 +46,6 @@ std::string description_of(void* handle) {
            "target, but got ",
            kind);
   }
-}
-
-// For its own device, if `target` is null.
-std::shared_ptr<std::string> code_of(const ProgramView& program, const Target* target,
-                                     const char* options) {
-  enum Form : uint8_t { Loops, Llvm, Assembly, Source, Expression };
-  const size_t form = Options(options, {"form"})
-                          .choice("form", {"loops", "llvm", "assembly", "source", "expression"});
-  Context& context = *program.context;
-  const KernelVariant& variant = program.variant;
-  if (program.name == transfer_name) fail(Code::Unsupported, "a transfer has no code");
-  if (variant.kernel.stores.empty()) {
-    fail(Code::Unsupported, "kernel ", program.name,
-         " has no text: load its file without trust=1, in a context that compiles");
-  }
-  if (form == Expression) return std::make_shared<std::string>(print_kernel(variant.kernel));
-  const Target& own = context.backend(variant.device).target();
-  if (target == nullptr) target = &own;
-  if (target->gpu != own.gpu) {
-    fail(Code::Unsupported, "kernel ", program.name, " was scheduled for ",
-         device_name(variant.device), ", and the target is of another kind of device");
-  }
-  if (form == Loops) {
-    const bool vectorize = context.settings().optimisations.vectorize;
-    return std::make_shared<std::string>(print_loop_tree(
-        generate(variant.kernel, {*target, vectorize, variant.tuning}).instructions));
-  }
-  // LLVM ends the process over a processor that it can't build for, and a file may name any.
-  if (*target != own) fail(Code::Unsupported, "another device's target has only form=loops");
-  if (form == (own.gpu ? Llvm : Source) ||
-      (form == Assembly && own.gpu && own.gpu->dialect == Dialect::OpenCl)) {
-    fail(Code::Unsupported, "the kernels of ", device_name(variant.device),
-         " have no such form: try form=", own.gpu ? "source" : "llvm");
-  }
-  return std::make_shared<std::string>(listing_of(context, variant, form == Assembly));
 }
 
 }  // namespace
@@ -125,7 +90,9 @@ tg_error* tg_program_run(tg_program* program, tg_tensor* const* inputs, size_t n
 }
 
 tg_blob* tg_program_code(tg_program* program, const char* options) {
-  return make<tg_blob>("program_code", [&] { return code_of(*get(program), nullptr, options); });
+  return make<tg_blob>("program_code", [&] {
+    return std::make_shared<std::string>(code_of(*get(program), nullptr, options));
+  });
 }
 
 tg_blob* tg_describe(void* handle, const char* options) {
@@ -155,7 +122,7 @@ tg_target* tg_device_target(tg_device* device) {
 tg_blob* tg_target_code(tg_target* target, tg_program* program, const char* options) {
   return make<tg_blob>("target_code", [&] {
     const std::shared_ptr<Target> known = get(target);
-    return code_of(*get(program), known.get(), options);
+    return std::make_shared<std::string>(code_of(*get(program), known.get(), options));
   });
 }
 

@@ -41,6 +41,25 @@ Nodes later_strips(const Nest& nest, const Node& lane) {
   return later;
 }
 
+// Takes one of a reduction's axes out of its nest, if the terms are best computed in vectors.
+std::optional<VectorLoop> take_vector_axis(Nest& nest, const CodegenOptions& options) {
+  const Node axis = options.vectorize ? choose_reduce_vector(nest, options.target) : Node();
+  if (!axis) return std::nullopt;
+  VectorLoop vectors(axis, choose_lanes(nest, axis, true, options), reduce_lane_id);
+  std::erase(nest.axes, axis);
+  nest.roots = substitute(nest.roots, {{axis, vectors.position().node()}});
+  return vectors;
+}
+
+bool needs_float64(const Node& loop, const Nest& nest, const std::optional<VectorLoop>& vectors) {
+  // Adding up a vector's lanes in pairs rounds about this many times more.
+  constexpr double roundings_across_lanes = 4;
+  if (operation_of(loop) != Op::Add || loop.dtype() != DType::Float32) return false;
+  const double steps = vectors && vectors->step ? points_of(std::span(&vectors->step, 1)) : 1;
+  return points_of(nest.axes) * steps + (vectors ? roundings_across_lanes : 0) >
+         (is_product_loop(loop) ? longest_narrow_products : longest_narrow_sum);
+}
+
 }  // namespace
 
 Reg Emitter::emit_loop(const Node& node) {
@@ -51,21 +70,12 @@ Reg Emitter::emit_loop(const Node& node) {
   tidy_axes(nest, first_reduce_id);
 
   // If the results are not a vector already, the terms can be.
-  std::optional<VectorLoop> vectors;
-  if (!is_vector(node) && options_.vectorize) {
-    if (const Node axis = choose_reduce_vector(nest, options_.target)) {
-      vectors.emplace(axis, choose_lanes(nest, axis, true, options_), reduce_lane_id);
-      std::erase(nest.axes, axis);
-      nest.roots = substitute(nest.roots, {{axis, vectors->position().node()}});
-    }
-  }
+  const std::optional<VectorLoop> vectors =
+      is_vector(node) ? std::nullopt : take_vector_axis(nest, options_);
   const int own_lanes = vectors ? vectors->lanes() : 1;
   const int lanes = is_vector(node) ? lanes_.count : own_lanes;
-  const double steps = vectors && vectors->step ? points_of(std::span(&vectors->step, 1)) : 1;
   const bool multiplies = is_product_loop(node);
-  const bool wide = op == Op::Add && node.dtype() == DType::Float32 &&
-                    points_of(nest.axes) * steps + (vectors ? 4 : 0) >
-                        (multiplies ? longest_narrow_products : longest_narrow_sum);
+  const bool wide = needs_float64(node, nest, vectors);
   const DType dtype = wide ? DType::Float64 : node.dtype();
 
   const Reg total = code_.variable(code_.constant(identity_of(op, dtype), lanes));

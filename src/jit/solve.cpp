@@ -51,6 +51,37 @@ std::string ranges_in(const ArgumentType& argument) {
   return text;
 }
 
+std::string refusal(const Signature& signature, const Tensors& arguments, const Names& names,
+                    size_t i) {
+  const ArgumentType& wanted = signature.arguments[i];
+  const std::optional<Sym> size = wanted.size ? size_in(arguments[i]) : std::nullopt;
+  return concat(
+      "argument ", i, i < names.size() ? concat(" (\"", names[i], "\")") : "", " is ",
+      size ? concat(evaluate(*size, {})) : concat(arguments[i]->type()), ", but the JIT takes ",
+      wanted.size ? concat("the size ", *wanted.size) : concat(wanted.type), ranges_in(wanted));
+}
+
+// False if no values of the variables could make the argument fit.
+bool add_equations(std::vector<Equation>& equations, size_t i, const ArgumentType& expected,
+                   const TensorPtr& argument) {
+  const auto& [wanted, size] = expected;
+  const Type given = argument->type();
+  if (size) {
+    const std::optional<Sym> value = size_in(argument);
+    if (!value) return false;
+    equations.push_back({i, *size, *value});
+    return true;
+  }
+  if (given.dtype != wanted.dtype || given.weak != wanted.weak || given.device != wanted.device ||
+      given.shape.size() != wanted.shape.size()) {
+    return false;
+  }
+  for (size_t axis = 0; axis < given.shape.size(); ++axis) {
+    equations.push_back({i, wanted.shape[axis], given.shape[axis]});
+  }
+  return true;
+}
+
 }  // namespace
 
 std::string solve(Signature& signature, const Tensors& arguments, const Names& names) {
@@ -58,30 +89,10 @@ std::string solve(Signature& signature, const Tensors& arguments, const Names& n
     return concat("the call has ", arguments.size(), " arguments, but the JIT takes ",
                   signature.arguments.size());
   }
-  const auto refusal = [&](size_t i) {
-    const ArgumentType& wanted = signature.arguments[i];
-    const std::optional<Sym> size = wanted.size ? size_in(arguments[i]) : std::nullopt;
-    return concat(
-        "argument ", i, i < names.size() ? concat(" (\"", names[i], "\")") : "", " is ",
-        size ? concat(evaluate(*size, {})) : concat(arguments[i]->type()), ", but the JIT takes ",
-        wanted.size ? concat("the size ", *wanted.size) : concat(wanted.type), ranges_in(wanted));
-  };
   std::vector<Equation> equations;
   for (size_t i = 0; i < arguments.size(); ++i) {
-    const auto& [wanted, size] = signature.arguments[i];
-    const Type given = arguments[i]->type();
-    if (size) {
-      const std::optional<Sym> value = size_in(arguments[i]);
-      if (!value) return refusal(i);
-      equations.push_back({i, *size, *value});
-      continue;
-    }
-    if (given.dtype != wanted.dtype || given.weak != wanted.weak || given.device != wanted.device ||
-        given.shape.size() != wanted.shape.size()) {
-      return refusal(i);
-    }
-    for (size_t axis = 0; axis < given.shape.size(); ++axis) {
-      equations.push_back({i, wanted.shape[axis], given.shape[axis]});
+    if (!add_equations(equations, i, signature.arguments[i], arguments[i])) {
+      return refusal(signature, arguments, names, i);
     }
   }
   for (const Equation& equation : equations) {
@@ -110,7 +121,7 @@ std::string solve(Signature& signature, const Tensors& arguments, const Names& n
   for (const auto& [argument, formula, given] : equations) {
     if (!std::ranges::all_of(variables_of(Shape{formula}), in_range) ||
         evaluate(formula, numbers) != evaluate(given, {})) {
-      return refusal(argument);
+      return refusal(signature, arguments, names, argument);
     }
   }
   return "";

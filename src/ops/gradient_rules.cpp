@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "base/error.h"
 #include "ops/collective.h"
 #include "ops/composite.h"
 #include "ops/ops.h"

@@ -1,7 +1,6 @@
 // A running count gives each chosen element its place.
 #include "ops/masks.h"
 
-#include "base/error.h"
 #include "ops/primitives.h"
 #include "ops/promotion.h"
 

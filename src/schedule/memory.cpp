@@ -1,3 +1,4 @@
+// The pass that gives each buffer its memory, and turns stages into the steps of a schedule.
 #include <algorithm>
 #include <map>
 

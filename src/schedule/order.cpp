@@ -1,3 +1,4 @@
+// The pass that orders stages, so that nothing is overwritten before its last reader.
 #include <algorithm>
 #include <numeric>
 #include <queue>

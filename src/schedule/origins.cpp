@@ -12,9 +12,7 @@ namespace {
 
 // For each simplified node, the function's nodes that became it.
 NodeMap<Nodes> originals_of(const Function& function, bool apply_algebra) {
-  Nodes roots;
-  for (const Output& output : function.outputs) roots.push_back(output.node);
-  const Nodes nodes = topological_order(roots);
+  const Nodes nodes = topological_order(roots_of(function.outputs));
   std::vector<Output> each;
   for (const Node& node : nodes) each.push_back({node});
   each = simplify(std::move(each), apply_algebra);

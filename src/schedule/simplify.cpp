@@ -1,3 +1,4 @@
+// The pass that rewrites a graph before it is cut into kernels.
 #include <algorithm>
 
 #include "ir/rules.h"
