@@ -23,6 +23,9 @@ set(CMAKE_RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/bin)
 # Contraction would make constant folding and the interpreter round differently on each CPU. The hot
 # loops are generated at run time, so -O3 would buy only a larger library and a slower build.
 add_compile_options(-Wall -Wextra -ffp-contract=off $<$<CONFIG:Release>:-O2>)
+# libstdc++ 12's stable_sort calls a function that it deprecates, and Clang blames the caller. GCC
+# still reports any use of our own.
+add_compile_options($<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
 
 add_library(tg_sanitizers INTERFACE)
 if(TG_SANITIZE)
