@@ -120,7 +120,8 @@ bool Binding::is_wrapped_view(size_t place) const {
   return is_view(place) && bound_[place].slot->home;
 }
 
-bool Binding::types_are_as_captured() const {
+// The steps that every call takes are inline, which saves a few percent of a small replay.
+inline bool Binding::types_are_as_captured() const {
   const auto fits = [&](const TensorPtr& given, const ArgumentType& wanted) {
     return given->context().get() == &context_ && !given->is_view() &&
            wanted.type.weak == DType::Void && given->slot()->value()->type == wanted.type;
@@ -138,7 +139,7 @@ const SlotPtr& Binding::slot_of(const Place& place) {
   }
 }
 
-bool Binding::still_holds(const Place& place, const Slot& slot) const {
+inline bool Binding::still_holds(const Place& place, const Slot& slot) const {
   if (place.kind == PlaceKind::Argument) {
     return !recording_.differentiates ||
            arguments_[place.argument]->marked() == recording_.marked[place.argument].first;
@@ -150,7 +151,7 @@ bool Binding::still_holds(const Place& place, const Slot& slot) const {
          (!recording_.differentiates || place.marks.value_or(slot.marks) == slot.marks);
 }
 
-Verdict Binding::find_slots() {
+inline Verdict Binding::find_slots() {
   auto next = bound_.begin();
   for (const Place& place : recording_.places) {
     Bound& bound = *next++;
@@ -168,7 +169,7 @@ Verdict Binding::find_slots() {
 }
 
 // The usual case, in which nothing has to be computed or copied first.
-bool Binding::bind_stored_inputs(std::span<std::byte*> inputs) {
+inline bool Binding::bind_stored_inputs(std::span<std::byte*> inputs) {
   auto next = bound_.begin();
   for (const Place& place : recording_.places) {
     Bound& bound = *next++;
@@ -267,7 +268,7 @@ bool Binding::gradient_would_leave() const {
   return leads_further(reached, wanted, false) || leads_further(reached_by_backward, wanted, true);
 }
 
-LineagePtr Binding::lineage_of(std::span<const int> ancestors, bool returned) const {
+inline LineagePtr Binding::lineage_of(std::span<const int> ancestors, bool returned) const {
   std::shared_ptr<Lineage> lineage = jit_lineage(ancestors.size());
   Values with_history;  // which they may share, so it is walked once for all
   for (const int place : ancestors) {
@@ -287,7 +288,7 @@ LineagePtr Binding::lineage_of(std::span<const int> ancestors, bool returned) co
   return lineage;
 }
 
-void Binding::note_ancestry() {
+inline void Binding::note_ancestry() {
   LineagePtr of_all;
   auto next = lineages_.begin();
   for (const auto& [type, ancestors] : recording_.results) {
