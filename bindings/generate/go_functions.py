@@ -178,7 +178,7 @@ def signature(function: model.Function, arguments: dict[str, Argument]) -> str:
 
 
 def documentation(function: model.Function, links: dict[str, str]) -> list[str]:
-    doc = function.doc
+    doc = function.lone_doc
     for parameter in function.parameters:
         quoted = f"`{parameter.name}`"
         if isinstance(parameter, model.Text) and parameter.optional:

@@ -13,9 +13,17 @@ SPELLINGS = {
         *("AdamW", "AllClose", "BatchNorm", "BFloat16", "CPUs", "CrossEntropy", "DType"),
         *("GroupNorm", "HH", "IH", "InstanceNorm", "IO", "IsClose", "IsFinite", "IsInf", "IsNaN"),
         *("IsNegInf", "IsPosInf", "JIT", "LAMB", "LARS", "LayerNorm", "Log1p", "LR", "LSTM", "NaN"),
+        *("IJ", "JSON", "LLVM", "XY"),
         *("LogAddExp", "LogCumSumExp", "LogSigmoid", "LogSumExp"),
-        *("NLL", "NS", "QR", "RMS", "RMSNorm", "SGD", "SVD", "TopK"),
+        *("NLL", "NS", "ONNX", "QR", "RMS", "RMSNorm", "SGD", "SVD", "TopK"),
     )
+}
+# C's prefix stands first, where Go has the verb or the adjective.
+RENAMED = {
+    "tg_group_join": "join_group",
+    "tg_onnx_open": "open_onnx",
+    "tg_onnx_open_bytes": "open_onnx_bytes",
+    "tg_rules_builtin": "builtin_rules",
 }
 # Go's keywords, and the names that a generated function's body needs.
 RESERVED = re.compile(
@@ -26,7 +34,10 @@ RESERVED = re.compile(
 # What C's comments say of memory and counts that Go's callers never see.
 REWORDINGS = {
     r"the token, which may be NULL,": "ctx",
-    r" `token` may be NULL\.": "",
+    r" `token` may be NULL\.": " Cancelling ctx stops it.",
+    r"may change is -2": "may change is [Dynamic]",
+    r"-1 and -2": "-1 and [Dynamic]",
+    r", tg_data_pointer and DLPack refuse": " refuses",
     r"`nbytes`": "The number of bytes",
     r"; NULL (for|if)": r'; "" \1',
     r"an error handle": "one that is closed or has failed",
@@ -70,10 +81,10 @@ def receiver_type(function: model.Function) -> str | None:
 
 
 def function_name(function: model.Function) -> str:
-    name = re.sub(r"(.*)_new$", r"new_\1", function.short_name)
+    name = re.sub(r"(.*)_new$", r"new_\1", RENAMED.get(function.name, function.short_name))
     if receiver := receiver_type(function):
         name = re.sub(r"_(of|get)$", "", name.removeprefix(f"{receiver}_"))
-    return exported(re.sub(r"_cancellable$", "_context", name))
+    return exported(name.removesuffix("_cancellable") + ("_context" if function.token else ""))
 
 
 def qualified_name(function: model.Function) -> str:

@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 import comments
@@ -11,6 +11,7 @@ from common import GenerateError
 from signatures import Signature, Types, split_parameters
 
 COMMENT = r"/\*(?:(?!\*/).)*\*/"
+THE_SAME = re.compile(r"The same(,| (between|for|from|over|with) )")  # as the function before
 ITEM = re.compile(
     rf"""\s*(?:
       /\*\ ----\ (?P<title>[^\n]*?)\ ----(?P<about>(?:(?!\*/).)*)\*/
@@ -88,13 +89,18 @@ class FunctionReader:
     options: dict[str, model.Options] = field(default_factory=dict)  # of the functions so far
 
     def section(self, draft: Draft) -> model.Section:
-        functions = []
+        functions: list[model.Function] = []
         for declaration, comment in draft.declarations:
             match = re.fullmatch(r"(.*?) ?(tg_\w+)\((.*)\)", declaration, re.DOTALL)
             if not match:
                 raise GenerateError(f'"{declaration}" is not a function whose name starts with tg_')
             try:
-                functions.append(self.function(match, comments.read_comment(comment), draft))
+                function = self.function(match, comments.read_comment(comment), draft)
+                if functions and THE_SAME.match(function.doc):
+                    function = replace(
+                        function, same_as=functions[-1].same_as or functions[-1].name
+                    )
+                functions.append(function)
             except GenerateError as error:
                 raise GenerateError(f"{match[2]}: {error}") from None
         return model.Section(draft.title, draft.doc, tuple(functions))

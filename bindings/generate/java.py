@@ -14,7 +14,7 @@ from pathlib import Path
 import java_types
 import model
 from common import NOTICE, ROOT, GenerateError, check_hand_written, sentence
-from java_methods import Method, methods_of, record_name
+from java_methods import Argument, Method, methods_of, record_name, with_defaults
 from java_names import (
     ANY,
     HAND_WRITTEN,
@@ -23,6 +23,7 @@ from java_names import (
     NOT_GENERATED,
     WIDTH,
     Comments,
+    Place,
     block,
     exception_name,
     javadoc,
@@ -33,12 +34,28 @@ from java_names import (
 SOURCES = ROOT / "bindings/java/src/main"
 PARTIAL = SOURCES / "partial"
 OUTPUT = Path("bindings/java/src/generated/java/org/libtg")
-IMPORTS = ("java.nio.file.Path", "java.util.Arrays", "java.util.List", "java.util.Locale")
+IMPORTS = (
+    *("java.io.IOException", "java.io.InputStream", "java.nio.ByteBuffer", "java.nio.file.Path"),
+    *("java.util.Arrays", "java.util.List", "java.util.Locale"),
+)
 IMPORT = re.compile(r"^import (.*);\n", re.MULTILINE)
 
 # As the sections "Models" and "Files" of tg.h have it.
 MODELS = ("Dict", "Graph", "Layer", "Onnx", "Optimizer")
 NEVER_LOADED = ("Device", "Group", "Layer", "Onnx", "Optimizer", "Token")
+
+
+def written_loaders() -> Iterator[Method]:
+    """The signatures of those in src/main/partial/Libtg.java."""
+    device, options = Argument("Device", "device"), Argument("LoadOptions", "options", "null")
+    for source, throws in (
+        (Argument("InputStream", "stream"), "IOException"),
+        (Argument("ByteBuffer", "buffer"), ""),
+    ):
+        arguments = (device, source, options)
+        yield from with_defaults(
+            Method(Place(LIBRARY, "load", True), ANY, arguments, (), "", throws)
+        )
 
 
 def typed_loader(method: Method, owner: str) -> Method:
@@ -56,6 +73,7 @@ def typed_loader(method: Method, owner: str) -> Method:
 def all_methods(api: model.Api, comments: Comments, bound: list[model.Function]) -> list[Method]:
     methods = [method for function in bound for method in methods_of(api, comments, function)]
     loaders = [m for m in methods if m.place.owner == LIBRARY and m.returns == ANY]
+    loaders += written_loaders()
     for owner in (type_name(kind.name) for kind in api.kinds):
         if owner not in NEVER_LOADED:
             methods += [typed_loader(method, owner) for method in loaders]

@@ -36,6 +36,7 @@ class Method:
     arguments: tuple[Argument, ...]
     doc: tuple[str, ...]
     body: str
+    throws: str = ""
 
     @property
     def signature(self) -> tuple[str, ...]:
@@ -47,7 +48,8 @@ class Method:
             declared[-1] = re.sub(r"(?<!byte)\[\]", "...", declared[-1])
         static = "static " if self.place.is_static else ""
         head = f"public {static}{self.returns} {self.place.name}({', '.join(declared)})"
-        return javadoc(*self.doc) + block(head, self.body)
+        throws = f" throws {self.throws}" if self.throws else ""
+        return javadoc(*self.doc) + block(head + throws, self.body)
 
     def forward(self, values: list[str]) -> str:
         """A statement that calls this method and returns what it gives."""
@@ -85,7 +87,8 @@ def argument_of(function: model.Function, parameter: model.Parameter) -> Argumen
         case model.Text(optional=optional):
             return Argument("String", name, "null" if optional else None)
         case model.Options(keys=keys):
-            return Argument(options_name(parameter), name, "null") if keys else None
+            default = None if function.only_sets_options else "null"
+            return Argument(options_name(parameter), name, default) if keys else None
         case model.Bytes(writable=False):
             return Argument("byte[]", name)
     raise unfit(function, f"the parameter `{parameter.name}`", "Java")
@@ -150,15 +153,6 @@ def owned(value: model.Handle | model.Number, pointer: str) -> str:
     )
 
 
-def gives_text(api: model.Api, function: model.Function) -> bool:
-    """Whether its comment, or the one that it leans on, says that its blob is text."""
-    if like := re.match(r"As (tg_\w+)", function.doc):
-        return gives_text(api, api.function(like[1]))
-    if function.doc.startswith("The same"):
-        return gives_text(api, api.functions[api.functions.index(function) - 1])
-    return re.search(r"JSON text|as text", function.doc) is not None
-
-
 def stored_results(function: model.Function) -> tuple[str, str]:
     """The type and the value of what the function stored through pointers."""
     match function.results:
@@ -186,7 +180,7 @@ def ending(api: model.Api, function: model.Function, call: str) -> tuple[str, st
         case model.Status():
             return "void", f"Call.check({call});\n"
         case model.Handle(kind="blob") if place_of(function).owner != "Blob":
-            if gives_text(api, function):
+            if api.gives_text(function):
                 return "String", f"return Text.decode(call.bytes({call}));\n"
             return "byte[]", f"return call.bytes({call});\n"
         case model.Handle() | model.Number() as value:

@@ -61,6 +61,7 @@ SPELLINGS = {"dtype": "DType", "code": "ErrorCode", "io": "File"}
 REWORDINGS = {
     r"; [^.;]* for an error handle\.": ".",
     r"fills `outputs` with": "gives",
+    r", tg_data_pointer and DLPack refuse": " refuses",
     r"-1 and -2 as for tg_dim": "`Tensor.DYNAMIC` if a replay may change it",
     r"the last `count` axes": "the last axes, as many as the list has numbers",
     r"the last count / 2 axes": "the last axes",
@@ -115,6 +116,8 @@ def place_of(function: model.Function) -> Place:
 
     if isinstance(first, model.Handle) and name.endswith("_of"):
         return Place(class_of(first), member_name(name.removesuffix("_of")), False)
+    if isinstance(first, model.Handle) and name == f"{made}_get":
+        return Place(class_of(first), member_name(name.removesuffix("_get")), False)
     takes_its_like = isinstance(first, model.Handle) and first.kind == made
     if made and name.startswith(f"{made}_") and not takes_its_like:
         return Place(type_name(made), within(made), True)
@@ -152,7 +155,11 @@ class Comments:
     def of_function(self, function: model.Function) -> list[str]:
         table = ["<pre>\n" + escape("\n".join(function.table)) + "\n</pre>"]
         epilogue = [self.prose(function.epilogue)]
-        return [self.prose(function.doc), *table[: len(function.table)], *filter(None, epilogue)]
+        return [
+            self.prose(function.lone_doc),
+            *table[: len(function.table)],
+            *filter(None, epilogue),
+        ]
 
 
 def escape(text: str) -> str:

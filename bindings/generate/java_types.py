@@ -22,6 +22,7 @@ OPTION_TYPES = {
     "text": "String",
 }
 ENUM_DOCS = {"dtype": "The type of a tensor's elements.", "code": "The kinds of `TgException`."}
+MAY_GROW = "A later release may add constants, so give a switch over them a default."
 
 
 def real_constants(enum: model.Enum) -> list[model.Constant]:
@@ -37,12 +38,14 @@ def enum_class(comments: Comments, enum: model.Enum, methods: list[str]) -> str:
         for c in real_constants(enum)
     ]
     search = block(f"for ({name} known : values())", "if (known.value == value) return known;\n")
-    refusal = f'throw new UnsupportedException("this jar knows no {enum.name} " + value);\n'
+    unknown = f'throw new UnsupportedException("this jar knows no {enum.name} " + value);\n'
+    if enum.name == "code":  # a later library's error must keep its message
+        unknown = "return INTERNAL;\n"
     members = [
         ",\n".join(constants) + ";\n",
         "final int value;\n",
         block(f"{name}(int value)", "this.value = value;\n"),
-        block(f"static {name} of(int value)", search + refusal),
+        block(f"static {name} of(int value)", search + unknown),
         *methods,
     ]
     if enum.name == "code":
@@ -55,7 +58,7 @@ def enum_class(comments: Comments, enum: model.Enum, methods: list[str]) -> str:
     else:
         members.append(to_string("name().toLowerCase(Locale.ROOT)"))
     doc = f"{ENUM_DOCS.get(enum.name, f'The values of tg_{enum.name}.')} {enum.doc}".strip()
-    return javadoc(comments.prose(doc)) + block(f"public enum {name}", *members)
+    return javadoc(comments.prose(doc), MAY_GROW) + block(f"public enum {name}", *members)
 
 
 def to_string(value: str) -> str:
@@ -83,7 +86,7 @@ def choice_class(option: model.Option) -> str:
         javadoc(f'"{choice}".') + f'{choice.upper().replace("-", "_")}("{choice}")'
         for choice in option.choices
     ]
-    return javadoc(f"The choices for <code>{member_name(option.key)}</code>.") + block(
+    return javadoc(f"The choices for <code>{member_name(option.key)}</code>.", MAY_GROW) + block(
         f"public enum {name}",
         ",\n".join(constants) + ";\n",
         "private final String text;\n",

@@ -157,6 +157,12 @@ class Function:
     parameters: tuple[Parameter, ...]  # one for each of C's, in order
     returns: Returned
     declaration: str  # as the header writes it, without the semicolon
+    same_as: str | None = None  # the function that a comment's opening "The same" refers to
+
+    @property
+    def lone_doc(self) -> str:
+        """`doc` for a reference that lists functions in another order than the header's."""
+        return re.sub(r"^The same,?", f"As {self.same_as},", self.doc) if self.same_as else self.doc
 
     @property
     def short_name(self) -> str:
@@ -174,6 +180,17 @@ class Function:
     @property
     def options(self) -> Options | None:
         return next((p for p in self.parameters if isinstance(p, Options)), None)
+
+    @property
+    def only_sets_options(self) -> bool:
+        """Whether it would do nothing without its options, which then have no defaults."""
+        return self.name.endswith("_set") and self.arguments[1:] == (self.options,)
+
+    @property
+    def token(self) -> Handle | None:
+        """What cancels a call."""
+        tokens = (p for p in self.parameters[1:] if isinstance(p, Handle) and p.kind == "token")
+        return next(tokens, None)
 
     @property
     def needs_hand_work(self) -> bool:
@@ -248,3 +265,9 @@ class Api:
 
     def enum(self, name: str) -> Enum:
         return next(enum for enum in self.enums if enum.name == name)
+
+    def gives_text(self, function: Function) -> bool:
+        """Whether its comment, or the one that it leans on, says that its blob is text."""
+        if like := re.match(r"As (tg_\w+)", function.lone_doc):
+            return self.gives_text(self.function(like[1]))
+        return re.search(r"JSON text|as text", function.doc) is not None

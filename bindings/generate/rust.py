@@ -45,7 +45,7 @@ def generate(api: model.Api) -> dict[Path, str]:
     check_hand_written(api, HAND_WRITTEN, (ROOT / WORKSPACE / "tg/src").glob("*.rs"))
     docs = Docs(api)
     builders = Builders(api, docs)
-    functions = {s.stem: list(section_lines(s, docs)) for s in api.sections}
+    functions = {s.stem: list(section_lines(api, s, docs)) for s in api.sections}
     options = {s.stem: list(builders.lines(s)) for s in api.sections}
     exporting = [s.stem for s in api.sections if None in owners(s)]
     types = "\n".join(type_lines(api, docs))
@@ -76,7 +76,7 @@ def owners(section: model.Section) -> list[str | None]:
     return list(dict.fromkeys(home(function).owner for function in bound(section)))
 
 
-def section_lines(section: model.Section, docs: Docs) -> Iterator[str]:
+def section_lines(api: model.Api, section: model.Section, docs: Docs) -> Iterator[str]:
     for owner in owners(section):
         if owner:
             yield f"/// # {section.title}"
@@ -85,7 +85,7 @@ def section_lines(section: model.Section, docs: Docs) -> Iterator[str]:
             yield f"impl {owner} {{"
         for function in bound(section):
             if home(function).owner == owner:
-                yield from definitions(function, docs)
+                yield from definitions(api, function, docs)
         if owner:
             yield "}\n"
 

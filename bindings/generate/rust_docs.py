@@ -16,9 +16,9 @@ REWORDINGS = {
     r"NULL, a wrong kind of handle": "A wrong kind of object",
     r"\ba handle\b": "an object",
     r"\bhandles\b": "objects",
-    r"The same from bytes, which are copied": "As tg_load, from bytes, which are copied",
-    r"The same for a file's bytes": "As tg_inspect, for a file's bytes",
     r"A new handle to the entry\.": "The entry, which must be a `T`.",
+    r"the token, which may be NULL,": "the token",
+    r" `token` may be NULL\.": " Another thread may cancel the token.",
     r"\bcount / 2\b": "`count` / 2",
     r"\bNULL\b": "`None`",
     r"\bINT64_MIN\b": "`i64::MIN`",
@@ -56,7 +56,7 @@ class Docs:
         for parameter in function.parameters:
             if isinstance(parameter, model.Count):
                 names[parameter.name] = f"{identifier(parameter.of)}.len()"
-        text = function.doc
+        text = function.lone_doc
         if home(function).has_self:
             receiver = function.arguments[0].name
             names[receiver] = "self"

@@ -7,7 +7,7 @@ import model
 from common import check_generable, unfit
 from rust_docs import Docs
 from rust_names import ENUMS, camel, home, identifier
-from rust_options import builder_name, only_sets_options
+from rust_options import UNSAFE, builder_name
 
 NUMBERS = {
     "bool": "bool",
@@ -24,6 +24,7 @@ class Call:
     """The pieces of a function, gathered parameter by parameter."""
 
     function: model.Function
+    gives_text: bool
     parameters: dict[str, str] = field(default_factory=dict)  # Rust's, with their types
     setup: list[str] = field(default_factory=list)  # statements before the call
     arguments: list[str] = field(default_factory=list)  # C's
@@ -95,9 +96,11 @@ class Call:
             return f"ffi::optional({name}.as_deref())"
         if parameter.kind == "tensor" and self.place:
             self.take(name, "impl Operand", f"{name}.to_tensor({self.place})")
-        elif parameter.optional:
+        elif parameter.optional and parameter != self.function.token:
             self.take(name, f"Option<&{camel(parameter.kind)}>")
             return f"ffi::optional({name})"
+        elif parameter.kind == "tensor":
+            self.take(name, "impl AsRef<Tensor>", f"{name}.as_ref()")
         else:
             self.take(name, f"&{camel(parameter.kind)}")
         return f"{name}.as_raw()"
@@ -135,7 +138,9 @@ class Call:
     def options(self, parameter: model.Options, name: str) -> str:
         if not parameter.keys:
             return "ptr::null()"
-        self.take(name, f"&{builder_name(parameter)}", f"{name}.0.to_c_text()?")
+        maps = (parameter.owner, "map") in UNSAFE and model.Text("path") in self.function.parameters
+        listed = f'{name}.0.off_unless_set("map")' if maps else f"{name}.0"
+        self.take(name, f"&{builder_name(parameter)}", f"{listed}.to_c_text()?")
         return f"{name}.as_ptr()"
 
     def result(self, parameter: model.Result | model.ResultList, name: str) -> str:
@@ -167,6 +172,8 @@ class Call:
                 return "Result<()>", f"status({call})"
             case model.Handle(kind="tensor"):
                 return "Tensor", f"Tensor::from_raw({call})"
+            case model.Handle(kind="blob") if self.gives_text:
+                return "Result<String>", f"checked::<Blob>({call}).map(|text| text.to_string())"
             case model.Handle(kind=kind):
                 if kind is None:
                     return "Result<T>", f"checked_as({call})"
@@ -204,9 +211,9 @@ def tupled(items: list[str]) -> str:
     return items[0] if len(items) == 1 else f"({', '.join(items)})"
 
 
-def definitions(function: model.Function, docs: Docs) -> Iterator[str]:
+def definitions(api: model.Api, function: model.Function, docs: Docs) -> Iterator[str]:
     """The function, and if it has options its twin that takes them."""
-    call, where = Call(function), home(function)
+    call, where = Call(function, api.gives_text(function)), home(function)
     returns, body = call.body()
     generics = "<T: Object>" if returns == "Result<T>" else ""
 
@@ -219,7 +226,7 @@ def definitions(function: model.Function, docs: Docs) -> Iterator[str]:
 
     yield from docs.function(function)
     name = where.name
-    if function.options and function.options.keys and not only_sets_options(function):
+    if function.options and function.options.keys and not function.only_sets_options:
         twin = f"{name.removesuffix('_')}_with"
         scope = "Self::" if where.owner else ""
         defaults = f"&{builder_name(function.options)}::new()"

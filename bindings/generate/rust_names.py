@@ -47,7 +47,10 @@ UNBOUND = {
     "tg_jit_call": "Jit::call",  # which calls tg_jit_call_cancellable
     "tg_inspect": "inspect",  # which reads the file, since mapping it is unsafe
 }
-RENAMED = {"tg_clone": "deep_clone"}  # `clone` gives the same tensor, as for every object
+RENAMED = {
+    "tg_clone": "deep_clone",  # `clone` gives the same tensor, as for every object
+    "tg_jit_call_dict": "jit_call_dict_cancellable",  # `call_dict` takes no token
+}
 # Those of Rust's that are no keywords of C, and so could be names in tg.h.
 KEYWORDS = """abstract as async await become box crate dyn final fn gen impl in let loop macro match
     mod move mut override priv pub ref self super trait try type unsafe unsized use virtual where
@@ -92,10 +95,11 @@ def home(function: model.Function) -> Home:
         return Home(camel(kind), identifier(short), has_self)
 
     free = Home(None, identifier(name), has_self=False)
-    if made and name == f"{made}_new":
+    if made and name in (f"{made}_new", f"{made}_join"):
         return member(made, has_self=False)
     # A device only says where the result goes.
-    if given == "device" and not name.startswith("device_"):
+    makes = isinstance(function.returns, model.Handle)
+    if given == "device" and makes and not name.startswith("device_"):
         return member(made, has_self=False) if made else free
     if given:
         return member(given, has_self=True)

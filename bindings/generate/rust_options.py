@@ -16,6 +16,12 @@ TYPES = {
     "text": "&str",
 }
 SHARED_CHOICES = ("reduction",)  # keys whose enum is named without its first function
+MAPPING = (
+    "Let tensors lie in a mapping of the file at a path, until they are assigned to. In Rust it is "
+    "off by default.",
+    "Nothing rewrites such a file in place, or shortens it, while anything that was loaded from it "
+    "lives. It may be replaced or removed.",
+)
 # Options that let a file break Rust's guarantees: each one's comment, and its caller's promise.
 UNSAFE = {
     ("tg_load", "trust"): (
@@ -23,23 +29,14 @@ UNSAFE = {
         "That code can do anything that a program can. Load with these options only files that "
         "you would run as programs.",
     ),
-    ("tg_load", "map"): (
-        "Let tensors lie in a mapping of the file at a path, until they are assigned to. In Rust "
-        "it is off by default.",
-        "Nothing rewrites such a file in place, or shortens it, while anything that was loaded "
-        "from it lives. It may be replaced or removed.",
-    ),
+    ("tg_load", "map"): MAPPING,
+    ("tg_onnx_open", "map"): MAPPING,
 }
 WITHOUT_BUILDER = ("tg_wrap", "tg_save_stream")  # their Rust functions choose these options
 
 
 def builder_name(options: model.Options) -> str:
     return camel(options.stem) + "Options"
-
-
-def only_sets_options(function: model.Function) -> bool:
-    """Whether the function would do nothing without its options, which then have no defaults."""
-    return function.name.endswith("_set") and function.arguments[1:] == (function.options,)
 
 
 class Builders:
@@ -73,7 +70,7 @@ class Builders:
         name = builder_name(options)
         users = [f.name for f in self.api.functions if f.options == options]
         unsafe = [option for option in options.keys if (options.owner, option.key) in UNSAFE]
-        has_defaults = not only_sets_options(self.api.function(options.owner))
+        has_defaults = not self.api.function(options.owner).only_sets_options
         yield "options! {"
         yield from (f"    {line}" for line in self.docs.comment(f"For {', '.join(users)}."))
         yield f"    {name} {{"

@@ -22,7 +22,34 @@ CLASSES = Path(WORK.name)
 QUICK_START = ["-XX:TieredStopAtLevel=1", "-XX:+UseSerialGC"]
 
 MANUAL = "".join(re.findall(r"```java\n(.*?)```", (ROOT / "docs/java.md").read_text(), re.DOTALL))
-PROGRAMS = {"Manual": MANUAL, "Size": "System.out.println(Blob.create(new byte[3]).size());"}
+BUSY_AT_EXIT = """
+Context context = Context.create(new ContextOptions().threads(2));
+Device device = context.device();
+Jit square = Jit.create(context, inputs -> List.of(inputs.get(0).matmul(inputs.get(0))));
+Tensor x = Tensor.rand(device, DType.FLOAT32, 128, 128);
+List<java.util.function.IntConsumer> works = List.of(
+    round -> square.call(x),
+    round -> Tensor.rand(device, DType.FLOAT32, round + 1).max().item(),
+    round -> Tensor.wrap(device, DType.INT8, ByteBuffer.allocateDirect(1), 1).close());
+var busy = new java.util.concurrent.Semaphore(0);
+for (var work : works) {
+  Thread thread = new Thread(() -> {
+    for (int round = 0; ; round++) {
+      work.accept(round);
+      if (round == 3) busy.release();
+    }
+  });
+  thread.setDaemon(true);
+  thread.start();
+}
+busy.acquireUninterruptibly(works.size());
+if (a.length > 0) System.exit(Integer.parseInt(a[0]));
+"""
+PROGRAMS = {
+    "BusyAtExit": BUSY_AT_EXIT,
+    "Manual": MANUAL,
+    "Size": "System.out.println(Blob.create(new byte[3]).size());",
+}
 
 
 def setUpModule() -> None:
@@ -71,8 +98,12 @@ class Loading(JavaTest):
                 self.assertEqual(self.output(*options, "Size", **variables), "3\n")
 
     def test_says_what_to_set_and_leaves_no_file(self) -> None:
+        # The system's loader stops at an empty file, and so finds no libtg that the machine has.
+        for library in PREFIX.glob("lib/libtg.so.*"):
+            (self.data / library.name).touch()
         before = sorted(self.data.iterdir())
-        result = self.java(f"-Djava.io.tmpdir={self.data}", "Size")
+        options = (f"-Djava.io.tmpdir={self.data}", "-Djava.library.path=")
+        result = self.java(*options, "Size", LD_LIBRARY_PATH=str(self.data))
         self.assertRegex(result.stderr, "UnsatisfiedLinkError: can't load libtg.*-Dlibtg.library")
         self.assertEqual(sorted(self.data.iterdir()), before)
 
@@ -94,6 +125,11 @@ class Programs(JavaTest):
         promised = re.findall(r"println.*// (.*)", MANUAL)
         self.assertGreater(len(promised), 0)
         self.assertEqual(self.output(self.library, "Manual").splitlines(), promised)
+
+    def test_the_jvm_ends_while_threads_compile_replay_and_call_back(self) -> None:
+        for arguments, status in (([], 0), (["42"], 42)):
+            result = self.java(self.library, "BusyAtExit", *arguments)
+            self.assertEqual((result.returncode, result.stdout, result.stderr), (status, "", ""))
 
     def test_train_learns_and_saves(self) -> None:
         output = self.output(self.library, "Train", "circle.tg")

@@ -18,14 +18,14 @@ func (x *Tensor) Ndim() int {
 }
 
 // Dim: One axis's size; -1 for one that is closed or has failed or a bad axis. A size that a replay
-// may change is -2, which no shape accepts: use [Tensor.DimSym].
+// may change is [Dynamic], which no shape accepts: use [Tensor.DimSym].
 func (x *Tensor) Dim(axis int) int {
 	call := begin("dim")
 	defer call.end()
 	return native.Tg_dim(call.use("x", x), call.cInt("axis", axis))
 }
 
-// Numel: The number of elements; -1 and -2 as for [Tensor.Dim].
+// Numel: The number of elements; -1 and [Dynamic] as for [Tensor.Dim].
 func (x *Tensor) Numel() int {
 	call := begin("numel")
 	defer call.end()
@@ -99,7 +99,7 @@ func Realize(tensors ...*Tensor) error {
 	return call.failure()
 }
 
-// RealizeContext: The same, unless ctx is cancelled first.
+// RealizeContext: As [Realize], unless ctx is cancelled first.
 func RealizeContext(ctx context.Context, tensors ...*Tensor) error {
 	call := begin("realize_cancellable")
 	defer call.end()

@@ -3,6 +3,7 @@ package tg
 import (
 	"iter"
 	"runtime"
+	"runtime/debug"
 	"strconv"
 	"sync"
 	"sync/atomic"
@@ -47,7 +48,8 @@ func contain(callback func() error) (failure outcome) {
 		returned := false
 		defer func() {
 			if value := recover(); value != nil {
-				failure = func() error { panic(value) }
+				stack := debug.Stack()
+				failure = func() error { panicAgain(value, stack); return nil }
 			} else if !returned {
 				failure = func() error { runtime.Goexit(); return nil }
 				suspend(struct{}{})
@@ -60,4 +62,11 @@ func contain(callback func() error) (failure outcome) {
 	})
 	next()
 	return failure
+}
+
+// panicAgain panics with the value of a callback's panic, whose frames are gone. Of two panics,
+// recover gives only the later, while a crash prints both, and so shows where it began.
+func panicAgain(value any, stack []byte) {
+	defer panic(value)
+	panic("tg: a callback panicked in " + string(stack))
 }

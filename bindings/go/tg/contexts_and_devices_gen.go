@@ -99,8 +99,7 @@ func (context *Context) Counter(name string) int {
 
 // Device: The device "CPU", "CL" (OpenCL) or "CUDA", each also with a number, from "CPU:0", which
 // is "CPU", to "CPU:63". name may be "", for the context's default. If this machine lacks the
-// device or its driver, the error says so. A GPU's memory is its own: [Wrap], tg_data_pointer and
-// DLPack refuse it.
+// device or its driver, the error says so. A GPU's memory is its own: [Wrap] refuses it.
 func (context *Context) Device(name string) (*Device, error) {
 	call := begin("device_get")
 	defer call.end()

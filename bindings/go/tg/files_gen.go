@@ -62,7 +62,7 @@ func Load[T Object](device *Device, path string, options ...LoadOption) (T, erro
 	return objectAs[T](call, result), call.failure()
 }
 
-// LoadBytes: The same from bytes, which are copied.
+// LoadBytes: As [Load], from bytes, which are copied.
 func LoadBytes[T Object](device *Device, data []byte, options ...LoadOption) (T, error) {
 	call := begin("load_bytes")
 	defer call.end()
@@ -91,7 +91,7 @@ func Inspect(path string, options ...InspectOption) ([]byte, error) {
 	return call.bytes(result), call.failure()
 }
 
-// InspectBytes: The same for a file's bytes.
+// InspectBytes: As [Inspect], for a file's bytes.
 func InspectBytes(data []byte, options ...InspectOption) ([]byte, error) {
 	call := begin("inspect_bytes")
 	defer call.end()

@@ -4,7 +4,9 @@ import (
 	"bytes"
 	"errors"
 	"io"
+	"io/fs"
 	"path/filepath"
+	"syscall"
 	"testing"
 	"testing/iotest"
 
@@ -27,6 +29,17 @@ func TestASavedJITRunsWithoutTheCompiler(t *testing.T) {
 	missing, err := tg.Load[tg.Object](device, path+"x")
 	fails(t, err, tg.ErrIO, "a model.tgx")
 	equal(t, missing, nil)
+}
+
+func TestErrorsMatchThoseOfGosLibrary(t *testing.T) {
+	_, device := open(t, tg.WithCompiler(false), tg.WithCache("off"))
+	x, path := floats(device, 1), filepath.Join(t.TempDir(), "x: Permission denied")
+	missing := errorOf(tg.Load[tg.Object](device, path))
+	fails(t, missing, fs.ErrNotExist, "")
+	equal(t, errors.Is(missing, fs.ErrPermission), false)
+	succeed(t, tg.Save(x, path))
+	fails(t, tg.Save(x, filepath.Join(path, "below")), syscall.ENOTDIR, "")
+	fails(t, tg.Realize(x.Neg()), errors.ErrUnsupported, "compiler")
 }
 
 func TestSafetensorsAndBlobs(t *testing.T) {

@@ -9,7 +9,7 @@ import (
 // It holds in a group of any size, so mpirun can run it too.
 func TestAGroupExchangesTensors(t *testing.T) {
 	context, device := open(t)
-	group := must(context.GroupJoin(tg.WithTimeout(120)))
+	group := must(context.JoinGroup(tg.WithTimeout(120)))
 	own := floats(device, float32(group.Rank()), 2)
 	last := group.Size() - 1
 	holds[float32](t, group.AllReduce(own, tg.WithReduction("max")), float32(last), 2)

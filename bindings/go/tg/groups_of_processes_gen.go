@@ -12,10 +12,10 @@ import (
 // the group stays usable. A gradient through a collective is that of the sum of all the ranks'
 // results, and is a collective itself. A graph can't hold one.
 
-// GroupJoin: Puts the context in a group with the other processes that mpirun started, which must
+// JoinGroup: Puts the context in a group with the other processes that mpirun started, which must
 // all call this, or gives the group that it is in. Without mpirun that is a group of one. It
 // initialises MPI unless the host has. [ErrUnsupported] if it needs libtg-mpi.so and can't load it.
-func (context *Context) GroupJoin(options ...GroupJoinOption) (*Group, error) {
+func (context *Context) JoinGroup(options ...GroupJoinOption) (*Group, error) {
 	call := begin("group_join")
 	defer call.end()
 	var result uintptr

@@ -58,7 +58,7 @@ func (x *Tensor) Scatter(axis int, index *Tensor, values *Tensor) *Tensor {
 	return call.tensor(result)
 }
 
-// ScatterReduce: The same, but the values for one element are combined.
+// ScatterReduce: As [Tensor.Scatter], but the values for one element are combined.
 func (x *Tensor) ScatterReduce(axis int, index *Tensor, values *Tensor, options ...ScatterReduceOption) *Tensor {
 	call := begin("scatter_reduce")
 	defer call.end()

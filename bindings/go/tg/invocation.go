@@ -138,7 +138,7 @@ func (c *invocation) check(failure uintptr) {
 		c.pass(resume())
 		return
 	}
-	err := &Error{Code: code, Message: message}
+	err := &Error{code, message, causesOf(code, message)}
 	if code == ErrCancelled && c.ctx != nil {
 		err.causes = []error{c.ctx.Err(), context.Cause(c.ctx)}
 	}

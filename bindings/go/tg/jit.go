@@ -2,7 +2,6 @@ package tg
 
 import (
 	"context"
-	"encoding/json"
 	"errors"
 	"slices"
 	"strconv"
@@ -139,13 +138,18 @@ func (jit *JIT) outputCount(call *invocation) int {
 	if count := jit.outputs.Load(); count > 0 {
 		return int(count)
 	}
-	var description struct{ Outputs []json.RawMessage }
-	text, err := Describe(jit)
+	outputs, err := jit.Outputs()
+	defer outputs.Close()
 	if errors.Is(err, ErrJIT) {
 		err = call.newError(ErrJIT, "a JIT over names needs CallDict until it has captured")
 	}
 	call.pass(err)
-	call.pass(json.Unmarshal(text, &description))
-	jit.outputs.Store(int64(len(description.Outputs)))
-	return len(description.Outputs)
+	count := max(outputs.Size(), 0)
+	jit.outputs.Store(int64(count))
+	return count
+}
+
+// CallDict is [JIT.CallDictContext] for a call that is never cancelled.
+func (jit *JIT) CallDict(inputs *Dict) (*Dict, error) {
+	return jit.CallDictContext(context.Background(), inputs)
 }

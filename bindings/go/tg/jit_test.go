@@ -37,7 +37,7 @@ func TestAJITByNameWithADynamicAxis(t *testing.T) {
 	succeed(t, jit.SetDynamic(0, 0, "n", 1, 8))
 	fails(t, errorOf(jit.Call(floats(device, 1))), tg.ErrJIT, "needs CallDict")
 	inputs := must(tg.DictOf(map[string]*tg.Tensor{"x": floats(device, 1)}))
-	holds[float32](t, must(jit.CallDict(t.Context(), inputs)).Tensor("y"), 2)
+	holds[float32](t, must(jit.CallDict(inputs)).Tensor("y"), 2)
 	holds[float32](t, must(jit.Call(floats(device, 1, 2, 3)))[0], 2, 4, 6)
 }
 
@@ -126,6 +126,7 @@ func TestACancelledContextStopsACallBeforeItStarts(t *testing.T) {
 	for _, target := range []error{tg.ErrCancelled, context.Canceled, cause} {
 		fails(t, tg.RealizeContext(ctx, x), target, "")
 		fails(t, errorOf(jitOf(library, double).CallContext(ctx, x)), target, "")
+		fails(t, errorOf(jitOf(library, double).CallDictContext(ctx, must(tg.NewDict()))), target, "")
 	}
 	equal(t, x.IsRealized(), false)
 	succeed(t, tg.RealizeContext(t.Context(), x))

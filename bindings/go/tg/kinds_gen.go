@@ -98,17 +98,17 @@ func (o *Layer) Keep() *Layer { return (*Layer)(o.core().keep()) }
 
 func (o *Layer) core() *handle { return (*handle)(o) }
 
-// Onnx: an ONNX model with its weights.
-type Onnx handle
+// ONNX: an ONNX model with its weights.
+type ONNX handle
 
 // Close frees it now, or once the calls that are using it have returned. It may be repeated, and
 // the error is always nil.
-func (o *Onnx) Close() error { return o.core().close() }
+func (o *ONNX) Close() error { return o.core().close() }
 
 // Keep takes it out of its scope, so that it lives until it is closed or collected, and returns it.
-func (o *Onnx) Keep() *Onnx { return (*Onnx)(o.core().keep()) }
+func (o *ONNX) Keep() *ONNX { return (*ONNX)(o.core().keep()) }
 
-func (o *Onnx) core() *handle { return (*handle)(o) }
+func (o *ONNX) core() *handle { return (*handle)(o) }
 
 // Optimizer: parameters, and the state of their updates.
 type Optimizer handle
@@ -201,7 +201,7 @@ func (h *handle) as(kind string) Object {
 	case "layer":
 		return (*Layer)(h)
 	case "onnx":
-		return (*Onnx)(h)
+		return (*ONNX)(h)
 	case "optimizer":
 		return (*Optimizer)(h)
 	case "program":

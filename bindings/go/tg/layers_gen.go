@@ -31,7 +31,7 @@ func (device *Device) ConvLayer(inputs int, outputs int, kernel []int, options .
 	return (*Layer)(call.adopt(result)), call.failure()
 }
 
-// ConvTransposeLayer: The same for [Tensor.ConvTranspose2D].
+// ConvTransposeLayer: As [Device.ConvLayer], for [Tensor.ConvTranspose2D].
 func (device *Device) ConvTransposeLayer(inputs int, outputs int, kernel []int, options ...ConvTransposeLayerOption) (*Layer, error) {
 	call := begin("conv_transpose_layer")
 	defer call.end()
@@ -75,7 +75,7 @@ func (device *Device) GroupNormLayer(groups int, channels int, options ...LayerN
 	return (*Layer)(call.adopt(result)), call.failure()
 }
 
-// InstanceNormLayer: The same with a group for each channel.
+// InstanceNormLayer: As [Device.GroupNormLayer], with a group for each channel.
 func (device *Device) InstanceNormLayer(channels int, options ...LayerNormLayerOption) (*Layer, error) {
 	call := begin("instancenorm_layer")
 	defer call.end()

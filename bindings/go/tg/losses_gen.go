@@ -21,7 +21,7 @@ func (logits *Tensor) CrossEntropy(target *Tensor, options ...CrossEntropyOption
 	return call.tensor(result)
 }
 
-// WeightedCrossEntropy: The same with a weight for each class.
+// WeightedCrossEntropy: As [Tensor.CrossEntropy], with a weight for each class.
 func (logits *Tensor) WeightedCrossEntropy(target *Tensor, weight *Tensor, options ...CrossEntropyOption) *Tensor {
 	call := begin("weighted_cross_entropy")
 	defer call.end()
@@ -32,7 +32,8 @@ func (logits *Tensor) WeightedCrossEntropy(target *Tensor, weight *Tensor, optio
 	return call.tensor(result)
 }
 
-// SparseCategoricalCrossEntropy: The same for labels, with the classes on the last axis.
+// SparseCategoricalCrossEntropy: As [Tensor.CrossEntropy], for labels, with the classes on the last
+// axis.
 func (logits *Tensor) SparseCategoricalCrossEntropy(labels *Tensor, options ...SparseCategoricalCrossEntropyOption) *Tensor {
 	call := begin("sparse_categorical_crossentropy")
 	defer call.end()
@@ -67,8 +68,8 @@ func (x *Tensor) BinaryCrossEntropy(target *Tensor, weight *Tensor, options ...B
 	return call.tensor(result)
 }
 
-// BinaryCrossEntropyLogits: The same from logits, where posWeight scales the positive part. weight
-// and posWeight may be nil.
+// BinaryCrossEntropyLogits: As [Tensor.BinaryCrossEntropy], from logits, where posWeight scales the
+// positive part. weight and posWeight may be nil.
 func (logits *Tensor) BinaryCrossEntropyLogits(target *Tensor, weight *Tensor, posWeight *Tensor, options ...BinaryCrossEntropyOption) *Tensor {
 	call := begin("binary_crossentropy_logits")
 	defer call.end()

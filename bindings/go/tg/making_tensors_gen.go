@@ -74,7 +74,7 @@ func (device *Device) Arange(dtype DType, start int, stop int, step int) *Tensor
 	return call.tensor(result)
 }
 
-// ArangeFloat: The same between any finite numbers, computed in float64.
+// ArangeFloat: As [Device.Arange], between any finite numbers, computed in float64.
 func (device *Device) ArangeFloat(dtype DType, start float64, stop float64, step float64) *Tensor {
 	call := begin("arange_float")
 	defer call.end()

@@ -11,27 +11,27 @@ import (
 // with the ones to train marked. A graph, and a JIT compiled from it, sees what is assigned to
 // them.
 
-// OnnxOpen: Opens an ONNX model, and loads its weights. External data must lie in the model's own
+// OpenONNX: Opens an ONNX model, and loads its weights. External data must lie in the model's own
 // folder. One [ErrUnsupported] lists all the operators that libtg lacks.
-func (device *Device) OnnxOpen(path string, options ...OnnxOpenOption) (*Onnx, error) {
+func (device *Device) OpenONNX(path string, options ...ONNXOpenOption) (*ONNX, error) {
 	call := begin("onnx_open")
 	defer call.end()
 	var result uintptr
 	if device, path, options := call.use("device", device), call.text("path", path), encode(call, options); call.err == nil {
 		result = native.Tg_onnx_open(device, path, options)
 	}
-	return (*Onnx)(call.adopt(result)), call.failure()
+	return (*ONNX)(call.adopt(result)), call.failure()
 }
 
-// OnnxOpenBytes: The same from bytes, which are copied. Refuses external data.
-func (device *Device) OnnxOpenBytes(data []byte, options ...OnnxOpenOption) (*Onnx, error) {
+// OpenONNXBytes: As [Device.OpenONNX], from bytes, which are copied. Refuses external data.
+func (device *Device) OpenONNXBytes(data []byte, options ...ONNXOpenOption) (*ONNX, error) {
 	call := begin("onnx_open_bytes")
 	defer call.end()
 	var result uintptr
 	if device, options := call.use("device", device), encode(call, options); call.err == nil {
 		result = native.Tg_onnx_open_bytes(device, address(data), len(data), options)
 	}
-	return (*Onnx)(call.adopt(result)), call.failure()
+	return (*ONNX)(call.adopt(result)), call.failure()
 }
 
 // Graph: The model as a graph. Compiles and runs nothing. inputs, which may be nil, has tensors for
@@ -39,7 +39,7 @@ func (device *Device) OnnxOpenBytes(data []byte, options ...OnnxOpenOption) (*On
 // so that the graph no longer takes it. An input with a default is left out too, unless it has a
 // placeholder. Open dimensions become variables, narrowed to what the model allows. Refuses an
 // input that decides a shape and is not fixed.
-func (model *Onnx) Graph(inputs *Dict, options ...OnnxGraphOption) (*Graph, error) {
+func (model *ONNX) Graph(inputs *Dict, options ...ONNXGraphOption) (*Graph, error) {
 	call := begin("onnx_graph")
 	defer call.end()
 	var result uintptr

@@ -130,8 +130,8 @@ func (optimizer *Optimizer) Step() error {
 	return call.failure()
 }
 
-// ScheduleStep: The same, but lazily: it gives the tensors that it assigned, to realize together
-// with others, as "N.parameter" and under the names of [Optimizer.State].
+// ScheduleStep: As [Optimizer.Step], but lazily: it gives the tensors that it assigned, to realize
+// together with others, as "N.parameter" and under the names of [Optimizer.State].
 func (optimizer *Optimizer) ScheduleStep() (*Dict, error) {
 	call := begin("optimizer_schedule_step")
 	defer call.end()

@@ -446,7 +446,7 @@ type MuonOption interface {
 
 func (option) isMuonOption() {}
 
-// GroupJoinOption is an option of [Context.GroupJoin] and its like.
+// GroupJoinOption is an option of [Context.JoinGroup] and its like.
 //
 //   - [WithTimeout]: the seconds to wait for another rank, after which the group ends with [ErrIO]; no limit by default
 //   - [WithCommunicator]: a communicator of the host's, as MPI_Comm_c2f gives it, instead of MPI_COMM_WORLD; libtg uses a duplicate of either
@@ -572,8 +572,8 @@ func (option) isSaveOption() {}
 //   - [WithTrust]: use the file's machine code, which can do anything that a program can (default false)
 //   - [WithMap]: off: copy the data instead (default true)
 //   - [WithChecksums]: off: don't look for damage, so that mapped data is read only when used (default true)
-//   - [WithDims]: for an ONNX model, as in [Onnx.Graph]
-//   - [WithOutputs]: for an ONNX model, as in [Device.OnnxOpen]
+//   - [WithDims]: for an ONNX model, as in [ONNX.Graph]
+//   - [WithOutputs]: for an ONNX model, as in [Device.OpenONNX]
 type LoadOption interface {
 	anyOption
 	isLoadOption()
@@ -591,23 +591,23 @@ type InspectOption interface {
 
 func (option) isInspectOption() {}
 
-// OnnxOpenOption is an option of [Device.OnnxOpen] and its like.
+// ONNXOpenOption is an option of [Device.OpenONNX] and its like.
 //
 //   - [WithOutputs]: the values to give instead of the model's outputs, inner ones too; whatever they don't need is dropped, inputs included
 //   - [WithMap]: off: copy the weights, so that the file may be rewritten in place (default true)
-type OnnxOpenOption interface {
+type ONNXOpenOption interface {
 	anyOption
-	isOnnxOpenOption()
+	isONNXOpenOption()
 }
 
-func (option) isOnnxOpenOption() {}
+func (option) isONNXOpenOption() {}
 
-// OnnxGraphOption is an option of [Onnx.Graph] and its like.
+// ONNXGraphOption is an option of [ONNX.Graph] and its like.
 //
 //   - [WithDims]: fixes or bounds dimensions, as in batch:1,length:1..512
-type OnnxGraphOption interface {
+type ONNXGraphOption interface {
 	anyOption
-	isOnnxGraphOption()
+	isONNXGraphOption()
 }
 
-func (option) isOnnxGraphOption() {}
+func (option) isONNXGraphOption() {}

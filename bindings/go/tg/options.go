@@ -7,30 +7,23 @@ import (
 	"strings"
 )
 
-// What ends an option in libtg's text of them. There is no way to quote these.
-const separators = " \t\n\r\x00"
-
 // An option is what every WithKey function makes. Its static type says which functions take it.
 type option struct {
-	key    string
-	values []string
-	isList bool
+	key, value string
 }
 
 type anyOption interface{ get() option }
 
 func (o option) get() option { return o }
 
-func newOption(key string, value any) option {
-	return option{key, []string{optionText(value)}, false}
-}
+func newOption(key string, value any) option { return option{key, optionText(value)} }
 
 func listOption[T any](key string, values []T) option {
 	texts := make([]string, len(values))
 	for i, value := range values {
 		texts[i] = optionText(value)
 	}
-	return option{key, texts, true}
+	return option{key, strings.Join(texts, ",")}
 }
 
 func optionText(value any) string {
@@ -44,7 +37,20 @@ func optionText(value any) string {
 		// With an exponent, so that a 1.0 can't pass for a switch.
 		return strconv.FormatFloat(value, 'e', -1, 64)
 	}
-	return fmt.Sprint(value)
+	return escape(fmt.Sprint(value))
+}
+
+// escape writes as %XX what libtg would take for the end of an option or of an item.
+func escape(text string) string {
+	var escaped []byte
+	for _, b := range []byte(text) {
+		if b <= ' ' || b == ',' || b == '%' {
+			escaped = fmt.Appendf(escaped, "%%%02X", b)
+		} else {
+			escaped = append(escaped, b)
+		}
+	}
+	return string(escaped)
 }
 
 // encode gives the options as libtg takes them. Of two with one key, the later counts.
@@ -55,15 +61,9 @@ func encode[T anyOption](c *invocation, options []T) *byte {
 			c.refuse("an option is nil")
 			return nil
 		}
-		o := given.get()
-		for _, value := range o.values {
-			if strings.ContainsAny(value, separators) || o.isList && strings.Contains(value, ",") {
-				c.refuse("option %s must be one word, not %q", o.key, value)
-			}
-		}
-		if !slices.Contains(keys, o.key) {
+		if o := given.get(); !slices.Contains(keys, o.key) {
 			keys = append(keys, o.key)
-			words = append(words, o.key+"="+strings.Join(o.values, ","))
+			words = append(words, o.key+"="+o.value)
 		}
 	}
 	return c.optionalText("options", strings.Join(words, " "))

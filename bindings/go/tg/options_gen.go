@@ -194,10 +194,10 @@ func WithDilation(values ...int) interface {
 	return listOption("dilation", values)
 }
 
-// WithDims sets the option "dims". See [LoadOption], [OnnxGraphOption].
+// WithDims sets the option "dims". See [LoadOption], [ONNXGraphOption].
 func WithDims(values ...string) interface {
 	LoadOption
-	OnnxGraphOption
+	ONNXGraphOption
 } {
 	return listOption("dims", values)
 }
@@ -257,7 +257,7 @@ type Form string
 // The values of [Form].
 const (
 	FormLoops      Form = "loops"
-	FormLlvm       Form = "llvm"
+	FormLLVM       Form = "llvm"
 	FormAssembly   Form = "assembly"
 	FormSource     Form = "source"
 	FormExpression Form = "expression"
@@ -273,7 +273,7 @@ type Format string
 
 // The values of [Format].
 const (
-	FormatJson Format = "json"
+	FormatJSON Format = "json"
 	FormatDot  Format = "dot"
 )
 
@@ -323,8 +323,8 @@ type Indexing string
 
 // The values of [Indexing].
 const (
-	IndexingIj Indexing = "ij"
-	IndexingXy Indexing = "xy"
+	IndexingIJ Indexing = "ij"
+	IndexingXY Indexing = "xy"
 )
 
 // WithIndexing sets the option "indexing". See [MeshgridOption].
@@ -364,10 +364,10 @@ func WithLine(value int) RulesAddOption {
 	return newOption("line", value)
 }
 
-// WithMap sets the option "map". See [LoadOption], [OnnxOpenOption].
+// WithMap sets the option "map". See [LoadOption], [ONNXOpenOption].
 func WithMap(value bool) interface {
 	LoadOption
-	OnnxOpenOption
+	ONNXOpenOption
 } {
 	return newOption("map", value)
 }
@@ -462,10 +462,10 @@ func WithOutputSize(values ...int) MaxUnpool2DOption {
 	return listOption("output_size", values)
 }
 
-// WithOutputs sets the option "outputs". See [LoadOption], [OnnxOpenOption].
+// WithOutputs sets the option "outputs". See [LoadOption], [ONNXOpenOption].
 func WithOutputs(values ...string) interface {
 	LoadOption
-	OnnxOpenOption
+	ONNXOpenOption
 } {
 	return listOption("outputs", values)
 }

@@ -19,8 +19,8 @@ func NewRules() (*Rules, error) {
 	return (*Rules)(call.adopt(result)), call.failure()
 }
 
-// RulesBuiltin: A copy of the algebraic rules that the compiler applies.
-func RulesBuiltin() (*Rules, error) {
+// BuiltinRules: A copy of the algebraic rules that the compiler applies.
+func BuiltinRules() (*Rules, error) {
 	call := begin("rules_builtin")
 	defer call.end()
 	var result uintptr

@@ -17,6 +17,7 @@ import (
 //	scope := device.Scope()
 //	defer scope.Close()
 //	y := scope.Rand(tg.Float32, 8, 64).Matmul(w).Relu() // closed with the scope; w is not
+//	z := tg.FromSlice(scope.Device, values)             // likewise
 type Scope struct {
 	*Device
 	members *group

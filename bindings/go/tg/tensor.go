@@ -13,10 +13,13 @@ import (
 // first: it fails with an error.
 const largeSlice = 1 << 30
 
-// DType is the type of a tensor's elements.
+// DType is the type of a tensor's elements. A later release may add values.
 type DType int
 
 func (d DType) String() string { return nameOf(dtypeNames, d) }
+
+// Dynamic is the size of an axis that a replay may change. [Tensor.DimSym] gives it as a tensor.
+const Dynamic = -2
 
 // Float16Bits is an element of a [Float16] tensor. To compute with it, cast the tensor.
 type Float16Bits uint16

@@ -3,6 +3,8 @@ package tg_test
 import (
 	"errors"
 	"math"
+	"os"
+	"path/filepath"
 	"runtime"
 	"strings"
 	"testing"
@@ -129,8 +131,17 @@ func TestOptions(t *testing.T) {
 
 	fails(t, errorOf(tg.NewContext(tg.WithThreads(0))), tg.ErrArgument, "threads")
 	fails(t, errorOf(tg.NewContext(nil)), tg.ErrArgument, "an option is nil")
-	fails(t, errorOf(tg.NewContext(tg.WithDevice("CPU debug=1"))), tg.ErrArgument, "one word")
-	fails(t, errorOf(tg.SaveBytes(x, tg.WithCPUs("host,x86-64"))), tg.ErrArgument, "one word")
+}
+
+func TestAnOptionsTextStaysText(t *testing.T) {
+	folder := filepath.Join(t.TempDir(), "50% of a, b\tdebug=1 é")
+	_, device := open(t, tg.WithCache(folder))
+	holds[float32](t, floats(device, 1).Neg(), -1)
+	equal(t, len(must(os.ReadDir(folder))) > 0, true)
+
+	oneName := tg.WithOutputs("hidden,y")
+	fails(t, errorOf(device.OpenONNX(denseModel, oneName)), tg.ErrArgument, "hidden,y")
+	fails(t, errorOf(tg.NewContext(tg.WithCache("/a\x00b"))), tg.ErrArgument, "cache")
 }
 
 func TestWrapSharesTheSlice(t *testing.T) {

@@ -25,9 +25,9 @@ func (jit *JIT) SetDynamic(input int, axis int, name string, min int, max int) e
 	return call.failure()
 }
 
-// CallDict: Calls, by name, a JIT from [Context.NewDictJIT], [Graph.Compile] or a file. The first
-// call's order gives a function's inputs their positions.
-func (jit *JIT) CallDict(ctx context.Context, inputs *Dict) (*Dict, error) {
+// CallDictContext: Calls, by name, a JIT from [Context.NewDictJIT], [Graph.Compile] or a file. The
+// first call's order gives a function's inputs their positions. Cancelling ctx stops it.
+func (jit *JIT) CallDictContext(ctx context.Context, inputs *Dict) (*Dict, error) {
 	call := begin("jit_call_dict")
 	defer call.end()
 	var result uintptr

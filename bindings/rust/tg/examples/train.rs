@@ -28,7 +28,7 @@ impl Network {
     }
 
     fn logits(&self, points: &Tensor) -> Tensor {
-        self.output.call(&self.hidden.call(points).relu())
+        self.output.call(self.hidden.call(points).relu())
     }
 
     fn parameters(&self) -> Result<Vec<Tensor>> {

@@ -5,6 +5,9 @@ use crate::{ffi, sys, AnyObject, Dict, Object, Result, Tensor};
 
 impl Dict {
     /// A dictionary with these entries, which are all of one type. [`set`](Self::set) adds others.
+    ///
+    /// It keeps their order, by which an optimizer's state is saved. A `HashMap`'s differs from run
+    /// to run.
     pub fn from_entries<'a, T: Object + 'a>(
         entries: impl IntoIterator<Item = (impl AsRef<str>, &'a T)>,
     ) -> Result<Self> {

@@ -30,7 +30,7 @@ impl Error {
         self.kind
     }
 
-    /// The error inside, if it is an `E`.
+    /// The error inside, if it is an `E`. For a file that libtg can't use, that is an [`io::Error`].
     pub fn downcast_ref<E: StdError + 'static>(&self) -> Option<&E> {
         self.cause.downcast_ref()
     }
@@ -70,6 +70,22 @@ impl From<io::Error> for Error {
     }
 }
 
+/// For code that gives an [`io::Result`]. An [`io::Error`] inside comes out again.
+impl From<Error> for io::Error {
+    fn from(error: Error) -> Self {
+        error.downcast().unwrap_or_else(io::Error::other)
+    }
+}
+
+/// libtg passes on the system's words for a failure, but not its number.
+fn io_kind_of(message: &str) -> io::ErrorKind {
+    /// Linux has no error number above this.
+    const LAST_ERRNO: i32 = 133;
+    let words = format!("{} (os error", message.rsplit(": ").next().unwrap_or_default());
+    let mut errors = (1..=LAST_ERRNO).map(io::Error::from_raw_os_error);
+    errors.find(|e| e.to_string().starts_with(&words)).map_or(io::ErrorKind::Other, |e| e.kind())
+}
+
 /// The outcome of a call that has just returned. If a callback made it fail, that callback's own
 /// error is returned, or its panic goes on.
 ///
@@ -85,7 +101,10 @@ pub(crate) unsafe fn status(error: *mut sys::tg_error) -> Result<()> {
         let kind = ErrorKind::from_raw(sys::tg_error_code(error)).unwrap_or(ErrorKind::Internal);
         let message = ffi::string(sys::tg_error_message(error));
         sys::tg_release(error.cast());
-        Error::new(kind, message)
+        match kind {
+            ErrorKind::Io => io::Error::new(io_kind_of(&message), message).into(),
+            _ => Error::new(kind, message),
+        }
     };
     Err(callback::take_failure().unwrap_or(reported))
 }

@@ -9,13 +9,14 @@ use crate::callback::{self, Kept};
 use crate::error::status;
 use crate::object::checked_as;
 use crate::options::{InspectOptions, LoadOptions, SaveOptions};
-use crate::{ffi, sys, Blob, Device, Error, Object, Result};
+use crate::{ffi, sys, Device, Error, ErrorKind, Object, Result};
 
 /// The most that a writer is given at once: small enough to stay in the processor's cache.
 const PIECE_BYTES: usize = 256 << 10;
 
-/// Loads a libtg file, or a safetensors file as a [`Dict`](crate::Dict), whatever its name. Refuses
-/// one that holds no `T`; [`AnyObject`](crate::AnyObject) fits all.
+/// Loads a libtg file, a safetensors file as a [`Dict`](crate::Dict), or an ONNX model as a
+/// [`Graph`](crate::Graph), whatever its name. Refuses one that holds no `T`;
+/// [`AnyObject`](crate::AnyObject) fits all.
 ///
 /// What was saved on one device lands on `device`; several devices keep their names, in its context.
 /// Nothing from the file is run, and it is read into memory, unless the unsafe options
@@ -31,24 +32,26 @@ pub fn load_with<T: Object>(
     options: &LoadOptions,
 ) -> Result<T> {
     let path = path.as_ref();
-    if options.0.is_on("map") {
-        let (path, options) = (ffi::c_path(path)?, options.0.to_c_text()?);
-        // SAFETY: the arguments outlive the call, and the result is a new reference. Whoever set
-        // `map` vouched for the file.
-        return unsafe {
-            checked_as(sys::tg_load(device.as_raw(), path.as_ptr(), options.as_ptr()))
-        };
+    if !options.0.is_on("map") {
+        match with_bytes_of(path, |bytes| load_shared_with(device, bytes, options)) {
+            // Only libtg can find the external data of an ONNX model, and it needs the path.
+            Err(error) if error.kind() == ErrorKind::Unsupported => {}
+            loaded => return loaded,
+        }
     }
-    with_bytes_of(path, |bytes| load_shared_with(device, bytes, options))
+    let (path, options) = (ffi::c_path(path)?, options.0.off_unless_set("map").to_c_text()?);
+    // SAFETY: the arguments outlive the call, and the result is a new reference. Whoever set `map`
+    // vouched for the file.
+    unsafe { checked_as(sys::tg_load(device.as_raw(), path.as_ptr(), options.as_ptr())) }
 }
 
 /// JSON text about a file: its format, its version and the objects in it. Runs nothing.
-pub fn inspect(path: impl AsRef<Path>) -> Result<Blob> {
+pub fn inspect(path: impl AsRef<Path>) -> Result<String> {
     inspect_with(path, &InspectOptions::new())
 }
 
 /// As [`inspect`], with options.
-pub fn inspect_with(path: impl AsRef<Path>, options: &InspectOptions) -> Result<Blob> {
+pub fn inspect_with(path: impl AsRef<Path>, options: &InspectOptions) -> Result<String> {
     with_bytes_of(path.as_ref(), |bytes| crate::inspect_bytes_with(&bytes, options))
 }
 

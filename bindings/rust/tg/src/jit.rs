@@ -1,6 +1,7 @@
-//! JITs over closures, and calls by position.
+//! JITs over closures, and their calls.
 
 use std::ffi::c_void;
+use std::ptr;
 
 use crate::callback::{self, Kept};
 use crate::error::status;
@@ -37,7 +38,7 @@ impl Jit {
         options: &JitOptions,
         function: impl Fn([Tensor; N]) -> Result<[Tensor; M]> + Send + Sync + 'static,
     ) -> Result<Jit> {
-        Self::new_vec(context, options, move |inputs| {
+        Self::new_vec_with(context, options, move |inputs| {
             let count = inputs.len();
             let inputs = inputs.try_into().map_err(|_| {
                 refuse(format!("the call has {count} arguments, but the function takes {N}"))
@@ -48,6 +49,14 @@ impl Jit {
 
     /// The same for numbers of tensors that are known only at run time.
     pub fn new_vec(
+        context: &Context,
+        function: impl Fn(Vec<Tensor>) -> Result<Vec<Tensor>> + Send + Sync + 'static,
+    ) -> Result<Jit> {
+        Self::new_vec_with(context, &JitOptions::new(), function)
+    }
+
+    /// As [`new_vec`](Self::new_vec), with options.
+    pub fn new_vec_with(
         context: &Context,
         options: &JitOptions,
         function: impl Fn(Vec<Tensor>) -> Result<Vec<Tensor>> + Send + Sync + 'static,
@@ -64,6 +73,14 @@ impl Jit {
     /// The same from named tensors to named tensors, for [`call_dict`](Self::call_dict).
     pub fn new_dict(
         context: &Context,
+        function: impl Fn(&Dict) -> Result<Dict> + Send + Sync + 'static,
+    ) -> Result<Jit> {
+        Self::new_dict_with(context, &JitOptions::new(), function)
+    }
+
+    /// As [`new_dict`](Self::new_dict), with options.
+    pub fn new_dict_with(
+        context: &Context,
         options: &JitOptions,
         function: impl Fn(&Dict) -> Result<Dict> + Send + Sync + 'static,
     ) -> Result<Jit> {
@@ -77,7 +94,7 @@ impl Jit {
     }
 }
 
-/// # Calling by position
+/// # Calling
 impl Jit {
     /// Calls the JIT, as in `let [y] = jit.call(&[&x])?`.
     ///
@@ -97,7 +114,8 @@ impl Jit {
         self.call_vec(inputs, M, Some(token)).map(into_array)
     }
 
-    /// The same for a number of outputs that is known only at run time.
+    /// The same for a number of outputs that is known only at run time, as from
+    /// [`outputs`](Self::outputs).
     pub fn call_vec(
         &self,
         inputs: &[impl AsRef<Tensor>],
@@ -120,6 +138,13 @@ impl Jit {
             Ok(ffi::tensors(outputs))
         }
     }
+
+    /// Calls, by name, a JIT from [`new_dict`](Self::new_dict), from a graph or from a file. The
+    /// first call's order gives a closure's inputs their positions.
+    pub fn call_dict(&self, inputs: &Dict) -> Result<Dict> {
+        // SAFETY: the handles are live, the token may be null, and the result is a new reference.
+        unsafe { checked(sys::tg_jit_call_dict(self.as_raw(), inputs.as_raw(), ptr::null_mut())) }
+    }
 }
 
 fn into_array<const M: usize>(outputs: Vec<Tensor>) -> [Tensor; M] {
@@ -138,7 +163,7 @@ unsafe extern "C" fn by_position(
     n_outputs: usize,
 ) -> *mut sys::tg_error {
     callback::run(|| {
-        // SAFETY: `user` is what `new_vec` kept, and is `Sync`.
+        // SAFETY: `user` is what `new_vec_with` kept, and is `Sync`.
         let function = unsafe { &*user.cast::<ByPosition>() };
         // SAFETY: libtg lends that many live tensors.
         let results =
@@ -163,7 +188,7 @@ unsafe extern "C" fn by_name(
     outputs: *mut sys::tg_dict,
 ) -> *mut sys::tg_error {
     callback::run(|| {
-        // SAFETY: `user` is what `new_dict` kept, and is `Sync`. libtg lends two live dictionaries.
+        // SAFETY: `user` is what `new_dict_with` kept, and is `Sync`. libtg lends two live dictionaries.
         let (function, inputs, outputs) =
             unsafe { (&*user.cast::<ByName>(), retained(inputs), retained::<Dict>(outputs)) };
         outputs.extend(&function(&inputs)?)

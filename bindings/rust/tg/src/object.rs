@@ -8,38 +8,22 @@ use crate::error::status;
 use crate::{ffi, sys, Error, ErrorKind, Result};
 
 pub(crate) mod sealed {
-    use super::Handle;
-
-    /// Keeps [`Object`](super::Object) to this crate's types, and hides the way into them.
+    /// Keeps [`Object`](super::Object) to this crate's types. It has no methods, since a bound on
+    /// `Object` would let any crate call them.
     pub trait Sealed {
         /// What `tg_kind_of` says of such an object; `None` if it may be of any kind.
         const KIND: Option<&'static str>;
-
-        fn from_handle(handle: Handle) -> Self;
-        fn handle(&self) -> &Handle;
     }
 }
 
 /// One reference to a live handle of any kind.
 #[derive(Debug)]
-pub struct Handle(*mut c_void);
+pub(crate) struct Handle(pub *mut c_void);
 
 // SAFETY: libtg lets any thread use and release any handle, and several at once.
 unsafe impl Send for Handle {}
 // SAFETY: as for `Send`.
 unsafe impl Sync for Handle {}
-
-impl Handle {
-    pub(crate) fn check(&self) -> Result<()> {
-        // SAFETY: the handle is live, and the error is a new reference.
-        unsafe { status(sys::tg_check(self.0)) }
-    }
-
-    fn kind(&self) -> String {
-        // SAFETY: the handle is live, and the text lives for ever.
-        unsafe { ffi::string(sys::tg_kind_of(self.0)) }
-    }
-}
 
 impl Clone for Handle {
     fn clone(&self) -> Self {
@@ -61,9 +45,7 @@ pub trait Object: sealed::Sealed + Clone + Send + Sync {
     type Raw;
 
     /// The handle, for [`sys`]. It stays `self`'s.
-    fn as_raw(&self) -> *mut Self::Raw {
-        self.handle().0.cast()
-    }
+    fn as_raw(&self) -> *mut Self::Raw;
 
     /// The handle, which is now the caller's to release.
     fn into_raw(self) -> *mut Self::Raw {
@@ -76,9 +58,19 @@ pub trait Object: sealed::Sealed + Clone + Send + Sync {
     ///
     /// `raw` is a live handle of this kind, or one that holds an error. The caller hands over a
     /// reference to it that no scope owns.
-    unsafe fn from_raw(raw: *mut Self::Raw) -> Self {
-        Self::from_handle(Handle(raw.cast()))
+    unsafe fn from_raw(raw: *mut Self::Raw) -> Self;
+
+    /// The same object, as one of any kind: for a list that mixes kinds.
+    fn to_any(&self) -> AnyObject {
+        // SAFETY: the handle is live.
+        unsafe { retained(self.as_raw().cast()) }
     }
+}
+
+/// The error that the object holds, if any.
+pub(crate) fn check(object: &impl Object) -> Result<()> {
+    // SAFETY: the handle is live, and the error is a new reference.
+    unsafe { status(sys::tg_check(object.as_raw().cast())) }
 }
 
 /// The object that a C function made, or the error that its handle holds.
@@ -89,7 +81,7 @@ pub trait Object: sealed::Sealed + Clone + Send + Sync {
 pub(crate) unsafe fn checked<T: Object>(raw: *mut T::Raw) -> Result<T> {
     // SAFETY: the caller's promise.
     let object = unsafe { T::from_raw(raw) };
-    object.handle().check()?;
+    check(&object)?;
     Ok(object)
 }
 
@@ -103,7 +95,7 @@ pub(crate) unsafe fn checked_as<T: Object>(raw: *mut c_void) -> Result<T> {
     unsafe { checked::<AnyObject>(raw) }?.downcast()
 }
 
-/// An object for a handle that a callback is lent.
+/// An object for a handle that is only lent.
 ///
 /// # Safety
 ///
@@ -122,18 +114,18 @@ macro_rules! object {
 
         impl $crate::object::sealed::Sealed for $name {
             const KIND: Option<&'static str> = $kind;
-
-            fn from_handle(handle: $crate::object::Handle) -> Self {
-                Self(handle)
-            }
-
-            fn handle(&self) -> &$crate::object::Handle {
-                &self.0
-            }
         }
 
         impl $crate::Object for $name {
             type Raw = $raw;
+
+            fn as_raw(&self) -> *mut $raw {
+                self.0 .0.cast()
+            }
+
+            unsafe fn from_raw(raw: *mut $raw) -> Self {
+                Self($crate::object::Handle(raw.cast()))
+            }
         }
 
         impl AsRef<$name> for $name {
@@ -153,7 +145,8 @@ object! {
 impl AnyObject {
     /// Its type's name in lower case, such as "tensor" or "jit".
     pub fn kind(&self) -> String {
-        self.0.kind()
+        // SAFETY: the handle is live, and the text lives for ever.
+        unsafe { ffi::string(sys::tg_kind_of(self.as_raw())) }
     }
 
     /// The same object as a `T`. Refuses another kind.
@@ -164,7 +157,8 @@ impl AnyObject {
                 let message = format!("expected an object of kind {wanted}, not {found}");
                 Err(Error::new(ErrorKind::Argument, message))
             }
-            _ => Ok(T::from_handle(self.0.clone())),
+            // SAFETY: the handle is live, and of that kind.
+            _ => Ok(unsafe { retained(self.as_raw().cast()) }),
         }
     }
 }

@@ -3,12 +3,21 @@
 use std::collections::BTreeMap;
 use std::ffi::CString;
 
-use crate::{ffi, DType, Error, ErrorKind, Result};
+use crate::{ffi, DType, Result};
 
+/// A value as libtg reads it.
 #[derive(Clone, Debug, PartialEq, Eq)]
-pub(crate) enum Value {
-    One(String),
-    List(Vec<String>),
+pub(crate) struct Value(String);
+
+impl Value {
+    /// Writes as %XX what libtg would take for the end of an option or of an item.
+    pub fn of(value: &impl ToString) -> Self {
+        let escape = |letter| match letter {
+            ..=' ' | ',' | '%' => format!("%{:02X}", u32::from(letter)),
+            _ => letter.to_string(),
+        };
+        Self(value.to_string().chars().map(escape).collect())
+    }
 }
 
 /// The options that were set. The others keep libtg's defaults.
@@ -24,25 +33,16 @@ impl OptionList {
         self.0.get(key) == Some(&true.into())
     }
 
-    /// Refuses text that libtg would take for a further option or item.
+    /// For a switch whose default in C is not safe in Rust.
+    pub fn off_unless_set(&self, key: &'static str) -> Self {
+        let mut options = self.clone();
+        options.0.entry(key).or_insert(false.into());
+        options
+    }
+
     pub fn to_c_text(&self) -> Result<CString> {
-        let mut words = Vec::new();
-        for (key, value) in &self.0 {
-            let refuse = |what, text| {
-                Error::new(ErrorKind::Argument, format!("option {key} can't have {what}: {text:?}"))
-            };
-            let text = match value {
-                Value::One(text) => text.clone(),
-                Value::List(items) => match items.iter().find(|item| item.contains(',')) {
-                    Some(item) => return Err(refuse("a comma in an item", item)),
-                    None => items.join(","),
-                },
-            };
-            if text.contains(|letter: char| letter.is_ascii_whitespace()) {
-                return Err(refuse("a space in it", &text));
-            }
-            words.push(format!("{key}={text}"));
-        }
+        let words: Vec<_> =
+            self.0.iter().map(|(key, value)| format!("{key}={}", value.0)).collect();
         ffi::c_text(words.join(" "))
     }
 }
@@ -55,7 +55,7 @@ impl From<bool> for Value {
 
 impl<T: ToString> From<&[T]> for Value {
     fn from(items: &[T]) -> Self {
-        Self::List(items.iter().map(T::to_string).collect())
+        Self(items.iter().map(|item| Self::of(item).0).collect::<Vec<_>>().join(","))
     }
 }
 
@@ -63,7 +63,7 @@ macro_rules! displayed {
     ($($value:ty),*) => {$(
         impl From<$value> for Value {
             fn from(value: $value) -> Self {
-                Self::One(value.to_string())
+                Self::of(&value)
             }
         }
     )*};
@@ -129,7 +129,7 @@ macro_rules! choice {
 
         impl From<$name> for $crate::option_list::Value {
             fn from(value: $name) -> Self {
-                Self::One(value.to_string())
+                Self::of(&value)
             }
         }
     };

@@ -3,7 +3,7 @@
 use std::{fmt, mem, slice};
 
 use crate::error::status;
-use crate::object::sealed::Sealed;
+use crate::object::check;
 use crate::{ffi, sys, DType, Device, Element, Error, ErrorKind, Object, Result, Tensor};
 
 /// What `tg_dim` and `tg_numel` give for a size that a replay may change.
@@ -39,13 +39,13 @@ impl Tensor {
 impl Tensor {
     /// The tensor itself, or the error that it holds. Computes nothing.
     pub fn check(self) -> Result<Tensor> {
-        self.handle().check()?;
+        check(&self)?;
         Ok(self)
     }
 
     /// The element type.
     pub fn dtype(&self) -> Result<DType> {
-        self.handle().check()?;
+        check(self)?;
         // SAFETY: the handle is live.
         let raw = unsafe { sys::tg_dtype_of(self.as_raw()) };
         DType::from_raw(raw).ok_or_else(|| {
@@ -73,7 +73,7 @@ impl Tensor {
         let size = unsafe { sys::tg_dim(self.as_raw(), axis) };
         if size < 0 {
             // Unlike `tg_dim`, this says what is wrong with an axis.
-            self.dim_sym(axis).handle().check()?;
+            check(&self.dim_sym(axis))?;
         }
         self.size("dim", size)
     }
@@ -88,7 +88,7 @@ impl Tensor {
         if answer >= 0 {
             return Ok(answer);
         }
-        self.handle().check()?;
+        check(self)?;
         let (kind, reason) = match answer {
             CHANGING_SIZE => (ErrorKind::Jit, "a replay may change the size: use dim_sym"),
             _ => (ErrorKind::Shape, "the size is not known"),

@@ -8,13 +8,6 @@ public final class Context extends Handle {
     super(call, pointer);
   }
 
-  /** The default device. */
-  public Device device() {
-    try (Call call = new Call()) {
-      return new Device(call, Native.tg_device_get(call.use(this, "this context"), null));
-    }
-  }
-
   /** Runs the action in training mode, and then restores the mode that the context had. */
   public void inTraining(Runnable action) {
     boolean before = isTraining();

@@ -1,7 +1,10 @@
 package org.libtg;
 
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.SortedMap;
+import java.util.TreeMap;
 import java.util.stream.LongStream;
 
 /**
@@ -18,11 +21,18 @@ public final class Dict extends Model {
     return of(Map.of(name, handle));
   }
 
-  /** A dictionary of the map's entries, in its order. */
+  /**
+   * A dictionary of the map's entries: in its order if it is a {@code LinkedHashMap} or a {@code
+   * SortedMap}, and otherwise in that of their names.
+   */
   public static Dict of(Map<String, ? extends Handle> entries) {
+    // Map.of has another order in each run, and a checkpoint lists an optimizer's state by
+    // position.
+    boolean hasOrder = entries instanceof LinkedHashMap || entries instanceof SortedMap;
+    Map<String, ? extends Handle> ordered = hasOrder ? entries : new TreeMap<>(entries);
     return Scope.call(() -> {
       Dict dict = create();
-      entries.forEach(dict::set);
+      ordered.forEach(dict::set);
       return dict;
     });
   }

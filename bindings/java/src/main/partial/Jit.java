@@ -108,16 +108,6 @@ public final class Jit extends Handle {
     }
   }
 
-  /** The inputs' names, in order. Refuses before capture. */
-  public List<String> inputNames() {
-    return namesOf("inputs");
-  }
-
-  /** The outputs' names, in order. Refuses before capture. */
-  public List<String> outputNames() {
-    return namesOf("outputs");
-  }
-
   @Override
   void enterDictionary() {
     if (function != null) Callbacks.strengthen(user, function);
@@ -125,27 +115,14 @@ public final class Jit extends Handle {
 
   /** Unknown until capture. A function may give another number each time that it is captured. */
   private int outputCount() {
-    if (outputCount != UNKNOWN || isPositional || !hasCaptured()) return outputCount;
-    int count = outputNames().size();
-    if (function == null) outputCount = count;
-    return count;
-  }
-
-  private boolean hasCaptured() {
-    try {
-      plan().close();
-      return true;
+    if (outputCount != UNKNOWN || isPositional) return outputCount;
+    try (Dict outputs = outputs()) {
+      int count = (int) outputs.size();
+      if (function == null) outputCount = count;
+      return count;
     } catch (JitException notYet) {
-      return false;
+      return UNKNOWN;
     }
-  }
-
-  private List<String> namesOf(String list) {
-    return Json.parse(describe()).get(list).items().stream().map(Jit::nameOf).toList();
-  }
-
-  private static String nameOf(Json tensor) {
-    return tensor.get("name").text();
   }
 
   /** Under the names that libtg gives to those of a function over arrays. */

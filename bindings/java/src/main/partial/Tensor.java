@@ -58,23 +58,43 @@ public final class Tensor extends Handle {
     return Elements.fromArray(device, DType.FLOAT64, values, shape);
   }
 
+  /** A vector of bool. */
+  public static Tensor of(Device device, boolean... values) {
+    return of(device, values, values.length);
+  }
+
+  /** A vector of int8. */
+  public static Tensor of(Device device, byte... values) {
+    return of(device, values, values.length);
+  }
+
+  /** A vector of int16. */
+  public static Tensor of(Device device, short... values) {
+    return of(device, values, values.length);
+  }
+
+  /** A vector of uint16. */
+  public static Tensor of(Device device, char... values) {
+    return of(device, values, values.length);
+  }
+
   /** A vector of int32. */
-  public static Tensor vector(Device device, int... values) {
+  public static Tensor of(Device device, int... values) {
     return of(device, values, values.length);
   }
 
   /** A vector of int64. */
-  public static Tensor vector(Device device, long... values) {
+  public static Tensor of(Device device, long... values) {
     return of(device, values, values.length);
   }
 
   /** A vector of float32. */
-  public static Tensor vector(Device device, float... values) {
+  public static Tensor of(Device device, float... values) {
     return of(device, values, values.length);
   }
 
   /** A vector of float64. */
-  public static Tensor vector(Device device, double... values) {
+  public static Tensor of(Device device, double... values) {
     return of(device, values, values.length);
   }
 

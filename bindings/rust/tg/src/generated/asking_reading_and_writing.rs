@@ -60,12 +60,10 @@ pub fn realize(tensors: &[impl AsRef<Tensor>]) -> Result<()> {
     unsafe { status(sys::tg_realize(tensors.as_ptr(), tensors.len())) }
 }
 
-/// The same, unless the token, which may be `None`, is cancelled first.
+/// As [`realize`](crate::realize), unless the token is cancelled first.
 #[doc(alias = "tg_realize_cancellable")]
-pub fn realize_cancellable(tensors: &[impl AsRef<Tensor>], token: Option<&Token>) -> Result<()> {
+pub fn realize_cancellable(tensors: &[impl AsRef<Tensor>], token: &Token) -> Result<()> {
     let tensors = ffi::handles(tensors);
     // SAFETY: the arguments outlive the call, and what it gives is ours to release.
-    unsafe {
-        status(sys::tg_realize_cancellable(tensors.as_ptr(), tensors.len(), ffi::optional(token)))
-    }
+    unsafe { status(sys::tg_realize_cancellable(tensors.as_ptr(), tensors.len(), token.as_raw())) }
 }

@@ -58,7 +58,8 @@ impl Context {
     /// Goes to a place that [`Context::random_state`](crate::Context::random_state) gave, in
     /// any context. Refuses inside a JIT's function.
     #[doc(alias = "tg_set_random_state")]
-    pub fn set_random_state(&self, state: &Tensor) -> Result<()> {
+    pub fn set_random_state(&self, state: impl AsRef<Tensor>) -> Result<()> {
+        let state = state.as_ref();
         // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { status(sys::tg_set_random_state(self.as_raw(), state.as_raw())) }
     }
@@ -80,12 +81,12 @@ impl Device {
         // SAFETY: the arguments outlive the call.
         unsafe { ffi::string(sys::tg_device_name(self.as_raw())) }
     }
-}
 
-/// Waits for the kernels that the context has queued on a GPU. Reading waits by itself, so
-/// only a clock needs this.
-#[doc(alias = "tg_synchronize")]
-pub fn synchronize(device: &Device) -> Result<()> {
-    // SAFETY: the arguments outlive the call, and what it gives is ours to release.
-    unsafe { status(sys::tg_synchronize(device.as_raw())) }
+    /// Waits for the kernels that the context has queued on a GPU. Reading waits by itself, so
+    /// only a clock needs this.
+    #[doc(alias = "tg_synchronize")]
+    pub fn synchronize(&self) -> Result<()> {
+        // SAFETY: the arguments outlive the call, and what it gives is ours to release.
+        unsafe { status(sys::tg_synchronize(self.as_raw())) }
+    }
 }

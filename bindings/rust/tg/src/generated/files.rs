@@ -61,15 +61,18 @@ pub fn load_bytes_with<T: Object>(
 
 /// As [`inspect`](crate::inspect), for a file's bytes.
 #[doc(alias = "tg_inspect_bytes")]
-pub fn inspect_bytes(data: &[u8]) -> Result<Blob> {
+pub fn inspect_bytes(data: &[u8]) -> Result<String> {
     inspect_bytes_with(data, &InspectOptions::new())
 }
 
 /// As [`inspect_bytes`](inspect_bytes()), with options.
-pub fn inspect_bytes_with(data: &[u8], options: &InspectOptions) -> Result<Blob> {
+pub fn inspect_bytes_with(data: &[u8], options: &InspectOptions) -> Result<String> {
     let options = options.0.to_c_text()?;
     // SAFETY: the arguments outlive the call, and what it gives is ours to release.
-    unsafe { checked(sys::tg_inspect_bytes(data.as_ptr().cast(), data.len(), options.as_ptr())) }
+    unsafe {
+        checked::<Blob>(sys::tg_inspect_bytes(data.as_ptr().cast(), data.len(), options.as_ptr()))
+            .map(|text| text.to_string())
+    }
 }
 
 /// # Files

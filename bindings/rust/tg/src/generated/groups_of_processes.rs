@@ -9,27 +9,24 @@ use super::*;
 /// used or not. Ranks that disagree on an operation, a dtype or a shape all get an error,
 /// and the group stays usable. A gradient through a collective is that of the sum of all
 /// the ranks' results, and is a collective itself. A graph can't hold one.
-impl Context {
+impl Group {
     /// Puts the context in a group with the other processes that mpirun started, which must all
     /// call this, or gives the group that it is in. Without mpirun that is a group of one. It
     /// initialises MPI unless the host has.
     /// [`ErrorKind::Unsupported`](crate::ErrorKind::Unsupported) if it needs libtg-mpi.so and
     /// can't load it.
     #[doc(alias = "tg_group_join")]
-    pub fn group_join(&self) -> Result<Group> {
-        Self::group_join_with(self, &GroupJoinOptions::new())
+    pub fn join(context: &Context) -> Result<Group> {
+        Self::join_with(context, &GroupJoinOptions::new())
     }
 
-    /// As [`group_join`](Self::group_join()), with options.
-    pub fn group_join_with(&self, options: &GroupJoinOptions) -> Result<Group> {
+    /// As [`join`](Self::join()), with options.
+    pub fn join_with(context: &Context, options: &GroupJoinOptions) -> Result<Group> {
         let options = options.0.to_c_text()?;
         // SAFETY: the arguments outlive the call, and what it gives is ours to release.
-        unsafe { checked(sys::tg_group_join(self.as_raw(), options.as_ptr())) }
+        unsafe { checked(sys::tg_group_join(context.as_raw(), options.as_ptr())) }
     }
-}
 
-/// # Groups of processes
-impl Group {
     /// Ends the group: its collectives are [`ErrorKind::Io`](crate::ErrorKind::Io) from now on,
     /// on the other ranks too. If libtg initialised MPI and is in no other group, it waits for
     /// the other ranks to leave, and finalises MPI. A process that ends through C's exit need
@@ -64,13 +61,18 @@ impl Group {
     /// The ranks' tensors, reduced element by element, with the same bits on every rank. The
     /// dtype stays, but the mean of integers or bools is float32.
     #[doc(alias = "tg_group_all_reduce")]
-    pub fn all_reduce(&self, x: &Tensor) -> Tensor {
+    pub fn all_reduce(&self, x: impl AsRef<Tensor>) -> Tensor {
         Self::all_reduce_with(self, x, &GroupAllReduceOptions::new())
     }
 
     /// As [`all_reduce`](Self::all_reduce()), with options.
-    pub fn all_reduce_with(&self, x: &Tensor, options: &GroupAllReduceOptions) -> Tensor {
+    pub fn all_reduce_with(
+        &self,
+        x: impl AsRef<Tensor>,
+        options: &GroupAllReduceOptions,
+    ) -> Tensor {
         Tensor::or_error(|| {
+            let x = x.as_ref();
             let options = options.0.to_c_text()?;
             // SAFETY: the arguments outlive the call, and what it gives is ours to release.
             Ok(unsafe {
@@ -85,14 +87,16 @@ impl Group {
 
     /// The ranks' tensors, stacked in order along a new first axis.
     #[doc(alias = "tg_group_all_gather")]
-    pub fn all_gather(&self, x: &Tensor) -> Tensor {
+    pub fn all_gather(&self, x: impl AsRef<Tensor>) -> Tensor {
+        let x = x.as_ref();
         // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_group_all_gather(self.as_raw(), x.as_raw())) }
     }
 
     /// The tensor of rank `root`. The others give one of the same dtype and shape.
     #[doc(alias = "tg_group_broadcast")]
-    pub fn broadcast(&self, x: &Tensor, root: i32) -> Tensor {
+    pub fn broadcast(&self, x: impl AsRef<Tensor>, root: i32) -> Tensor {
+        let x = x.as_ref();
         // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_group_broadcast(self.as_raw(), x.as_raw(), root)) }
     }

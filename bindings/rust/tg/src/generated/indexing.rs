@@ -77,7 +77,8 @@ impl Tensor {
         }
     }
 
-    /// The same, but the values for one element are combined.
+    /// As [`Tensor::scatter`](crate::Tensor::scatter), but the values for one element are
+    /// combined.
     #[doc(alias = "tg_scatter_reduce")]
     pub fn scatter_reduce(&self, axis: i32, index: impl Operand, values: impl Operand) -> Tensor {
         Self::scatter_reduce_with(self, axis, index, values, &ScatterReduceOptions::new())

@@ -76,15 +76,18 @@ impl Program {
 
     /// The kernel's code as text.
     #[doc(alias = "tg_program_code")]
-    pub fn code(&self) -> Result<Blob> {
+    pub fn code(&self) -> Result<String> {
         Self::code_with(self, &ProgramCodeOptions::new())
     }
 
     /// As [`code`](Self::code()), with options.
-    pub fn code_with(&self, options: &ProgramCodeOptions) -> Result<Blob> {
+    pub fn code_with(&self, options: &ProgramCodeOptions) -> Result<String> {
         let options = options.0.to_c_text()?;
         // SAFETY: the arguments outlive the call, and what it gives is ours to release.
-        unsafe { checked(sys::tg_program_code(self.as_raw(), options.as_ptr())) }
+        unsafe {
+            checked::<Blob>(sys::tg_program_code(self.as_raw(), options.as_ptr()))
+                .map(|text| text.to_string())
+        }
     }
 }
 
@@ -103,15 +106,18 @@ impl Target {
     /// As [`Program::code`](crate::Program::code), for this target. One that is not the
     /// program's own has only form=loops.
     #[doc(alias = "tg_target_code")]
-    pub fn code(&self, program: &Program) -> Result<Blob> {
+    pub fn code(&self, program: &Program) -> Result<String> {
         Self::code_with(self, program, &ProgramCodeOptions::new())
     }
 
     /// As [`code`](Self::code()), with options.
-    pub fn code_with(&self, program: &Program, options: &ProgramCodeOptions) -> Result<Blob> {
+    pub fn code_with(&self, program: &Program, options: &ProgramCodeOptions) -> Result<String> {
         let options = options.0.to_c_text()?;
         // SAFETY: the arguments outlive the call, and what it gives is ours to release.
-        unsafe { checked(sys::tg_target_code(self.as_raw(), program.as_raw(), options.as_ptr())) }
+        unsafe {
+            checked::<Blob>(sys::tg_target_code(self.as_raw(), program.as_raw(), options.as_ptr()))
+                .map(|text| text.to_string())
+        }
     }
 }
 
@@ -138,9 +144,12 @@ impl Target {
 /// rules: {"rules": [{"pattern", "replacement", "when", "file", "line"}]}
 /// ```
 #[doc(alias = "tg_describe")]
-pub fn describe(object: &impl Object) -> Result<Blob> {
+pub fn describe(object: &impl Object) -> Result<String> {
     // SAFETY: the arguments outlive the call, and what it gives is ours to release.
-    unsafe { checked(sys::tg_describe(object.as_raw().cast(), ptr::null())) }
+    unsafe {
+        checked::<Blob>(sys::tg_describe(object.as_raw().cast(), ptr::null()))
+            .map(|text| text.to_string())
+    }
 }
 
 /// The graph of a tensor, a graph, a JIT that has captured, a schedule or a program, as
@@ -155,13 +164,16 @@ pub fn describe(object: &impl Object) -> Result<Blob> {
 /// The four lists after the nodes hold {"name", "node"}. A tensor and a graph have no
 /// "kernels". Refuses a program that is not the whole of its schedule.
 #[doc(alias = "tg_export_graph")]
-pub fn export_graph(object: &impl Object) -> Result<Blob> {
+pub fn export_graph(object: &impl Object) -> Result<String> {
     export_graph_with(object, &ExportGraphOptions::new())
 }
 
 /// As [`export_graph`](export_graph()), with options.
-pub fn export_graph_with(object: &impl Object, options: &ExportGraphOptions) -> Result<Blob> {
+pub fn export_graph_with(object: &impl Object, options: &ExportGraphOptions) -> Result<String> {
     let options = options.0.to_c_text()?;
     // SAFETY: the arguments outlive the call, and what it gives is ours to release.
-    unsafe { checked(sys::tg_export_graph(object.as_raw().cast(), options.as_ptr())) }
+    unsafe {
+        checked::<Blob>(sys::tg_export_graph(object.as_raw().cast(), options.as_ptr()))
+            .map(|text| text.to_string())
+    }
 }

@@ -54,7 +54,8 @@ impl Layer {
         }
     }
 
-    /// The same for [`Tensor::conv_transpose2d`](crate::Tensor::conv_transpose2d).
+    /// As [`Layer::conv`](crate::Layer::conv), for
+    /// [`Tensor::conv_transpose2d`](crate::Tensor::conv_transpose2d).
     #[doc(alias = "tg_conv_transpose_layer")]
     pub fn conv_transpose(
         device: &Device,
@@ -155,7 +156,7 @@ impl Layer {
         }
     }
 
-    /// The same with a group for each channel.
+    /// As [`Layer::groupnorm`](crate::Layer::groupnorm), with a group for each channel.
     #[doc(alias = "tg_instancenorm_layer")]
     pub fn instancenorm(device: &Device, channels: i64) -> Result<Layer> {
         Self::instancenorm_with(device, channels, &LayernormLayerOptions::new())
@@ -248,7 +249,8 @@ impl Layer {
 
     /// Applies the layer. Refuses an LSTM cell.
     #[doc(alias = "tg_layer_call")]
-    pub fn call(&self, x: &Tensor) -> Tensor {
+    pub fn call(&self, x: impl AsRef<Tensor>) -> Tensor {
+        let x = x.as_ref();
         // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { Tensor::from_raw(sys::tg_layer_call(self.as_raw(), x.as_raw())) }
     }
@@ -257,10 +259,11 @@ impl Layer {
     #[doc(alias = "tg_layer_step")]
     pub fn step(
         &self,
-        x: &Tensor,
+        x: impl AsRef<Tensor>,
         h: Option<&Tensor>,
         c: Option<&Tensor>,
     ) -> Result<(Tensor, Tensor)> {
+        let x = x.as_ref();
         let mut next_h = ptr::null_mut();
         let mut next_c = ptr::null_mut();
         // SAFETY: the arguments outlive the call, and what it gives is ours to release.

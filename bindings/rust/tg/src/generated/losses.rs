@@ -34,7 +34,8 @@ impl Tensor {
         })
     }
 
-    /// The same with a weight for each class.
+    /// As [`Tensor::cross_entropy`](crate::Tensor::cross_entropy), with a weight for each
+    /// class.
     #[doc(alias = "tg_weighted_cross_entropy")]
     pub fn weighted_cross_entropy(&self, target: impl Operand, weight: impl Operand) -> Tensor {
         Self::weighted_cross_entropy_with(self, target, weight, &CrossEntropyOptions::new())
@@ -63,7 +64,8 @@ impl Tensor {
         })
     }
 
-    /// The same for labels, with the classes on the last axis.
+    /// As [`Tensor::cross_entropy`](crate::Tensor::cross_entropy), for labels, with the classes
+    /// on the last axis.
     #[doc(alias = "tg_sparse_categorical_crossentropy")]
     pub fn sparse_categorical_crossentropy(&self, labels: impl Operand) -> Tensor {
         Self::sparse_categorical_crossentropy_with(
@@ -158,8 +160,8 @@ impl Tensor {
         })
     }
 
-    /// The same from logits, where `pos_weight` scales the positive part. `weight` and
-    /// `pos_weight` may be `None`.
+    /// As [`Tensor::binary_crossentropy`](crate::Tensor::binary_crossentropy), from logits,
+    /// where `pos_weight` scales the positive part. `weight` and `pos_weight` may be `None`.
     #[doc(alias = "tg_binary_crossentropy_logits")]
     pub fn binary_crossentropy_logits(
         &self,

@@ -73,7 +73,8 @@ impl Tensor {
         }
     }
 
-    /// The same between any finite numbers, computed in float64.
+    /// As [`Tensor::arange`](crate::Tensor::arange), between any finite numbers, computed in
+    /// float64.
     #[doc(alias = "tg_arange_float")]
     pub fn arange_float(device: &Device, dtype: DType, start: f64, stop: f64, step: f64) -> Tensor {
         // SAFETY: the arguments outlive the call, and what it gives is ours to release.

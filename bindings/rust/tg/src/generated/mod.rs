@@ -47,7 +47,6 @@ mod variables;
 mod views_and_movement;
 
 pub use asking_reading_and_writing::*;
-pub use contexts_and_devices::*;
 pub use files::*;
 pub use handles_and_errors::*;
 pub use inspection::*;

@@ -24,12 +24,13 @@ impl Onnx {
         options: &OnnxOpenOptions,
     ) -> Result<Onnx> {
         let path = ffi::c_path(path)?;
-        let options = options.0.to_c_text()?;
+        let options = options.0.off_unless_set("map").to_c_text()?;
         // SAFETY: the arguments outlive the call, and what it gives is ours to release.
         unsafe { checked(sys::tg_onnx_open(device.as_raw(), path.as_ptr(), options.as_ptr())) }
     }
 
-    /// As [`load`](crate::load), from bytes, which are copied. Refuses external data.
+    /// As [`Onnx::open`](crate::Onnx::open), from bytes, which are copied. Refuses external
+    /// data.
     #[doc(alias = "tg_onnx_open_bytes")]
     pub fn open_bytes(device: &Device, data: &[u8]) -> Result<Onnx> {
         Self::open_bytes_with(device, data, &OnnxOpenOptions::new())

@@ -183,8 +183,8 @@ impl Optimizer {
         unsafe { status(sys::tg_optimizer_step(self.as_raw())) }
     }
 
-    /// The same, but lazily: it gives the tensors that it assigned, to realize together with
-    /// others, as "N.parameter" and under the names of
+    /// As [`Optimizer::step`](crate::Optimizer::step), but lazily: it gives the tensors that it
+    /// assigned, to realize together with others, as "N.parameter" and under the names of
     /// [`Optimizer::state`](crate::Optimizer::state).
     #[doc(alias = "tg_optimizer_schedule_step")]
     pub fn schedule_step(&self) -> Result<Dict> {

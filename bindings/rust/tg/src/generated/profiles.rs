@@ -28,8 +28,8 @@ impl Context {
     /// Times are in microseconds. "index" is the kernel's place in its schedule, or -1 for one
     /// that a JIT runs only when weights have changed. Refuses if the context is not recording.
     #[doc(alias = "tg_profile_end")]
-    pub fn profile_end(&self) -> Result<Blob> {
+    pub fn profile_end(&self) -> Result<String> {
         // SAFETY: the arguments outlive the call, and what it gives is ours to release.
-        unsafe { checked(sys::tg_profile_end(self.as_raw())) }
+        unsafe { checked::<Blob>(sys::tg_profile_end(self.as_raw())).map(|text| text.to_string()) }
     }
 }

@@ -31,13 +31,11 @@ impl Jit {
 
     /// Calls, by name, a JIT from [`Jit::new_dict`](crate::Jit::new_dict),
     /// [`Graph::compile`](crate::Graph::compile) or a file. The first call's order gives a
-    /// function's inputs their positions. `token` may be `None`.
+    /// function's inputs their positions. Another thread may cancel the token.
     #[doc(alias = "tg_jit_call_dict")]
-    pub fn call_dict(&self, inputs: &Dict, token: Option<&Token>) -> Result<Dict> {
+    pub fn call_dict_cancellable(&self, inputs: &Dict, token: &Token) -> Result<Dict> {
         // SAFETY: the arguments outlive the call, and what it gives is ours to release.
-        unsafe {
-            checked(sys::tg_jit_call_dict(self.as_raw(), inputs.as_raw(), ffi::optional(token)))
-        }
+        unsafe { checked(sys::tg_jit_call_dict(self.as_raw(), inputs.as_raw(), token.as_raw())) }
     }
 
     /// Forgets every capture, so that the next call warms up again.

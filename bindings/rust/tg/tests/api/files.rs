@@ -1,28 +1,11 @@
 use std::io::{self, Cursor, Read, Write};
 use std::panic::{self, AssertUnwindSafe};
-use std::path::PathBuf;
 use std::sync::Arc;
-use std::{env, fs, process};
 
 use tg::options::{JitOptions, LoadOptions, SaveOptions};
 use tg::{AnyObject, Dict, Jit};
 
 use super::*;
-
-/// A file that is removed afterwards.
-struct Scratch(PathBuf);
-
-impl Scratch {
-    fn new(name: &str) -> Self {
-        Self(env::temp_dir().join(format!("tg-{}-{name}", process::id())))
-    }
-}
-
-impl Drop for Scratch {
-    fn drop(&mut self) {
-        _ = fs::remove_file(&self.0);
-    }
-}
 
 #[test]
 fn a_dict_comes_back_from_either_format_mapped_or_not() -> Result<()> {
@@ -33,7 +16,7 @@ fn a_dict_comes_back_from_either_format_mapped_or_not() -> Result<()> {
     for (name, format) in [("a dict.tg", "libtg"), ("dict.safetensors", "safetensors")] {
         let file = Scratch::new(name);
         tg::save(&saved, &file.0)?;
-        assert!(tg::inspect(&file.0)?.to_string().contains(format));
+        assert!(tg::inspect(&file.0)?.contains(format));
         assert_eq!(tg::load::<AnyObject>(&device, &file.0)?.kind(), "dict");
         let mapped: Dict = tg::load_with(&device, &file.0, &mapping)?;
         assert_eq!(floats(mapped.get::<Tensor>("w")?), [1.5, -2.0]);
@@ -65,6 +48,17 @@ fn a_missing_damaged_or_different_file_is_refused_by_name() -> Result<()> {
     assert_refused(tg::load::<Tensor>(&device, "/dev/null"), ErrorKind::Io, "not a regular file");
     assert_refused(tg::save(&context, "a\0b"), ErrorKind::Argument, "zero byte");
     Ok(())
+}
+
+#[test]
+fn errors_pass_to_and_from_those_of_std_io() {
+    let (context, _) = interpreting();
+    let absent = Scratch::new("absent");
+    let error = io::Error::from(tg::save(&context, absent.0.join("x.tg")).unwrap_err());
+    assert_eq!(error.kind(), io::ErrorKind::NotFound);
+    assert!(error.to_string().contains("x.tg"));
+    let other = io::Error::from(context.device("abacus").unwrap_err());
+    assert_eq!(other.downcast::<tg::Error>().unwrap().kind(), ErrorKind::Device);
 }
 
 #[test]

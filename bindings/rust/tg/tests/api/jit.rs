@@ -138,19 +138,33 @@ fn another_thread_cancels_calls_through_a_token() -> Result<()> {
         }
     });
     assert_refused(stopped, ErrorKind::Cancelled, "cancel");
-    assert_refused(
-        tg::realize_cancellable(&[&x + 1], Some(&token)),
-        ErrorKind::Cancelled,
-        "cancel",
-    );
+    assert_refused(tg::realize_cancellable(&[&x + 1], &token), ErrorKind::Cancelled, "cancel");
     assert_eq!(jit.call(&[&x])?.map(floats), [[-1.0]]);
+
+    let named = Jit::new_dict(&context, |inputs| Ok(inputs.clone()))?;
+    let stopped = named.call_dict_cancellable(&Dict::from_entries([("x", &x)])?, &token);
+    assert_refused(stopped, ErrorKind::Cancelled, "cancel");
+    Ok(())
+}
+
+#[test]
+fn a_closure_over_vectors_tells_its_interface_once_captured() -> Result<()> {
+    let (context, device) = compiling();
+    let jit = Jit::new_vec(&context, |inputs| Ok(inputs.into_iter().map(|x| -x).collect()))?;
+    let inputs = [vector(&device, &[1.0]), vector(&device, &[2.0, 3.0])];
+    for _ in 0..2 {
+        assert_refused(jit.outputs(), ErrorKind::Jit, "captured nothing");
+        assert_eq!(floats(&jit.call_vec(&inputs, 2, None)?[1]), [-2.0, -3.0]);
+    }
+    assert_eq!(jit.inputs()?.names(), ["input_0", "input_1"]);
+    assert_eq!(jit.outputs()?.get::<Tensor>("output_1")?.shape()?, [2]);
     Ok(())
 }
 
 #[test]
 fn names_and_a_dynamic_axis_need_one_capture() -> Result<()> {
     let (context, device) = compiling();
-    let jit = Jit::new_dict(&context, &JitOptions::new().warmup(0), |inputs| {
+    let jit = Jit::new_dict_with(&context, &JitOptions::new().warmup(0), |inputs| {
         let x: Tensor = inputs.get("x")?;
         assert_refused(x.shape(), ErrorKind::Jit, "use dim_sym");
         assert_eq!(format!("{x:?}"), "Tensor(float32 [?])");
@@ -159,10 +173,10 @@ fn names_and_a_dynamic_axis_need_one_capture() -> Result<()> {
     jit.set_dynamic(0, 0, "n", 1, 8)?;
     for n in [2, 5] {
         let inputs = Dict::from_entries([("x", &vector(&device, &vec![3.0; n]))])?;
-        let column: Tensor = jit.call_dict(&inputs, None)?.get("column")?;
+        let column: Tensor = jit.call_dict(&inputs)?.get("column")?;
         assert_eq!((column.shape()?, floats(column)), (vec![n as i64, 1], vec![-3.0; n]));
     }
-    assert!(tg::describe(&jit)?.to_string().replace(' ', "").contains("\"captures\":1"));
+    assert!(tg::describe(&jit)?.replace(' ', "").contains("\"captures\":1"));
     Ok(())
 }
 

@@ -11,6 +11,8 @@ mod tensors;
 mod training;
 
 use std::fmt::Debug;
+use std::path::PathBuf;
+use std::{env, fs, process};
 
 use tg::options::ContextOptions;
 use tg::{Context, Device, ErrorKind, Result, Tensor};
@@ -45,4 +47,19 @@ fn assert_refused<T: Debug>(result: Result<T>, kind: ErrorKind, words: &str) {
     let error = result.unwrap_err();
     assert_eq!(error.kind(), kind, "{error}");
     assert!(error.to_string().contains(words), "{words:?} is not in: {error}");
+}
+
+/// A file or a folder that is removed afterwards.
+struct Scratch(PathBuf);
+
+impl Scratch {
+    fn new(name: &str) -> Self {
+        Self(env::temp_dir().join(format!("tg-{}-{name}", process::id())))
+    }
+}
+
+impl Drop for Scratch {
+    fn drop(&mut self) {
+        _ = fs::remove_file(&self.0).or_else(|_| fs::remove_dir_all(&self.0));
+    }
 }

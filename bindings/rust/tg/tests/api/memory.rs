@@ -1,7 +1,7 @@
 use std::sync::{mpsc, Arc};
 use std::thread;
 
-use tg::{Error, Jit, Layer, Optimizer};
+use tg::{DType, Error, Jit, Layer, Optimizer};
 
 use super::*;
 
@@ -127,6 +127,43 @@ fn stress(options: ContextOptions) -> Result<()> {
     drop(jit);
     assert_eq!((context.counter("live_tensors")?, context.counter("live_bytes")?), (0, 0));
     Ok(())
+}
+
+/// `process::exit` runs C's exit handlers while the other threads go on.
+#[test]
+fn the_process_exits_while_threads_compile_and_replay() -> Result<()> {
+    const AS_CHILD: &str = "TG_TEST_AS_CHILD";
+    const STATUS: i32 = 42;
+    if env::var_os(AS_CHILD).is_none() {
+        let mut child = process::Command::new(env::current_exe()?);
+        let ended = child.args(["the_process_exits", "--nocapture"]).env(AS_CHILD, "1").output()?;
+        assert_eq!(String::from_utf8_lossy(&ended.stderr), "");
+        assert_eq!(ended.status.code(), Some(STATUS));
+        return Ok(());
+    }
+    let (context, device) = context_with(ContextOptions::new().threads(2));
+    let random = |shape: &[i64]| Tensor::rand(&device, DType::Float32, shape);
+    let (jit, x) = (Jit::new(&context, |[x]| Ok([x.matmul(&x)]))?, random(&[128, 128]));
+    let works: [&(dyn Fn(i64) -> Result<()> + Sync); 2] =
+        [&|_| jit.call::<1>(&[&x]).map(drop), &|round| {
+            random(&[round]).max(None, false).to_f64().map(drop)
+        }];
+    let (busy, waiting) = mpsc::channel();
+    thread::scope(|scope| {
+        for work in works {
+            let busy = &busy;
+            scope.spawn(move || {
+                for round in 1.. {
+                    let outcome = work(round);
+                    if round == 4 {
+                        busy.send(outcome).unwrap();
+                    }
+                }
+            });
+        }
+        let worked = waiting.iter().take(works.len()).all(|outcome| outcome.is_ok());
+        process::exit(if worked { STATUS } else { 1 })
+    })
 }
 
 #[test]

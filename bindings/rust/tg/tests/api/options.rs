@@ -1,6 +1,6 @@
 use std::sync::mpsc;
 
-use tg::options::{ContextSetOptions, Conv2dOptions, PadMode, PadOptions, SaveOptions};
+use tg::options::{ContextSetOptions, Conv2dOptions, PadMode, PadOptions};
 use tg::options::{IscloseOptions, LinearLayerOptions};
 use tg::{DType, Layer};
 
@@ -37,14 +37,11 @@ fn each_type_of_option_reaches_libtg() -> Result<()> {
 }
 
 #[test]
-fn text_never_becomes_a_further_option_or_item() {
-    for text in ["CPU threads=1", "CPU\tthreads=1", "CPU\nthreads=1"] {
-        let context = Context::new_with(&ContextOptions::new().device(text));
-        assert_refused(context, ErrorKind::Argument, "option device can't have a space");
-    }
-    let (context, _) = interpreting();
-    let two_in_one = SaveOptions::new().native(true).cpus(&["host,x86-64"]);
-    assert_refused(tg::save_bytes_with(&context, &two_in_one), ErrorKind::Argument, "comma");
+fn text_never_becomes_a_further_option() {
+    let cache = Scratch::new("50% of a, b\tdebug=1 é");
+    let (_, device) = context_with(ContextOptions::new().cache(cache.0.to_str().unwrap()));
+    assert_eq!(floats(-vector(&device, &[1.0])), [-1.0]);
+    assert!(cache.0.is_dir());
     let no_threads = Context::new_with(&ContextOptions::new().threads(0));
     assert_refused(no_threads, ErrorKind::Argument, "option threads must be");
 }

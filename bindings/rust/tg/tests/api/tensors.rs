@@ -151,6 +151,8 @@ fn a_dict_gives_its_entries_only_as_what_they_are() -> Result<()> {
     let kinds: Vec<_> =
         entries.iter().map(|(name, any)| format!("{name} {}", any.kind())).collect();
     assert_eq!(kinds, ["x tensor", "note blob"]);
+    let mixed = Dict::from_entries([("device", &device.to_any()), ("dict", &dict.to_any())])?;
+    assert_eq!(mixed.get::<Dict>("dict")?.len(), 2);
     assert_refused(dict.get::<Tensor>("note"), ErrorKind::Argument, "kind tensor, not blob");
     assert_refused(dict.get::<Tensor>("y"), ErrorKind::Argument, "no entry \"y\"");
     assert_refused(dict.tensors(), ErrorKind::Argument, "note");

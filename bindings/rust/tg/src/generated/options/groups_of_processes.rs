@@ -3,7 +3,7 @@
 use super::*;
 
 options! {
-    /// For [`Context::group_join`](crate::Context::group_join).
+    /// For [`Group::join`](crate::Group::join).
     GroupJoinOptions {
         /// `timeout`: the seconds to wait for another rank, after which the group ends with
         /// [`ErrorKind::Io`](crate::ErrorKind::Io); no limit by default.

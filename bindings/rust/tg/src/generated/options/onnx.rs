@@ -8,9 +8,20 @@ options! {
         /// `outputs`: the values to give instead of the model's outputs, inner ones too; whatever
         /// they don't need is dropped, inputs included.
         outputs(&[&str]) = "outputs",
-        /// `map`: with `false`, copy the weights, so that the file may be rewritten in place. The
-        /// default is `true`.
-        map(bool) = "map",
+    }
+}
+
+impl OnnxOpenOptions {
+    /// Let tensors lie in a mapping of the file at a path, until they are assigned to. In Rust
+    /// it is off by default.
+    ///
+    /// # Safety
+    ///
+    /// Nothing rewrites such a file in place, or shortens it, while anything that was loaded
+    /// from it lives. It may be replaced or removed.
+    pub unsafe fn map(mut self, value: bool) -> Self {
+        self.0.set("map", value);
+        self
     }
 }
 

@@ -2,6 +2,9 @@
 
 package org.libtg;
 
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.ByteBuffer;
 import java.nio.charset.StandardCharsets;
 import java.nio.file.Path;
 
@@ -75,5 +78,26 @@ public final class Blob extends Handle {
   /** As <code>Libtg.loadBytes</code>, and refuses any other kind. */
   public static Blob loadBytes(Device device, byte[] data) {
     return Libtg.loadBytes(device, data).expect(Blob.class, "the file");
+  }
+
+  /** As <code>Libtg.load</code>, and refuses any other kind. */
+  public static Blob load(Device device, InputStream stream,
+      LoadOptions options) throws IOException {
+    return Libtg.load(device, stream, options).expect(Blob.class, "the file");
+  }
+
+  /** As <code>Libtg.load</code>, and refuses any other kind. */
+  public static Blob load(Device device, InputStream stream) throws IOException {
+    return Libtg.load(device, stream).expect(Blob.class, "the file");
+  }
+
+  /** As <code>Libtg.load</code>, and refuses any other kind. */
+  public static Blob load(Device device, ByteBuffer buffer, LoadOptions options) {
+    return Libtg.load(device, buffer, options).expect(Blob.class, "the file");
+  }
+
+  /** As <code>Libtg.load</code>, and refuses any other kind. */
+  public static Blob load(Device device, ByteBuffer buffer) {
+    return Libtg.load(device, buffer).expect(Blob.class, "the file");
   }
 }

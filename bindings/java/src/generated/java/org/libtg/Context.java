@@ -2,6 +2,9 @@
 
 package org.libtg;
 
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.function.Consumer;
 
@@ -9,13 +12,6 @@ import java.util.function.Consumer;
 public final class Context extends Handle {
   Context(Call call, long pointer) {
     super(call, pointer);
-  }
-
-  /** The default device. */
-  public Device device() {
-    try (Call call = new Call()) {
-      return new Device(call, Native.tg_device_get(call.use(this, "this context"), null));
-    }
   }
 
   /** Runs the action in training mode, and then restores the mode that the context had. */
@@ -92,15 +88,6 @@ public final class Context extends Handle {
   }
 
   /**
-   * Changes settings of a live context; those that are not named stay as they are.
-   *
-   * <p>Here <code>options</code> is null.
-   */
-  public void set() {
-    set((ContextSetOptions) null);
-  }
-
-  /**
    * Whether the context is in training mode. In a JIT's function, asking makes the capture
    * depend on the mode, unless the mode is set at once afterwards.
    */
@@ -143,6 +130,31 @@ public final class Context extends Handle {
       Call.check(Native.tg_set_random_state(call.use(this, "this context"), call.use(state,
           "state")));
     }
+  }
+
+  /**
+   * The device "CPU", "CL" (OpenCL) or "CUDA", each also with a number, from "CPU:0", which
+   * is "CPU", to "CPU:63". <code>name</code> may be null, for the context's default. If this
+   * machine lacks the device or its driver, the error says so. A GPU's memory is its own:
+   * <code>Tensor.wrap</code> refuses it.
+   */
+  public Device device(String name) {
+    try (Call call = new Call()) {
+      return new Device(call, Native.tg_device_get(call.use(this, "this context"),
+          Text.encodeOptional(name, "name")));
+    }
+  }
+
+  /**
+   * The device "CPU", "CL" (OpenCL) or "CUDA", each also with a number, from "CPU:0", which
+   * is "CPU", to "CPU:63". <code>name</code> may be null, for the context's default. If this
+   * machine lacks the device or its driver, the error says so. A GPU's memory is its own:
+   * <code>Tensor.wrap</code> refuses it.
+   *
+   * <p>Here <code>name</code> is null.
+   */
+  public Device device() {
+    return device((String) null);
   }
 
   /**
@@ -233,5 +245,26 @@ public final class Context extends Handle {
   /** As <code>Libtg.loadBytes</code>, and refuses any other kind. */
   public static Context loadBytes(Device device, byte[] data) {
     return Libtg.loadBytes(device, data).expect(Context.class, "the file");
+  }
+
+  /** As <code>Libtg.load</code>, and refuses any other kind. */
+  public static Context load(Device device, InputStream stream,
+      LoadOptions options) throws IOException {
+    return Libtg.load(device, stream, options).expect(Context.class, "the file");
+  }
+
+  /** As <code>Libtg.load</code>, and refuses any other kind. */
+  public static Context load(Device device, InputStream stream) throws IOException {
+    return Libtg.load(device, stream).expect(Context.class, "the file");
+  }
+
+  /** As <code>Libtg.load</code>, and refuses any other kind. */
+  public static Context load(Device device, ByteBuffer buffer, LoadOptions options) {
+    return Libtg.load(device, buffer, options).expect(Context.class, "the file");
+  }
+
+  /** As <code>Libtg.load</code>, and refuses any other kind. */
+  public static Context load(Device device, ByteBuffer buffer) {
+    return Libtg.load(device, buffer).expect(Context.class, "the file");
   }
 }

@@ -7,6 +7,8 @@ import java.util.Locale;
 /**
  * The type of a tensor's elements. Operations on <code>DType.FLOAT16</code> and
  * <code>DType.BFLOAT16</code> compute in float32, and round their result.
+ *
+ * <p>A later release may add constants, so give a switch over them a default.
  */
 public enum DType {
   /** bool. */

@@ -8,31 +8,6 @@ public final class Device extends Handle {
     super(call, pointer);
   }
 
-  /**
-   * The device "CPU", "CL" (OpenCL) or "CUDA", each also with a number, from "CPU:0", which
-   * is "CPU", to "CPU:63". <code>name</code> may be null, for the context's default. If this
-   * machine lacks the device or its driver, the error says so. A GPU's memory is its own:
-   * <code>Tensor.wrap</code>, <code>Tensor.read</code> and DLPack refuse it.
-   */
-  public static Device get(Context context, String name) {
-    try (Call call = new Call()) {
-      return new Device(call, Native.tg_device_get(call.use(context, "context"),
-          Text.encodeOptional(name, "name")));
-    }
-  }
-
-  /**
-   * The device "CPU", "CL" (OpenCL) or "CUDA", each also with a number, from "CPU:0", which
-   * is "CPU", to "CPU:63". <code>name</code> may be null, for the context's default. If this
-   * machine lacks the device or its driver, the error says so. A GPU's memory is its own:
-   * <code>Tensor.wrap</code>, <code>Tensor.read</code> and DLPack refuse it.
-   *
-   * <p>Here <code>name</code> is null.
-   */
-  public static Device get(Context context) {
-    return get(context, (String) null);
-  }
-
   /** The device's name. */
   public String name() {
     try (Call call = new Call()) {

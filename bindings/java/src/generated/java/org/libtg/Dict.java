@@ -2,9 +2,15 @@
 
 package org.libtg;
 
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.ByteBuffer;
 import java.nio.file.Path;
+import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.SortedMap;
+import java.util.TreeMap;
 import java.util.stream.LongStream;
 
 /**
@@ -21,11 +27,18 @@ public final class Dict extends Model {
     return of(Map.of(name, handle));
   }
 
-  /** A dictionary of the map's entries, in its order. */
+  /**
+   * A dictionary of the map's entries: in its order if it is a {@code LinkedHashMap} or a {@code
+   * SortedMap}, and otherwise in that of their names.
+   */
   public static Dict of(Map<String, ? extends Handle> entries) {
+    // Map.of has another order in each run, and a checkpoint lists an optimizer's state by
+    // position.
+    boolean hasOrder = entries instanceof LinkedHashMap || entries instanceof SortedMap;
+    Map<String, ? extends Handle> ordered = hasOrder ? entries : new TreeMap<>(entries);
     return Scope.call(() -> {
       Dict dict = create();
-      entries.forEach(dict::set);
+      ordered.forEach(dict::set);
       return dict;
     });
   }
@@ -147,5 +160,26 @@ public final class Dict extends Model {
   /** As <code>Libtg.loadBytes</code>, and refuses any other kind. */
   public static Dict loadBytes(Device device, byte[] data) {
     return Libtg.loadBytes(device, data).expect(Dict.class, "the file");
+  }
+
+  /** As <code>Libtg.load</code>, and refuses any other kind. */
+  public static Dict load(Device device, InputStream stream,
+      LoadOptions options) throws IOException {
+    return Libtg.load(device, stream, options).expect(Dict.class, "the file");
+  }
+
+  /** As <code>Libtg.load</code>, and refuses any other kind. */
+  public static Dict load(Device device, InputStream stream) throws IOException {
+    return Libtg.load(device, stream).expect(Dict.class, "the file");
+  }
+
+  /** As <code>Libtg.load</code>, and refuses any other kind. */
+  public static Dict load(Device device, ByteBuffer buffer, LoadOptions options) {
+    return Libtg.load(device, buffer, options).expect(Dict.class, "the file");
+  }
+
+  /** As <code>Libtg.load</code>, and refuses any other kind. */
+  public static Dict load(Device device, ByteBuffer buffer) {
+    return Libtg.load(device, buffer).expect(Dict.class, "the file");
   }
 }

@@ -2,7 +2,11 @@
 
 package org.libtg;
 
-/** The kinds of <code>TgException</code>. */
+/**
+ * The kinds of <code>TgException</code>.
+ *
+ * <p>A later release may add constants, so give a switch over them a default.
+ */
 public enum ErrorCode {
   /** A wrong kind of handle, a bad option, a value out of range. */
   ARGUMENT(1),
@@ -37,7 +41,7 @@ public enum ErrorCode {
     for (ErrorCode known : values()) {
       if (known.value == value) return known;
     }
-    throw new UnsupportedException("this jar knows no code " + value);
+    return INTERNAL;
   }
 
   TgException exception(String message) {

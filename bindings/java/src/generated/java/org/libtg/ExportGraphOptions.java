@@ -7,7 +7,11 @@ package org.libtg;
  * object.
  */
 public final class ExportGraphOptions extends Options {
-  /** The choices for <code>format</code>. */
+  /**
+   * The choices for <code>format</code>.
+   *
+   * <p>A later release may add constants, so give a switch over them a default.
+   */
   public enum Format {
     /** "json". */
     JSON("json"),

@@ -4,7 +4,11 @@ package org.libtg;
 
 /** The options of <code>Tensor.gelu</code>. Each method sets one, and returns this object. */
 public final class GeluOptions extends Options {
-  /** The choices for <code>approximate</code>. */
+  /**
+   * The choices for <code>approximate</code>.
+   *
+   * <p>A later release may add constants, so give a switch over them a default.
+   */
   public enum Approximate {
     /** "none". */
     NONE("none"),

@@ -2,6 +2,9 @@
 
 package org.libtg;
 
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.ByteBuffer;
 import java.nio.file.Path;
 
 /** A pure function of named tensors. */
@@ -112,5 +115,26 @@ public final class Graph extends Model {
   /** As <code>Libtg.loadBytes</code>, and refuses any other kind. */
   public static Graph loadBytes(Device device, byte[] data) {
     return Libtg.loadBytes(device, data).expect(Graph.class, "the file");
+  }
+
+  /** As <code>Libtg.load</code>, and refuses any other kind. */
+  public static Graph load(Device device, InputStream stream,
+      LoadOptions options) throws IOException {
+    return Libtg.load(device, stream, options).expect(Graph.class, "the file");
+  }
+
+  /** As <code>Libtg.load</code>, and refuses any other kind. */
+  public static Graph load(Device device, InputStream stream) throws IOException {
+    return Libtg.load(device, stream).expect(Graph.class, "the file");
+  }
+
+  /** As <code>Libtg.load</code>, and refuses any other kind. */
+  public static Graph load(Device device, ByteBuffer buffer, LoadOptions options) {
+    return Libtg.load(device, buffer, options).expect(Graph.class, "the file");
+  }
+
+  /** As <code>Libtg.load</code>, and refuses any other kind. */
+  public static Graph load(Device device, ByteBuffer buffer) {
+    return Libtg.load(device, buffer).expect(Graph.class, "the file");
   }
 }

@@ -7,7 +7,11 @@ package org.libtg;
  * object.
  */
 public final class GraphQuantizeOptions extends Options {
-  /** The choices for <code>weights</code>. */
+  /**
+   * The choices for <code>weights</code>.
+   *
+   * <p>A later release may add constants, so give a switch over them a default.
+   */
   public enum Weights {
     /** "int8". */
     INT8("int8"),

@@ -7,7 +7,11 @@ package org.libtg;
  * object.
  */
 public final class InterpolateOptions extends Options {
-  /** The choices for <code>mode</code>. */
+  /**
+   * The choices for <code>mode</code>.
+   *
+   * <p>A later release may add constants, so give a switch over them a default.
+   */
   public enum Mode {
     /** "linear". */
     LINEAR("linear"),

@@ -2,7 +2,10 @@
 
 package org.libtg;
 
+import java.io.IOException;
+import java.io.InputStream;
 import java.lang.ref.WeakReference;
+import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
@@ -111,16 +114,6 @@ public final class Jit extends Handle {
     }
   }
 
-  /** The inputs' names, in order. Refuses before capture. */
-  public List<String> inputNames() {
-    return namesOf("inputs");
-  }
-
-  /** The outputs' names, in order. Refuses before capture. */
-  public List<String> outputNames() {
-    return namesOf("outputs");
-  }
-
   @Override
   void enterDictionary() {
     if (function != null) Callbacks.strengthen(user, function);
@@ -128,27 +121,14 @@ public final class Jit extends Handle {
 
   /** Unknown until capture. A function may give another number each time that it is captured. */
   private int outputCount() {
-    if (outputCount != UNKNOWN || isPositional || !hasCaptured()) return outputCount;
-    int count = outputNames().size();
-    if (function == null) outputCount = count;
-    return count;
-  }
-
-  private boolean hasCaptured() {
-    try {
-      plan().close();
-      return true;
+    if (outputCount != UNKNOWN || isPositional) return outputCount;
+    try (Dict outputs = outputs()) {
+      int count = (int) outputs.size();
+      if (function == null) outputCount = count;
+      return count;
     } catch (JitException notYet) {
-      return false;
+      return UNKNOWN;
     }
-  }
-
-  private List<String> namesOf(String list) {
-    return Json.parse(describe()).get(list).items().stream().map(Jit::nameOf).toList();
-  }
-
-  private static String nameOf(Json tensor) {
-    return tensor.get("name").text();
   }
 
   /** Under the names that libtg gives to those of a function over arrays. */
@@ -318,5 +298,26 @@ public final class Jit extends Handle {
   /** As <code>Libtg.loadBytes</code>, and refuses any other kind. */
   public static Jit loadBytes(Device device, byte[] data) {
     return Libtg.loadBytes(device, data).expect(Jit.class, "the file");
+  }
+
+  /** As <code>Libtg.load</code>, and refuses any other kind. */
+  public static Jit load(Device device, InputStream stream,
+      LoadOptions options) throws IOException {
+    return Libtg.load(device, stream, options).expect(Jit.class, "the file");
+  }
+
+  /** As <code>Libtg.load</code>, and refuses any other kind. */
+  public static Jit load(Device device, InputStream stream) throws IOException {
+    return Libtg.load(device, stream).expect(Jit.class, "the file");
+  }
+
+  /** As <code>Libtg.load</code>, and refuses any other kind. */
+  public static Jit load(Device device, ByteBuffer buffer, LoadOptions options) {
+    return Libtg.load(device, buffer, options).expect(Jit.class, "the file");
+  }
+
+  /** As <code>Libtg.load</code>, and refuses any other kind. */
+  public static Jit load(Device device, ByteBuffer buffer) {
+    return Libtg.load(device, buffer).expect(Jit.class, "the file");
   }
 }

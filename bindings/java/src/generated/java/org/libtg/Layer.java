@@ -43,7 +43,7 @@ public final class Layer extends Model {
     return conv(device, inputs, outputs, kernel, (ConvLayerOptions) null);
   }
 
-  /** The same for <code>Tensor.convTranspose2d</code>. */
+  /** As <code>Layer.conv</code>, for <code>Tensor.convTranspose2d</code>. */
   public static Layer convTranspose(Device device, long inputs, long outputs, long[] kernel,
       ConvTransposeLayerOptions options) {
     try (Call call = new Call()) {
@@ -53,7 +53,7 @@ public final class Layer extends Model {
   }
 
   /**
-   * The same for <code>Tensor.convTranspose2d</code>.
+   * As <code>Layer.conv</code>, for <code>Tensor.convTranspose2d</code>.
    *
    * <p>Here <code>options</code> is null.
    */
@@ -113,7 +113,7 @@ public final class Layer extends Model {
     return groupnorm(device, groups, channels, (LayernormLayerOptions) null);
   }
 
-  /** The same with a group for each channel. */
+  /** As <code>Layer.groupnorm</code>, with a group for each channel. */
   public static Layer instancenorm(Device device, long channels, LayernormLayerOptions options) {
     try (Call call = new Call()) {
       return new Layer(call, Native.tg_instancenorm_layer(call.use(device, "device"), channels,
@@ -122,7 +122,7 @@ public final class Layer extends Model {
   }
 
   /**
-   * The same with a group for each channel.
+   * As <code>Layer.groupnorm</code>, with a group for each channel.
    *
    * <p>Here <code>options</code> is null.
    */

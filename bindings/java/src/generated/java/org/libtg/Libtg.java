@@ -108,7 +108,7 @@ public final class Libtg {
     return load(device, path, (LoadOptions) null);
   }
 
-  /** The same from bytes, which are copied. */
+  /** As <code>Libtg.load</code>, from bytes, which are copied. */
   public static Handle loadBytes(Device device, byte[] data, LoadOptions options) {
     try (Call call = new Call()) {
       return Handle.of(call, Native.tg_load_bytes(call.use(device, "device"), call.copy(data,
@@ -117,7 +117,7 @@ public final class Libtg {
   }
 
   /**
-   * The same from bytes, which are copied.
+   * As <code>Libtg.load</code>, from bytes, which are copied.
    *
    * <p>Here <code>options</code> is null.
    */
@@ -199,7 +199,7 @@ public final class Libtg {
     return inspect(path, (InspectOptions) null);
   }
 
-  /** The same for a file's bytes. */
+  /** As <code>Libtg.inspect</code>, for a file's bytes. */
   public static String inspectBytes(byte[] data, InspectOptions options) {
     try (Call call = new Call()) {
       return Text.decode(call.bytes(Native.tg_inspect_bytes(call.copy(data, "data"), data.length,
@@ -208,7 +208,7 @@ public final class Libtg {
   }
 
   /**
-   * The same for a file's bytes.
+   * As <code>Libtg.inspect</code>, for a file's bytes.
    *
    * <p>Here <code>options</code> is null.
    */

@@ -7,7 +7,11 @@ package org.libtg;
  * object.
  */
 public final class MeshgridOptions extends Options {
-  /** The choices for <code>indexing</code>. */
+  /**
+   * The choices for <code>indexing</code>.
+   *
+   * <p>A later release may add constants, so give a switch over them a default.
+   */
   public enum Indexing {
     /** "ij". */
     IJ("ij"),

@@ -7,7 +7,11 @@ package org.libtg;
  * object.
  */
 public final class MuonOptions extends Options {
-  /** The choices for <code>adjustLr</code>. */
+  /**
+   * The choices for <code>adjustLr</code>.
+   *
+   * <p>A later release may add constants, so give a switch over them a default.
+   */
   public enum AdjustLr {
     /** "none". */
     NONE("none"),

@@ -7,7 +7,11 @@ package org.libtg;
  * object.
  */
 public final class NllLossOptions extends Options {
-  /** The choices for <code>reduction</code>. */
+  /**
+   * The choices for <code>reduction</code>.
+   *
+   * <p>A later release may add constants, so give a switch over them a default.
+   */
   public enum Reduction {
     /** "mean". */
     MEAN("mean"),

@@ -52,7 +52,7 @@ public final class Onnx extends Model {
     return open(device, path, (OnnxOpenOptions) null);
   }
 
-  /** The same from bytes, which are copied. Refuses external data. */
+  /** As <code>Onnx.open</code>, from bytes, which are copied. Refuses external data. */
   public static Onnx openBytes(Device device, byte[] data, OnnxOpenOptions options) {
     try (Call call = new Call()) {
       return new Onnx(call, Native.tg_onnx_open_bytes(call.use(device, "device"), call.copy(data,
@@ -61,7 +61,7 @@ public final class Onnx extends Model {
   }
 
   /**
-   * The same from bytes, which are copied. Refuses external data.
+   * As <code>Onnx.open</code>, from bytes, which are copied. Refuses external data.
    *
    * <p>Here <code>options</code> is null.
    */

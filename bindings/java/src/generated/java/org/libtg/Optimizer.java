@@ -156,8 +156,9 @@ public final class Optimizer extends Model {
   }
 
   /**
-   * The same, but lazily: it gives the tensors that it assigned, to realize together with
-   * others, as "N.parameter" and under the names of <code>Optimizer.state</code>.
+   * As <code>Optimizer.step</code>, but lazily: it gives the tensors that it assigned, to
+   * realize together with others, as "N.parameter" and under the names of
+   * <code>Optimizer.state</code>.
    */
   public Dict scheduleStep() {
     try (Call call = new Call()) {

@@ -4,7 +4,11 @@ package org.libtg;
 
 /** The options of <code>Tensor.pad</code>. Each method sets one, and returns this object. */
 public final class PadOptions extends Options {
-  /** The choices for <code>mode</code>. */
+  /**
+   * The choices for <code>mode</code>.
+   *
+   * <p>A later release may add constants, so give a switch over them a default.
+   */
   public enum Mode {
     /** "constant". */
     CONSTANT("constant"),

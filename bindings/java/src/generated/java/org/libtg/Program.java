@@ -2,6 +2,9 @@
 
 package org.libtg;
 
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.List;
 
@@ -81,5 +84,26 @@ public final class Program extends Handle {
   /** As <code>Libtg.loadBytes</code>, and refuses any other kind. */
   public static Program loadBytes(Device device, byte[] data) {
     return Libtg.loadBytes(device, data).expect(Program.class, "the file");
+  }
+
+  /** As <code>Libtg.load</code>, and refuses any other kind. */
+  public static Program load(Device device, InputStream stream,
+      LoadOptions options) throws IOException {
+    return Libtg.load(device, stream, options).expect(Program.class, "the file");
+  }
+
+  /** As <code>Libtg.load</code>, and refuses any other kind. */
+  public static Program load(Device device, InputStream stream) throws IOException {
+    return Libtg.load(device, stream).expect(Program.class, "the file");
+  }
+
+  /** As <code>Libtg.load</code>, and refuses any other kind. */
+  public static Program load(Device device, ByteBuffer buffer, LoadOptions options) {
+    return Libtg.load(device, buffer, options).expect(Program.class, "the file");
+  }
+
+  /** As <code>Libtg.load</code>, and refuses any other kind. */
+  public static Program load(Device device, ByteBuffer buffer) {
+    return Libtg.load(device, buffer).expect(Program.class, "the file");
   }
 }

@@ -4,7 +4,11 @@ package org.libtg;
 
 /** The options of <code>Program.code</code>. Each method sets one, and returns this object. */
 public final class ProgramCodeOptions extends Options {
-  /** The choices for <code>form</code>. */
+  /**
+   * The choices for <code>form</code>.
+   *
+   * <p>A later release may add constants, so give a switch over them a default.
+   */
   public enum Form {
     /** "loops". */
     LOOPS("loops"),

@@ -2,6 +2,9 @@
 
 package org.libtg;
 
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.ByteBuffer;
 import java.nio.file.Path;
 
 /** A list of rewrite rules. */
@@ -75,5 +78,26 @@ public final class Rules extends Handle {
   /** As <code>Libtg.loadBytes</code>, and refuses any other kind. */
   public static Rules loadBytes(Device device, byte[] data) {
     return Libtg.loadBytes(device, data).expect(Rules.class, "the file");
+  }
+
+  /** As <code>Libtg.load</code>, and refuses any other kind. */
+  public static Rules load(Device device, InputStream stream,
+      LoadOptions options) throws IOException {
+    return Libtg.load(device, stream, options).expect(Rules.class, "the file");
+  }
+
+  /** As <code>Libtg.load</code>, and refuses any other kind. */
+  public static Rules load(Device device, InputStream stream) throws IOException {
+    return Libtg.load(device, stream).expect(Rules.class, "the file");
+  }
+
+  /** As <code>Libtg.load</code>, and refuses any other kind. */
+  public static Rules load(Device device, ByteBuffer buffer, LoadOptions options) {
+    return Libtg.load(device, buffer, options).expect(Rules.class, "the file");
+  }
+
+  /** As <code>Libtg.load</code>, and refuses any other kind. */
+  public static Rules load(Device device, ByteBuffer buffer) {
+    return Libtg.load(device, buffer).expect(Rules.class, "the file");
   }
 }

@@ -4,7 +4,11 @@ package org.libtg;
 
 /** The options of <code>Rules.add</code>. Each method sets one, and returns this object. */
 public final class RulesAddOptions extends Options {
-  /** The choices for <code>when</code>. */
+  /**
+   * The choices for <code>when</code>.
+   *
+   * <p>A later release may add constants, so give a switch over them a default.
+   */
   public enum When {
     /** "any". */
     ANY("any"),

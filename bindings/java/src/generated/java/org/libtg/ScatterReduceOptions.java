@@ -7,7 +7,11 @@ package org.libtg;
  * object.
  */
 public final class ScatterReduceOptions extends Options {
-  /** The choices for <code>reduce</code>. */
+  /**
+   * The choices for <code>reduce</code>.
+   *
+   * <p>A later release may add constants, so give a switch over them a default.
+   */
   public enum Reduce {
     /** "sum". */
     SUM("sum"),

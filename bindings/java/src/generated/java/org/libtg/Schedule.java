@@ -2,6 +2,9 @@
 
 package org.libtg;
 
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
@@ -92,5 +95,26 @@ public final class Schedule extends Handle {
   /** As <code>Libtg.loadBytes</code>, and refuses any other kind. */
   public static Schedule loadBytes(Device device, byte[] data) {
     return Libtg.loadBytes(device, data).expect(Schedule.class, "the file");
+  }
+
+  /** As <code>Libtg.load</code>, and refuses any other kind. */
+  public static Schedule load(Device device, InputStream stream,
+      LoadOptions options) throws IOException {
+    return Libtg.load(device, stream, options).expect(Schedule.class, "the file");
+  }
+
+  /** As <code>Libtg.load</code>, and refuses any other kind. */
+  public static Schedule load(Device device, InputStream stream) throws IOException {
+    return Libtg.load(device, stream).expect(Schedule.class, "the file");
+  }
+
+  /** As <code>Libtg.load</code>, and refuses any other kind. */
+  public static Schedule load(Device device, ByteBuffer buffer, LoadOptions options) {
+    return Libtg.load(device, buffer, options).expect(Schedule.class, "the file");
+  }
+
+  /** As <code>Libtg.load</code>, and refuses any other kind. */
+  public static Schedule load(Device device, ByteBuffer buffer) {
+    return Libtg.load(device, buffer).expect(Schedule.class, "the file");
   }
 }

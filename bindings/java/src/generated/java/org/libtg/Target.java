@@ -2,6 +2,9 @@
 
 package org.libtg;
 
+import java.io.IOException;
+import java.io.InputStream;
+import java.nio.ByteBuffer;
 import java.nio.file.Path;
 
 /** The processor that code is generated for. */
@@ -59,5 +62,26 @@ public final class Target extends Handle {
   /** As <code>Libtg.loadBytes</code>, and refuses any other kind. */
   public static Target loadBytes(Device device, byte[] data) {
     return Libtg.loadBytes(device, data).expect(Target.class, "the file");
+  }
+
+  /** As <code>Libtg.load</code>, and refuses any other kind. */
+  public static Target load(Device device, InputStream stream,
+      LoadOptions options) throws IOException {
+    return Libtg.load(device, stream, options).expect(Target.class, "the file");
+  }
+
+  /** As <code>Libtg.load</code>, and refuses any other kind. */
+  public static Target load(Device device, InputStream stream) throws IOException {
+    return Libtg.load(device, stream).expect(Target.class, "the file");
+  }
+
+  /** As <code>Libtg.load</code>, and refuses any other kind. */
+  public static Target load(Device device, ByteBuffer buffer, LoadOptions options) {
+    return Libtg.load(device, buffer, options).expect(Target.class, "the file");
+  }
+
+  /** As <code>Libtg.load</code>, and refuses any other kind. */
+  public static Target load(Device device, ByteBuffer buffer) {
+    return Libtg.load(device, buffer).expect(Target.class, "the file");
   }
 }

@@ -2,7 +2,10 @@
 
 package org.libtg;
 
+import java.io.IOException;
+import java.io.InputStream;
 import java.nio.Buffer;
+import java.nio.ByteBuffer;
 import java.nio.file.Path;
 import java.util.Arrays;
 import java.util.List;
@@ -61,23 +64,43 @@ public final class Tensor extends Handle {
     return Elements.fromArray(device, DType.FLOAT64, values, shape);
   }
 
+  /** A vector of bool. */
+  public static Tensor of(Device device, boolean... values) {
+    return of(device, values, values.length);
+  }
+
+  /** A vector of int8. */
+  public static Tensor of(Device device, byte... values) {
+    return of(device, values, values.length);
+  }
+
+  /** A vector of int16. */
+  public static Tensor of(Device device, short... values) {
+    return of(device, values, values.length);
+  }
+
+  /** A vector of uint16. */
+  public static Tensor of(Device device, char... values) {
+    return of(device, values, values.length);
+  }
+
   /** A vector of int32. */
-  public static Tensor vector(Device device, int... values) {
+  public static Tensor of(Device device, int... values) {
     return of(device, values, values.length);
   }
 
   /** A vector of int64. */
-  public static Tensor vector(Device device, long... values) {
+  public static Tensor of(Device device, long... values) {
     return of(device, values, values.length);
   }
 
   /** A vector of float32. */
-  public static Tensor vector(Device device, float... values) {
+  public static Tensor of(Device device, float... values) {
     return of(device, values, values.length);
   }
 
   /** A vector of float64. */
-  public static Tensor vector(Device device, double... values) {
+  public static Tensor of(Device device, double... values) {
     return of(device, values, values.length);
   }
 
@@ -234,7 +257,7 @@ public final class Tensor extends Handle {
     }
   }
 
-  /** The same between any finite numbers, computed in float64. */
+  /** As <code>Tensor.arange</code>, between any finite numbers, computed in float64. */
   public static Tensor arangeFloat(Device device, DType dtype, double start, double stop,
       double step) {
     try (Call call = new Call()) {
@@ -496,7 +519,7 @@ public final class Tensor extends Handle {
     realize(Arrays.asList(tensors));
   }
 
-  /** The same, unless the token, which may be null, is cancelled first. */
+  /** As <code>Tensor.realize</code>, unless the token, which may be null, is cancelled first. */
   public static void realize(List<Tensor> tensors, Token token) {
     try (Call call = new Call()) {
       long[] tensorsPointers = call.useAll(tensors, "tensors");
@@ -2585,7 +2608,7 @@ public final class Tensor extends Handle {
     }
   }
 
-  /** The same, but the values for one element are combined. */
+  /** As <code>Tensor.scatter</code>, but the values for one element are combined. */
   public Tensor scatterReduce(int axis, Tensor index, Tensor values, ScatterReduceOptions options) {
     try (Call call = new Call()) {
       return new Tensor(call, Native.tg_scatter_reduce(call.use(this, "this tensor"), axis,
@@ -2594,7 +2617,7 @@ public final class Tensor extends Handle {
   }
 
   /**
-   * The same, but the values for one element are combined.
+   * As <code>Tensor.scatter</code>, but the values for one element are combined.
    *
    * <p>Here <code>options</code> is null.
    */
@@ -3208,7 +3231,7 @@ public final class Tensor extends Handle {
     return crossEntropy(target, (CrossEntropyOptions) null);
   }
 
-  /** The same with a weight for each class. */
+  /** As <code>Tensor.crossEntropy</code>, with a weight for each class. */
   public Tensor weightedCrossEntropy(Tensor target, Tensor weight, CrossEntropyOptions options) {
     try (Call call = new Call()) {
       return new Tensor(call, Native.tg_weighted_cross_entropy(call.use(this, "this tensor"),
@@ -3217,7 +3240,7 @@ public final class Tensor extends Handle {
   }
 
   /**
-   * The same with a weight for each class.
+   * As <code>Tensor.crossEntropy</code>, with a weight for each class.
    *
    * <p>Here <code>options</code> is null.
    */
@@ -3225,7 +3248,7 @@ public final class Tensor extends Handle {
     return weightedCrossEntropy(target, weight, (CrossEntropyOptions) null);
   }
 
-  /** The same for labels, with the classes on the last axis. */
+  /** As <code>Tensor.crossEntropy</code>, for labels, with the classes on the last axis. */
   public Tensor sparseCategoricalCrossentropy(Tensor labels,
       SparseCategoricalCrossentropyOptions options) {
     try (Call call = new Call()) {
@@ -3235,7 +3258,7 @@ public final class Tensor extends Handle {
   }
 
   /**
-   * The same for labels, with the classes on the last axis.
+   * As <code>Tensor.crossEntropy</code>, for labels, with the classes on the last axis.
    *
    * <p>Here <code>options</code> is null.
    */
@@ -3310,9 +3333,9 @@ public final class Tensor extends Handle {
   }
 
   /**
-   * The same from logits, where <code>posWeight</code> scales the positive part.
-   * <code>weight</code> and <code>posWeight</code> may be null. This tensor is
-   * <code>logits</code>.
+   * As <code>Tensor.binaryCrossentropy</code>, from logits, where <code>posWeight</code>
+   * scales the positive part. <code>weight</code> and <code>posWeight</code> may be null.
+   * This tensor is <code>logits</code>.
    */
   public Tensor binaryCrossentropyLogits(Tensor target, Tensor weight, Tensor posWeight,
       BinaryCrossentropyOptions options) {
@@ -3324,9 +3347,9 @@ public final class Tensor extends Handle {
   }
 
   /**
-   * The same from logits, where <code>posWeight</code> scales the positive part.
-   * <code>weight</code> and <code>posWeight</code> may be null. This tensor is
-   * <code>logits</code>.
+   * As <code>Tensor.binaryCrossentropy</code>, from logits, where <code>posWeight</code>
+   * scales the positive part. <code>weight</code> and <code>posWeight</code> may be null.
+   * This tensor is <code>logits</code>.
    *
    * <p>Here <code>options</code> is null.
    */
@@ -3335,9 +3358,9 @@ public final class Tensor extends Handle {
   }
 
   /**
-   * The same from logits, where <code>posWeight</code> scales the positive part.
-   * <code>weight</code> and <code>posWeight</code> may be null. This tensor is
-   * <code>logits</code>.
+   * As <code>Tensor.binaryCrossentropy</code>, from logits, where <code>posWeight</code>
+   * scales the positive part. <code>weight</code> and <code>posWeight</code> may be null.
+   * This tensor is <code>logits</code>.
    *
    * <p>Here <code>posWeight</code> is null, <code>options</code> is null.
    */
@@ -3347,9 +3370,9 @@ public final class Tensor extends Handle {
   }
 
   /**
-   * The same from logits, where <code>posWeight</code> scales the positive part.
-   * <code>weight</code> and <code>posWeight</code> may be null. This tensor is
-   * <code>logits</code>.
+   * As <code>Tensor.binaryCrossentropy</code>, from logits, where <code>posWeight</code>
+   * scales the positive part. <code>weight</code> and <code>posWeight</code> may be null.
+   * This tensor is <code>logits</code>.
    *
    * <p>Here <code>weight</code> is null, <code>posWeight</code> is null, <code>options</code>
    * is null.
@@ -3820,5 +3843,26 @@ public final class Tensor extends Handle {
   /** As <code>Libtg.loadBytes</code>, and refuses any other kind. */
   public static Tensor loadBytes(Device device, byte[] data) {
     return Libtg.loadBytes(device, data).expect(Tensor.class, "the file");
+  }
+
+  /** As <code>Libtg.load</code>, and refuses any other kind. */
+  public static Tensor load(Device device, InputStream stream,
+      LoadOptions options) throws IOException {
+    return Libtg.load(device, stream, options).expect(Tensor.class, "the file");
+  }
+
+  /** As <code>Libtg.load</code>, and refuses any other kind. */
+  public static Tensor load(Device device, InputStream stream) throws IOException {
+    return Libtg.load(device, stream).expect(Tensor.class, "the file");
+  }
+
+  /** As <code>Libtg.load</code>, and refuses any other kind. */
+  public static Tensor load(Device device, ByteBuffer buffer, LoadOptions options) {
+    return Libtg.load(device, buffer, options).expect(Tensor.class, "the file");
+  }
+
+  /** As <code>Libtg.load</code>, and refuses any other kind. */
+  public static Tensor load(Device device, ByteBuffer buffer) {
+    return Libtg.load(device, buffer).expect(Tensor.class, "the file");
   }
 }

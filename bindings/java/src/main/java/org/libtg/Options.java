@@ -1,14 +1,19 @@
 package org.libtg;
 
 import java.util.Arrays;
+import java.util.HexFormat;
 import java.util.LinkedHashMap;
 import java.util.Map;
 import java.util.Objects;
+import java.util.regex.Pattern;
 import java.util.stream.Collectors;
 import java.util.stream.Stream;
 
 /** What the typed options share: they become C's "key=value key=value". */
 abstract class Options {
+  /** What libtg would take for the end of an option or of an item, or for an escape. */
+  private static final Pattern SPECIAL = Pattern.compile("[\\x00-\\x20,%]");
+
   private final Map<String, String> values = new LinkedHashMap<>();
 
   static byte[] encode(Options options) {
@@ -26,11 +31,7 @@ abstract class Options {
   }
 
   final void put(String key, Object value) {
-    String text = Objects.requireNonNull(value, key).toString();
-    if (text.chars().anyMatch(Character::isWhitespace)) {
-      throw new ArgumentException("option " + key + " can't hold a space: \"" + text + "\"");
-    }
-    values.put(key, text);
+    values.put(key, escape(Objects.requireNonNull(value, key)));
   }
 
   final void putAll(String key, long[] items) {
@@ -46,11 +47,11 @@ abstract class Options {
   }
 
   private void putAll(String key, Stream<?> items) {
-    put(key, items.map(item -> listItem(key, item.toString())).collect(Collectors.joining(",")));
+    values.put(key, items.map(Options::escape).collect(Collectors.joining(",")));
   }
 
-  private static String listItem(String key, String text) {
-    if (!text.contains(",")) return text;
-    throw new ArgumentException("an item of option " + key + " can't hold a comma: " + text);
+  private static String escape(Object value) {
+    return SPECIAL.matcher(value.toString())
+        .replaceAll(found -> "%" + HexFormat.of().toHexDigits((byte) found.group().charAt(0)));
   }
 }

@@ -42,7 +42,7 @@ class ForeignThreadTest {
     long lastReference = Native.tg_retain(jit.ref.pointer);
     jit.close();
     try (Call call = new Call()) {
-      long inputs = call.use(Dict.of("x", Tensor.vector(context.device(), 3)), "inputs");
+      long inputs = call.use(Dict.of("x", Tensor.of(context.device(), 3)), "inputs");
       Dict outputs = new Dict(call, callAndRelease(lastReference, inputs));
       assertEquals(-3, outputs.tensor("y").item());
     }

@@ -37,10 +37,10 @@ class DataTest extends Fixture {
     assertArrayEquals(bytes, Tensor.of(device, bytes, 2).toByteArray());
     assertArrayEquals(shorts, Tensor.of(device, shorts, 2).toShortArray());
     assertArrayEquals(chars, Tensor.of(device, chars, 2).toCharArray());
-    assertArrayEquals(ints, Tensor.vector(device, ints).toIntArray());
-    assertArrayEquals(longs, Tensor.vector(device, longs).toLongArray());
-    assertArrayEquals(floats, Tensor.vector(device, floats).toFloatArray());
-    assertArrayEquals(doubles, Tensor.vector(device, doubles).toDoubleArray());
+    assertArrayEquals(ints, Tensor.of(device, ints).toIntArray());
+    assertArrayEquals(longs, Tensor.of(device, longs).toLongArray());
+    assertArrayEquals(floats, Tensor.of(device, floats).toFloatArray());
+    assertArrayEquals(doubles, Tensor.of(device, doubles).toDoubleArray());
   }
 
   @Test
@@ -53,7 +53,6 @@ class DataTest extends Fixture {
 
   @Test
   void scalarsEmptyTensorsAndViewsKeepTheirShapes() {
-    assertEquals("Tensor(float32 [])", Tensor.of(device, new float[] {3}).toString());
     Tensor empty = Tensor.of(device, new int[0], 3, 0);
     assertArrayEquals(new long[] {3, 0}, empty.shape());
     assertArrayEquals(new int[0], empty.toIntArray());
@@ -142,5 +141,13 @@ class DataTest extends Fixture {
     assertRefused(ArgumentException.class, name + "!", () -> dict.get(name + "!"));
     assertRefused(ArgumentException.class, "zero character", () -> dict.get(name + "\0more"));
     assertRefused(ArgumentException.class, "UTF-8", () -> dict.get("\ud83d"));
+  }
+
+  @Test
+  void anArrayWithoutAShapeIsAVector() {
+    assertEquals("Tensor(int64 [3])", Tensor.of(device, new long[3]).toString());
+    assertEquals("Tensor(bool [1])", Tensor.of(device, new boolean[1]).toString());
+    assertEquals("Tensor(int32 [2])", Tensor.of(device, 5, 6).toString());
+    assertEquals("Tensor(float32 [])", Tensor.of(device, new float[1], new long[0]).toString());
   }
 }

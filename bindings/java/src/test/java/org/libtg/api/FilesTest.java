@@ -57,7 +57,7 @@ class FilesTest extends Fixture {
     Path path = folder.resolve("a model.tg");
     captured().save(path);
     Device other = Context.create().device();
-    assertArrayEquals(new float[] {2, 30}, serve(other, path, Tensor.vector(other, 1f, 10f)));
+    assertArrayEquals(new float[] {2, 30}, serve(other, path, Tensor.of(other, 1f, 10f)));
   }
 
   @Test
@@ -65,9 +65,9 @@ class FilesTest extends Fixture {
     byte[] file = captured().saveBytes(new SaveOptions().nativeCode(true));
     Device bare = Context.create(new ContextOptions().compiler(false).cache("off")).device();
     Jit jit = Jit.loadBytes(bare, file, new LoadOptions().trust(true));
-    assertValues(jit.call(Tensor.vector(bare, 1f, 1f)).get(0), 2, 3);
-    assertThrows(UnsupportedException.class,
-        () -> Jit.loadBytes(bare, file).call(Tensor.vector(bare, 1f, 1f)));
+    assertValues(jit.call(Tensor.of(bare, 1f, 1f)).get(0), 2, 3);
+    assertThrows(
+        UnsupportedException.class, () -> Jit.loadBytes(bare, file).call(Tensor.of(bare, 1f, 1f)));
   }
 
   @Test
@@ -90,10 +90,10 @@ class FilesTest extends Fixture {
   void aStreamHoldsOneObjectAfterAnother() throws IOException {
     int[] many = IntStream.range(0, 100_001).toArray();
     ByteArrayOutputStream out = new ByteArrayOutputStream();
-    Tensor.vector(device, many).save(out);
+    Tensor.of(device, many).save(out);
     Blob.create("next").save(out);
     InputStream in = new ByteArrayInputStream(out.toByteArray());
-    assertArrayEquals(many, ((Tensor) Libtg.load(device, in)).toIntArray());
+    assertArrayEquals(many, Tensor.load(device, in).toIntArray());
     assertEquals("next", ((Blob) Libtg.load(device, in)).text());
     assertThrows(FormatException.class, () -> Libtg.load(device, in));
   }
@@ -122,7 +122,7 @@ class FilesTest extends Fixture {
     byte[] file = floats(4, 5).saveBytes();
     ByteBuffer buffer = direct(file.length).put(file).flip();
     WeakReference<ByteBuffer> watched = new WeakReference<>(buffer);
-    Tensor tensor = (Tensor) Libtg.load(device, buffer);
+    Tensor tensor = Tensor.load(device, buffer);
     buffer = null;
     System.gc();
     assertValues(tensor, 4, 5);

@@ -27,7 +27,7 @@ abstract class Fixture {
   }
 
   Tensor floats(float... values) {
-    return Tensor.vector(device, values);
+    return Tensor.of(device, values);
   }
 
   static void assertValues(Tensor tensor, float... expected) {

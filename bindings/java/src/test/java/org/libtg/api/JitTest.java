@@ -54,8 +54,8 @@ class JitTest extends Fixture {
   void aFirstCallThatFailsFixesNothing() {
     assertThrows(IndexOutOfBoundsException.class, () -> doubler.call());
     for (int i = 0; i < 3; i++) assertValues(doubler.call(state).get(0), 2);
-    assertEquals(List.of("input_0"), doubler.inputNames());
-    assertEquals(List.of("output_0"), doubler.outputNames());
+    assertEquals(List.of("input_0"), doubler.inputs().names());
+    assertEquals(List.of("output_0"), doubler.outputs().names());
   }
 
   @Test

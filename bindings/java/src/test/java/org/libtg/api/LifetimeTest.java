@@ -114,7 +114,10 @@ class LifetimeTest extends Fixture {
   }
 
   private static void assertCollects(Runnable forgetFourMegabytes) {
-    var witness = new WeakReference<>(new Object());
+    // Once it is old, no collection of the young generation clears it by chance.
+    var held = new AtomicReference<>(new Object());
+    System.gc();
+    var witness = new WeakReference<>(held.getAndSet(null));
     for (int i = 0; i < 50; i++) forgetFourMegabytes.run();
     assertTrue(witness.refersTo(null), "200 MB started no collection");
   }

@@ -2,6 +2,7 @@ package org.libtg.api;
 
 import java.nio.file.Path;
 import org.junit.jupiter.api.Test;
+import org.libtg.ArgumentException;
 import org.libtg.Dict;
 import org.libtg.FormatException;
 import org.libtg.Graph;
@@ -20,6 +21,8 @@ class OnnxTest extends Fixture {
     Graph graph = Graph.load(device, DENSE, new LoadOptions().dims("batch:1..8"));
     assertValues(graph.apply(inputs).tensor("y"), 4, 0);
     assertRefused(FormatException.class, "ONNX", () -> Onnx.openBytes(device, new byte[] {8}));
+    LoadOptions oneName = new LoadOptions().outputs("hidden,y");
+    assertRefused(ArgumentException.class, "hidden,y", () -> Graph.load(device, DENSE, oneName));
   }
 
   @Test

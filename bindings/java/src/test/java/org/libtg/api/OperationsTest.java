@@ -5,11 +5,17 @@ import static org.junit.jupiter.api.Assertions.assertEquals;
 import static org.junit.jupiter.api.Assertions.assertThrows;
 import static org.junit.jupiter.api.Assertions.assertTrue;
 
+import java.nio.file.Files;
+import java.nio.file.Path;
 import java.util.Collections;
+import java.util.HashMap;
+import java.util.LinkedHashMap;
 import java.util.List;
+import java.util.Map;
 import java.util.concurrent.CopyOnWriteArrayList;
 import java.util.function.Function;
 import org.junit.jupiter.api.Test;
+import org.junit.jupiter.api.io.TempDir;
 import org.libtg.ArgumentException;
 import org.libtg.Blob;
 import org.libtg.Context;
@@ -28,7 +34,6 @@ import org.libtg.Jit;
 import org.libtg.MemoryException;
 import org.libtg.PadOptions;
 import org.libtg.Rules;
-import org.libtg.SaveOptions;
 import org.libtg.ShapeException;
 import org.libtg.SortResult;
 import org.libtg.Tensor;
@@ -81,9 +86,9 @@ class OperationsTest extends Fixture {
 
   @Test
   void inheritedMethodsServeAsMethodReferences() {
-    Function<Context, Dict> devices = Context::devices;
+    Function<Context, Device> first = Context::device;
     Function<byte[], Blob> blob = Blob::create;
-    assertEquals("CPU", devices.apply(context).names().get(0));
+    assertEquals("CPU", first.apply(context).name());
     assertEquals(3, blob.apply(new byte[3]).size());
   }
 
@@ -98,9 +103,11 @@ class OperationsTest extends Fixture {
   }
 
   @Test
-  void anOptionsTextNeverBecomesAnotherOption() {
-    assertThrows(ArgumentException.class, () -> new ContextOptions().device("CPU jit=off"));
-    assertThrows(ArgumentException.class, () -> new SaveOptions().cpus("host,aarch64"));
+  void anOptionsTextStaysText(@TempDir Path folder) {
+    Path cache = folder.resolve("50% of a, b\tdebug=1");
+    Device cached = Context.create(new ContextOptions().cache(cache.toString())).device();
+    assertValues(Tensor.of(cached, 1f).neg(), -1);
+    assertTrue(Files.isDirectory(cache));
     assertRefused(
         ArgumentException.class, "threads", () -> Context.create(new ContextOptions().threads(0)));
   }
@@ -111,7 +118,7 @@ class OperationsTest extends Fixture {
     assertEquals(ErrorCode.SHAPE, error.code());
     assertTrue(error.getMessage().startsWith("matmul: "));
     assertThrows(DTypeException.class, () -> matrix.gt(0).neg());
-    assertThrows(DeviceException.class, () -> Device.get(context, "abacus"));
+    assertThrows(DeviceException.class, () -> context.device("abacus"));
     assertThrows(ArgumentException.class, () -> context.counter("sheep"));
     Device small = Context.create(new ContextOptions().memoryLimit(1024)).device();
     assertThrows(MemoryException.class, () -> Tensor.rand(small, DType.FLOAT32, 4096).realize());
@@ -134,9 +141,20 @@ class OperationsTest extends Fixture {
 
   @Test
   void devicesAreNamedAndKeptApart() {
-    Tensor moved = matrix.to(Device.get(context, "CPU:1"));
+    Tensor moved = matrix.to(context.device("CPU:1"));
     assertEquals("CPU:1", moved.device().name());
     assertThrows(DeviceException.class, () -> moved.add(matrix));
+  }
+
+  @Test
+  void aDictionaryHasTheSameOrderInEveryRun() {
+    List<String> names = List.of("zebra", "yak", "mole", "lark", "ibis", "eel", "ant");
+    Map<String, Tensor> linked = new LinkedHashMap<>();
+    names.forEach(name -> linked.put(name, matrix));
+    assertEquals(names, Dict.of(linked).names());
+    List<String> sorted = names.stream().sorted().toList();
+    assertEquals(sorted, Dict.of(Map.copyOf(linked)).names());
+    assertEquals(sorted, Dict.of(new HashMap<>(linked)).names());
   }
 
   @Test
@@ -147,8 +165,8 @@ class OperationsTest extends Fixture {
     rules.add("exp(x)", "neg(x)");
     assertValues(graph.apply(Dict.of("x", floats(0, 0))).tensor("y"), 1, 1);
     Jit jit = graph.rewrite(rules).compile();
-    assertEquals(List.of("x"), jit.inputNames());
-    assertEquals(List.of("y", "\"z\"\n"), jit.outputNames());
+    assertEquals(List.of("x"), jit.inputs().names());
+    assertEquals(List.of("y", "\"z\"\n"), jit.outputs().names());
     assertValues(jit.call(floats(1, -2)).get(0), -1, 2);
   }
 
