@@ -44,6 +44,12 @@ need_cargo() {
   export CARGO_BUILD_JOBS=$CMAKE_BUILD_PARALLEL_LEVEL CARGO_PROFILE_DEV_DEBUG=line-tables-only
 }
 
+# PoCL, whose own LLVM is a hard guest for a runtime with signal handlers, and no other driver.
+need_opencl() {
+  need_packages pocl-opencl-icd
+  export OCL_ICD_VENDORS=/etc/OpenCL/vendors/pocl.icd POCL_CACHE_DIR=$scratch/pocl TG_TEST_DRIVER=CL
+}
+
 need_maven() {
   command -v javac >/dev/null || need_packages openjdk-17-jdk-headless
   command -v mvn >/dev/null || need_packages maven

@@ -6,6 +6,7 @@ source scripts/lib/toolchains.sh
 
 need_build_packages python3 swig
 need_go "$builds/go"
+need_opencl
 
 # Go's cache remembers pkg-config's flags, so the two stay together.
 install_library "$builds/go/prefix"
@@ -14,6 +15,7 @@ export GOFLAGS="-race -buildvcs=false" # in every command, so that nothing is co
 
 PYTHONPATH=bindings/generate python3 tests/generate/test_header.py
 python3 bindings/generate --check go
+python3 tests/generate/released.py go ${TG_RECORD_ABI:+--record}
 unformatted=$(gofmt -l bindings/go)
 [[ -z $unformatted ]] || die "run gofmt -w on: $unformatted"
 go -C bindings/go vet ./...

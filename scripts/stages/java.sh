@@ -6,8 +6,10 @@ source scripts/lib/toolchains.sh
 
 need_build_packages swig python3 clang-format-19
 need_maven
+need_opencl
 
 python3 bindings/generate --check java
+python3 tests/generate/released.py java ${TG_RECORD_ABI:+--record}
 python3 tests/generate/test_java.py
 find bindings/java/src/{main,test} examples/java -name '*.java' -print0 |
   xargs -0 clang-format-19 --style=file:bindings/java/.clang-format --dry-run --Werror ||

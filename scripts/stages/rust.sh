@@ -7,6 +7,7 @@ source scripts/lib/toolchains.sh
 need_build_packages python3 bindgen
 work=$builds/rust
 need_cargo "$work"
+export OCL_ICD_VENDORS=$scratch # no driver, whichever are installed
 for tool in clippy fmt; do
   cargo "$tool" --version >/dev/null ||
     die "this stage needs cargo $tool: run rustup component add clippy rustfmt"
@@ -17,6 +18,7 @@ install_library "$work/prefix"
 export PKG_CONFIG_PATH=$work/prefix/lib/pkgconfig${PKG_CONFIG_PATH:+:$PKG_CONFIG_PATH}
 
 python3 bindings/generate --check rust
+python3 tests/generate/released.py rust ${TG_RECORD_ABI:+--record}
 python3 tests/generate/test_rust.py
 (
   cd bindings/rust || exit
