@@ -8,7 +8,7 @@ export TG_CACHE=${TG_CACHE:-$builds/kernel-cache}
 # Not Ninja's default, which is two more: a compiler needs a CPU and much memory to itself.
 export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
 # With relative paths, a wheel's build and a clone's find in ccache what another build compiled.
-export CCACHE_BASEDIR=$root
+export CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1
 
 # On stderr, so that a script's results can be redirected without its progress.
 say() { printf '==> %s\n' "$*" >&2; }
