@@ -193,6 +193,19 @@ TEST(values_must_be_defined_once_and_without_a_cycle) {
                TG_ERR_FORMAT, "from itself");
 }
 
+static Bytes with_input(Bytes name, Bytes dimension) {
+  const Bytes type = nested(1, JOIN(whole(1, 1), nested(2, nested(1, nested(2, dimension)))));
+  return model_of(nested(11, JOIN(nested(1, name), nested(2, type))), NOTHING);
+}
+
+TEST(a_name_that_the_graph_would_keep_has_no_zero_byte) {
+  const Bytes y = {"y", 1};
+  const Bytes with_zero = {"n\0", 2};
+  assert_good(tg_save_bytes(load_of(with_input(y, (Bytes){"n", 1})), NULL));
+  assert_fails(load_of(with_input(y, with_zero)), TG_ERR_FORMAT, "dimension", "zero byte");
+  assert_fails(load_of(with_input(with_zero, y)), TG_ERR_FORMAT, "input", "zero byte");
+}
+
 TEST(nesting_is_bounded) {
   Bytes graph = NOTHING;
   for (int depth = 0; depth < 200; depth++)

@@ -1,4 +1,5 @@
 // Any bytes are refused, or give a graph that the verifier accepts and that can be saved.
+#include <cstdio>
 #include <cstdlib>
 
 #include "base/error.h"
@@ -27,7 +28,9 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     try_file(std::as_bytes(std::span(data, size)));
   } catch (const Error& error) {
     const bool is_invalid = std::string_view(error.what()).starts_with("it could not be loaded");
-    if (error.code() == Code::Internal || is_invalid) std::abort();
+    if (error.code() != Code::Internal && !is_invalid) return 0;
+    static_cast<void>(std::fputs(error.what(), stderr));
+    std::abort();
   }
   return 0;
 }

@@ -13,6 +13,15 @@
 namespace tg::onnx {
 namespace {
 
+// They become the names of variables, which are C strings.
+void check_dimension_names(const ValueInfo& input) {
+  for (size_t axis = 0; input.shape && axis < input.shape->size(); ++axis) {
+    const std::string name = dimension_name(input, axis);
+    if (name.find('\0') == name.npos) continue;
+    fail(Code::Format, "the name of the dimension ", quote_name(name), " has a zero byte");
+  }
+}
+
 void check_interface(const GraphProto& graph) {
   if (graph.outputs.empty()) fail(Code::Format, "the ONNX model has no output");
   for (const std::vector<ValueInfo>* values : {&graph.inputs, &graph.outputs}) {
@@ -25,6 +34,7 @@ void check_interface(const GraphProto& graph) {
       }
     }
   }
+  for (const ValueInfo& input : graph.inputs) check_dimension_names(input);
 }
 
 // Makes these values the outputs, and drops the inputs that only the others needed.
