@@ -5,7 +5,7 @@ project(libtg VERSION ${tg_version} LANGUAGES C CXX
 
 option(TG_BUILD_LLVM "Build the plugin that compiles kernels for the CPU, which needs LLVM" ON)
 option(TG_BUILD_TESTS "Build the tests, which need CMocka" OFF)
-option(TG_BUILD_FUZZERS "Build the libFuzzer targets, which need Clang" OFF)
+option(TG_BUILD_FUZZERS "Link the tests' fuzz targets with libFuzzer, which needs Clang" OFF)
 option(TG_BUILD_PYTHON "Build the Python package, which needs SWIG" OFF)
 option(TG_BUILD_MPI "Build the plugin for groups of processes, if MPI is found" ON)
 set(TG_SANITIZE "" CACHE STRING "The sanitizers to build with, as for -fsanitize")
@@ -97,8 +97,4 @@ endif()
 if(TG_BUILD_TESTS)
   enable_testing()
   add_subdirectory(tests)
-endif()
-
-if(TG_BUILD_FUZZERS)
-  add_subdirectory(tests/fuzz)
 endif()

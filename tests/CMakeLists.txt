@@ -79,6 +79,8 @@ target_compile_definitions(faults_test_injected PRIVATE TG_TEST_SOURCES="${CMAKE
 target_sources(faults_test_injected PRIVATE
   faults/injection.cpp faults/scenario.cpp faults/trial.cpp faults/world.cpp)
 
+add_subdirectory(fuzz)
+
 set(TG_CUDA_INCLUDE_DIRS "" CACHE STRING "The folders of cuda.h and nvrtc.h, for the mock driver")
 if(TG_CUDA_INCLUDE_DIRS)
   add_subdirectory(device/drivers EXCLUDE_FROM_ALL)

@@ -1,23 +1,17 @@
 // Any bytes are refused, or give objects that can be described, saved again and computed.
 // Checksums are off, so that mutations reach the verifier.
-#include <cjson/cJSON.h>
-
 #include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <cstring>
-#include <memory>
 #include <string_view>
 #include <vector>
 
-#include "tg.h"
+#include "fuzz/description.h"
+
+using namespace fuzz;
 
 namespace {
-
-// Memory is not the only cost: a sum over a broadcast needs none, and may take hours.
-constexpr double most_elements = 1 << 12;
-
-using Document = std::unique_ptr<cJSON, void (*)(cJSON*)>;
 
 bool succeeded(tg_error* error) {
   if (tg_error_code(error) == TG_ERR_INTERNAL) {
@@ -31,52 +25,14 @@ bool is_good(void* handle) { return succeeded(tg_check(handle)); }
 
 Document description_of(void* handle) {
   tg_blob* text = tg_describe(handle, nullptr);
-  return {is_good(text) ? cJSON_Parse(static_cast<const char*>(tg_blob_data(text))) : nullptr,
-          cJSON_Delete};
-}
-
-std::vector<const cJSON*> items_of(const cJSON* object, const char* key) {
-  std::vector<const cJSON*> items;
-  const cJSON* array = cJSON_GetObjectItem(object, key);
-  for (const cJSON* item = array != nullptr ? array->child : nullptr; item != nullptr;
-       item = item->next) {
-    items.push_back(item);
-  }
-  return items;
-}
-
-double number_in(const cJSON* object, const char* key) {
-  return cJSON_GetNumberValue(cJSON_GetObjectItem(object, key));
-}
-
-const char* text_in(const cJSON* object, const char* key) {
-  return cJSON_GetStringValue(cJSON_GetObjectItem(object, key));
-}
-
-// A formula's value is not listed, so it counts as the greatest variable.
-bool is_small(const cJSON* description) {
-  double largest = 1;
-  for (const cJSON* variable : items_of(description, "variables")) {
-    largest = std::max({largest, number_in(variable, "max"), -number_in(variable, "min")});
-  }
-  for (const cJSON* node : items_of(description, "nodes")) {
-    double elements = 1;
-    for (const cJSON* size : items_of(node, "shape")) {
-      const char* formula = cJSON_GetStringValue(size);
-      for (const char* at = formula; at != nullptr && *at != '\0'; ++at) {
-        if (std::strspn(at, "0123456789") > 2) return false;
-      }
-      elements *= formula != nullptr ? largest : std::max(size->valuedouble, 1.0);
-    }
-    if (elements > most_elements) return false;
-  }
-  return true;
+  is_good(text);
+  return parse(text);
 }
 
 bool has_indices_as_data(const cJSON* description) {
   return std::ranges::any_of(items_of(description, "nodes"), [](const cJSON* node) {
     const std::string_view op = text_in(node, "op");
-    return op == "gather" || op == "scatter_add" || op == "checked";
+    return op == "gather" || op == "scatter" || op == "checked";
   });
 }
 
@@ -101,23 +57,16 @@ void compute(tg_tensor* x) {
 }
 
 tg_dict* arguments_for(tg_device* device, const cJSON* description) {
-  constexpr std::string_view dtypes[] = {"",        "bool",     "int8",    "int16",  "int32",
-                                         "int64",   "uint8",    "uint16",  "uint32", "uint64",
-                                         "float16", "bfloat16", "float32", "float64"};
   constexpr int64_t any_size = 3;
-  const std::vector<const cJSON*> nodes = items_of(description, "nodes");
   tg_dict* arguments = tg_dict_new();
   for (const cJSON* input : items_of(description, "inputs")) {
-    const cJSON* type =
-        nodes.empty() ? input : nodes[static_cast<size_t>(number_in(input, "node"))];
+    const cJSON* type = type_of(input, description);
     std::vector<int64_t> shape;
     for (const cJSON* size : items_of(type, "shape")) {
       shape.push_back(cJSON_IsNumber(size) != 0 ? size->valueint : any_size);
     }
-    const auto dtype =
-        static_cast<tg_dtype>(std::ranges::find(dtypes, text_in(type, "dtype")) - dtypes);
     succeeded(tg_dict_set(arguments, text_in(input, "name"),
-                          tg_empty(device, dtype, shape.data(), shape.size())));
+                          tg_empty(device, dtype_in(type), shape.data(), shape.size())));
   }
   return arguments;
 }
