@@ -162,7 +162,7 @@ NamedTensors Jit::invoke(const Request& request, const Tensors& arguments) {
     inputs.names = *input_names_;
     if (inputs.names.size() != arguments.size()) {
       fail(Code::Jit, "the call has ", arguments.size(), " arguments, but the inputs are ",
-           join(inputs.names));
+           inputs.names.empty() ? "none" : join(inputs.names));
     }
   }
   const Nesting nesting;

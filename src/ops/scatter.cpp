@@ -48,7 +48,7 @@ Node scattered(const Node& x, int axis, const Node& index, const Node& values, c
   const Node read = gather(x, axis, index);  // which refuses what a scatter must
   const Node part = values_for(read, values, x.dtype());
   return along_axis(x, axis, [&](const Node& rows, int resolved) {
-    const Shape shape = x.rank() == 0 ? Shape{1} : index.shape();
+    const Shape shape = x.rank() == 0 ? rows.shape() : index.shape();
     const Places places = {resolved, prim::reshape(prim::cast(index, DType::Int64), shape)};
     return Nodes{build(rows, places, prim::reshape(part, shape))};
   })[0];

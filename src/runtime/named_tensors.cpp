@@ -17,7 +17,8 @@ Tensors in_order_of(const Names& names, const NamedTensors& given, Code code) {
   }
   for (const std::string& name : given.names) {
     if (left.contains(name)) {
-      fail(code, "unknown input \"", name, "\"; the inputs are ", join(names));
+      fail(code, "unknown input \"", name, "\"; the inputs are ",
+           names.empty() ? "none" : join(names));
     }
   }
   return ordered;

@@ -77,7 +77,8 @@ std::vector<Input> inputs_of(const Source& source, const NamedTensors& given) {
   }
   for (const std::string& name : given.names) {
     if (!left.contains(name)) continue;
-    fail(Code::Argument, "unknown input ", quote_name(name), "; the inputs are ", join(names));
+    fail(Code::Argument, "unknown input ", quote_name(name), "; the inputs are ",
+         names.empty() ? "none" : join(names));
   }
   return inputs;
 }
