@@ -3,16 +3,7 @@
 source scripts/lib/stage.sh
 
 need_build_packages ccache libcmocka-dev python3
-# GCC 12's sanitizers crash at start-up where the kernel randomises more than 28 address bits.
-launcher=(setarch "$(uname -m)" --addr-no-randomize)
-if ! "${launcher[@]}" true 2>/dev/null; then
-  launcher=(env)
-  say "Address randomisation stays on. If a sanitizer fails to start, set vm.mmap_rnd_bits=28."
-fi
-# The tests of running out of memory need malloc to fail, as it does without a sanitizer.
-export ASAN_OPTIONS=allocator_may_return_null=1:${ASAN_OPTIONS:-}
-export TSAN_OPTIONS=allocator_may_return_null=1:halt_on_error=1:${TSAN_OPTIONS:-}
-export UBSAN_OPTIONS=print_stacktrace=1:${UBSAN_OPTIONS:-}
+prepare_for_sanitizers
 
 configure asan
 cmake --build "$builds/asan"
