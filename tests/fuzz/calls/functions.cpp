@@ -50,7 +50,11 @@ class Body {
       });
       for (int64_t left = seeds.between(1, 6); left > 0; --left) take_step(s, seeds.bits());
       s.step(seeds.bits(), [&] {
-        for (tg_tensor*& y : results) y = static_cast<tg_tensor*>(tg_retain(some_tensor(s)));
+        for (tg_tensor*& y : results) {
+          y = some_tensor(s);
+          // A function that computes nothing is refused.
+          tg_retain(y = s.dice.one_in(2) ? y : MADE(tg_square(y)));
+        }
       });
     }
     run_.note("}");

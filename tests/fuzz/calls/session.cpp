@@ -72,6 +72,8 @@ void Session::judge(std::string_view call, tg_error* error) {
   run.note(std::string(call) + " refused: " + message);
   const tg_code code = tg_error_code(error);
   if (code == TG_OK || code == TG_ERR_INTERNAL) run.blame("an internal error: " + message);
+  // Which would leave the kernels untested.
+  if (message.find("cannot load the compiler") != message.npos) run.blame(message);
   if (message.empty() || message.ends_with(' ')) run.blame("an error names no cause: " + message);
 }
 
