@@ -136,4 +136,9 @@ TEST(a_graph_refuses_inputs_that_do_not_fit) {
   assert_fails(tg_graph_apply(graph, DICT({"pixels", elsewhere})), TG_ERR_DEVICE, "pixels");
 }
 
+TEST(a_graph_without_inputs_says_so) {
+  tg_graph* graph = tg_graph_new(tg_dict_new(), DICT({"y", plus(F32(1), 1)}));
+  assert_fails(tg_graph_apply(graph, DICT({"x", F32(1)})), TG_ERR_ARGUMENT, "the inputs are none");
+}
+
 int main(void) { return run_all_tests(); }

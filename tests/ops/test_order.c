@@ -75,6 +75,12 @@ TEST(an_axis_of_changing_size_is_scanned_and_sorted) {
   }
 }
 
+TEST(a_scalar_is_scattered_into_as_a_vector_of_one) {
+  tg_tensor* index = tg_reshape(I32(0), NO_AXES);
+  assert_values(tg_scatter(sum_all(F32(3)), 0, index, sum_all(F32(4))), 4);
+  assert_values(tg_scatter_reduce(sum_all(F32(3)), 0, index, sum_all(F32(4)), NULL), 7);
+}
+
 TEST(the_last_of_several_scattered_values_stays_and_takes_the_gradient) {
   tg_tensor *x = marked(F32(1, 2, 3)), *values = marked(F32(7, 8, 9));
   tg_tensor* y = tg_scatter(x, 0, I32(2, 0, 2), values);

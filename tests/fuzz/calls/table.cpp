@@ -14,7 +14,8 @@ const std::vector<Row>& table() {
       {"token", {F(token_cancel)}},
       {"context options", {F(context_set)},
        "training=B jit=B memory_limit=200|4K|1M allocator_cache=0|1K"},
-      {"context", {F(is_training), F(context_trim), F(profile_end)}},
+      {"context", {F(is_training), F(context_trim), F(profile_end), F(random_state)}},
+      {"context i:2", {F(set_random_state)}},
       {"context offset", {F(seed)}},
       {"context options", {F(profile_begin)}, "max_kernels=N"},
       {"context flag", {F(pause_capture)}},
@@ -22,6 +23,7 @@ const std::vector<Row>& table() {
       {"device", {F(device_name), F(synchronize)}},
       {"device", {F(device_target)}, "", "target"},
       {"any null", {F(describe)}},
+      {"any options", {F(export_graph), F(export_graph)}, "format=json|dot"},
 
       // Making tensors.
       {"device dtype shape", {F(empty), F(input)}},
@@ -247,6 +249,7 @@ const std::vector<Row>& table() {
       {"dict count outs", {F(dict_tensors)}},
       {"jit first offset name size last", {F(jit_set_dynamic)}},
       {"jit", {F(jit_reset), F(jit_kernel_count), F(jit_plan), F(jit_state)}},
+      {"jit", {F(jit_inputs), F(jit_outputs)}},
       {"jit dict", {F(jit_name_state)}},
       {"jit dict token?", {F(jit_call_dict)}},
       {"dict dict", {F(graph_new)}},
