@@ -70,6 +70,7 @@ void use_jit(tg_jit* handle) {
   }
   tg_jit_state(handle);
   tg_describe(handle, nullptr);
+  tg_export_graph(handle, "format=dot");
   tg_save_bytes(handle, nullptr);
 }
 

@@ -75,6 +75,7 @@ tg_dict* arguments_for(tg_device* device, const cJSON* description) {
 void use(tg_device* device, void* handle, int& budget) {
   if (--budget < 0 || !is_good(handle)) return;
   const std::string_view kind = tg_kind_of(handle);
+  is_good(tg_export_graph(handle, "format=dot"));
   if (kind == "dict") {
     auto* dict = static_cast<tg_dict*>(handle);
     for (size_t i = 0; tg_dict_name(dict, i) != nullptr; ++i) {

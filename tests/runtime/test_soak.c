@@ -136,7 +136,7 @@ TEST(a_training_step_without_a_jit) {
 }
 
 JIT_FUNCTION(sum_to_variable) {
-  tg_tensor* length = tg_sub(in[1], tg_mul(tg_floor_div(in[1], integer(64)), integer(64)));
+  tg_tensor* length = tg_minimum(in[1], integer(63));
   out[0] = sum_all(tg_slice_sym(in[0], 0, integer(0), tg_add(length, integer(1)), 1));
   return NULL;
 }
@@ -146,7 +146,7 @@ static void call_with_new_sizes(int64_t number, void* jit) {
   const int64_t columns = 1 + number % 37;
   tg_tensor* position = tg_variable(cpu, "position", 0, INT32_MAX, number);
   assert_values(CALL(jit, filled(SHAPE(64, columns), 1), position),
-                (double)((number % 64 + 1) * columns));
+                (double)(((number < 63 ? number : 63) + 1) * columns));
 }
 
 TEST(a_replay_with_a_variable_and_a_dynamic_axis) {

@@ -2,8 +2,8 @@
 #pragma once
 
 #include <span>
-#include <tuple>
 #include <type_traits>
+#include <utility>
 #include <variant>
 
 #include "fuzz/calls/session.h"
@@ -51,11 +51,11 @@ struct Function {
   }
 
   template <class Result, class... Parameters>
-  static void* invoke(Address address, const Argument* next) {
-    // Braces evaluate from left to right.
-    const std::tuple<Parameters...> arguments{convert<Parameters>(*next++)...};
-    const Result result =
-        std::apply(reinterpret_cast<Result (*)(Parameters...)>(address), arguments);
+  static void* invoke(Address address, const Argument* arguments) {
+    const auto function = reinterpret_cast<Result (*)(Parameters...)>(address);
+    const Result result = [&]<size_t... I>(std::index_sequence<I...>) {
+      return function(convert<Parameters>(arguments[I])...);
+    }(std::index_sequence_for<Parameters...>());
     if constexpr (std::is_convertible_v<Result, void*>) return result;
     static_cast<void>(result);
     return nullptr;
