@@ -94,7 +94,7 @@ TEST(options_fix_and_bound_dimensions) {
                "(2, 2)");
   assert_fails(tg_load(cpu, FIXTURE("dense"), "dims=n:2"), TG_ERR_ARGUMENT, "\"n\"", "\"batch\"");
   assert_fails(tg_load(cpu, FIXTURE("dense"), "dims=batch:3..2"), TG_ERR_ARGUMENT, "MIN..MAX");
-  assert_fails(tg_load(cpu, FIXTURE("dense"), "dims=batch%6"), TG_ERR_ARGUMENT, "hexadecimal");
+  assert_fails(tg_load(cpu, FIXTURE("dense"), "dims=batch%6"), TG_ERR_ARGUMENT, "%01 to %FF");
   assert_fails(tg_load(cpu, FIXTURE("positions"), "dims=length:1..5"), TG_ERR_SHAPE, "Add");
 }
 
