@@ -23,6 +23,8 @@ constexpr int most_operations = 800;
 // Bound the growth of expressions through stacked diamonds, and through stacked reshapes.
 constexpr size_t most_requests = 32;
 constexpr int most_divisions = 3;
+// And through stacked gathers, each of which rebuilds the index of all those under it.
+constexpr int most_lookups = 8;
 // A row this long stays in the cache between the passes of a softmax, and is short enough for one
 // thread.
 constexpr double longest_row = 1 << 15;
@@ -36,6 +38,7 @@ struct Request {
   bool direct = false;  // for a Dot's operand, which must be a plain affine load
   bool slides = false;  // through a Window, so that elements are read several times
   int divisions = 0;    // reshapes on the way that left a division in the index
+  int lookups = 0;      // gathers on the way
   Formula formula = {};
   std::vector<size_t> operands = {};  // their places among the sources' requests
   Node value = {};
@@ -240,6 +243,10 @@ class Fuser {
     if (node.sources().empty()) return false;
     if (!enabled_ || requests.size() > most_requests) return true;
     if (any([&](const Request& request) { return is_full(drafts_[request.stage]); })) return true;
+    const auto looks_up_often = [](const Request& request) {
+      return request.lookups >= most_lookups;
+    };
+    if (node.op() == Op::Gather && any(looks_up_often)) return true;
     if (!requests[0].formula.axes.empty()) {
       return requests.size() > 1 || !can_reduce_in_place(node, requests[0]);
     }
@@ -353,13 +360,15 @@ class Fuser {
     for (const Operand& operand : formula.operands) {
       const bool divides = node.op() == Op::Reshape && !is_plain(operand.element);
       request.operands.push_back(
-          ask(node.source(operand.source), {.stage = request.stage,
-                                            .element = operand.element,
-                                            .repeats = repeats,
-                                            .in_loop = request.in_loop || reduces,
-                                            .direct = request.direct || dot,
-                                            .slides = request.slides || node.op() == Op::Window,
-                                            .divisions = request.divisions + (divides ? 1 : 0)}));
+          ask(node.source(operand.source),
+              {.stage = request.stage,
+               .element = operand.element,
+               .repeats = repeats,
+               .in_loop = request.in_loop || reduces,
+               .direct = request.direct || dot,
+               .slides = request.slides || node.op() == Op::Window,
+               .divisions = request.divisions + (divides ? 1 : 0),
+               .lookups = request.lookups + (node.op() == Op::Gather ? 1 : 0)}));
     }
   }
 
