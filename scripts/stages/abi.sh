@@ -6,9 +6,9 @@ need_build_packages ccache abigail-tools python3 python3-dev swig
 export PYTHONDONTWRITEBYTECODE=1
 python3 bindings/generate --check reference
 
-# With the release preset's flags and depth of folder, ccache has all but the Python extension.
-cmake -S . --preset release -B "$builds/abi" -DTG_BUILD_TESTS=OFF -DTG_BUILD_PYTHON=ON \
-  -DPython_EXECUTABLE="$(command -v python3)" >/dev/null
-cmake --build "$builds/abi" --target tg-cli tg-python >/dev/null
-python3 tests/abi/check.py "$builds/abi" "$scratch" ${TG_RECORD_ABI:+--record}
-python3 tests/abi/test_check.py "$builds/abi"
+install_library "$scratch/prefix"
+cmake -S . -B "$builds/release" -DTG_BUILD_PYTHON=ON -DPython_EXECUTABLE="$(command -v python3)" \
+  >/dev/null
+cmake --build "$builds/release" --target tg-python >/dev/null
+python3 tests/abi/check.py "$builds/release" "$scratch" ${TG_RECORD_ABI:+--record}
+python3 tests/abi/test_check.py "$builds/release"
