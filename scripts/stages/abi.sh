@@ -7,8 +7,9 @@ export PYTHONDONTWRITEBYTECODE=1
 python3 bindings/generate --check reference
 
 install_library "$scratch/prefix"
-cmake -S . -B "$builds/release" -DTG_BUILD_PYTHON=ON -DPython_EXECUTABLE="$(command -v python3)" \
-  >/dev/null
+# The folder may remember another Python.
+cmake -S . -B "$builds/release" -U '_Python*' -DTG_BUILD_PYTHON=ON \
+  -DPython_EXECUTABLE="$(command -v python3)" >/dev/null
 cmake --build "$builds/release" --target tg-python >/dev/null
 python3 tests/abi/check.py "$builds/release" "$scratch" ${TG_RECORD_ABI:+--record}
 python3 tests/abi/test_check.py "$builds/release"
