@@ -108,7 +108,7 @@ def test_refuses(name):
         REFUSED[name]()
 
 
-def test_constants():
+def test_const_and_const_like():
     three, halves = Tensor.const(3), Tensor([1, 2]).const_like(b=0.5, dtype=dtypes.half)
     assert (three.shape, three.dtype, three.item()) == ((), dtypes.int32, 3)
     assert (halves.dtype, halves.tolist()) == (dtypes.half, [0.5, 0.5])
