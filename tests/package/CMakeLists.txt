@@ -2,7 +2,7 @@
 cmake_minimum_required(VERSION 3.21)
 project(consumer C)
 
-find_package(tg 0.1 REQUIRED)
+find_package(tg 1.0 REQUIRED)
 foreach(program consumer exchange)
   add_executable(${program} ${program}.c)
   target_link_libraries(${program} PRIVATE tg::tg)
