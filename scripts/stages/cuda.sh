@@ -1,4 +1,4 @@
-# the tests and the benchmark on an NVIDIA card, with no LLVM and nothing installed; not in CI
+# only when named: the tests and the benchmark on an NVIDIA card, with no LLVM and nothing installed
 # shellcheck shell=bash
 # shellcheck source=scripts/lib/stage.sh
 source scripts/lib/stage.sh

@@ -1,4 +1,4 @@
-# layers, formatting, clang-tidy, ruff, mypy and shellcheck
+# layers, the manual's links, formatting, clang-tidy, ruff, mypy and shellcheck
 # shellcheck shell=bash source=scripts/lib/stage.sh
 source scripts/lib/stage.sh
 
@@ -6,6 +6,7 @@ need_build_packages clang-format-19 clang-tidy-19 libcmocka-dev shellcheck pytho
   libopenmpi-dev
 need_python_tools
 scripts/check-layers
+python3 tests/docs/check_links.py
 files_ending c cpp h | xargs clang-format-19 --dry-run --Werror ||
   die "run scripts/format to mend the files above"
 shellcheck --external-sources .ci/run scripts/{lib,stages}/*.sh tests/package/check bindings/java/build-jni \
