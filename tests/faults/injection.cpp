@@ -3,6 +3,7 @@
 #include <cjson/cJSON.h>
 #include <dirent.h>
 #include <fcntl.h>
+#include <malloc.h>
 #include <pthread.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -30,6 +31,7 @@ std::atomic<int64_t> mapped_bytes = 0;
 std::atomic<int64_t> threads = 0;
 
 std::atomic<bool> started = false;
+thread_local bool is_main = false;
 thread_local bool is_caller = false;
 thread_local bool is_deciding = false;
 std::mutex mutex;  // for the rest
@@ -40,10 +42,14 @@ Outcome outcome;
 
 enum class Verdict : uint8_t { Works, Fails, Interrupted, Short };
 
+// The library's own threads run LLVM, whose allocations are not ours to fail or to count: it keeps
+// a few bytes of some compilations for ever.
+bool is_ours(const void* from) {
+  return is_main || is_caller || (from >= &__executable_start && from < &etext);
+}
+
 [[gnu::noinline]] Verdict decide(Chance chance, const void* from) {
-  // The library's own threads run LLVM, whose allocations are not ours to fail.
-  const bool ours = is_caller || (from >= &__executable_start && from < &etext);
-  if (!started || !ours || is_deciding) return Verdict::Works;
+  if (!started || !is_ours(from) || is_deciding) return Verdict::Works;
   const std::lock_guard lock(mutex);
   if (listed != nullptr) {
     chance.site = reinterpret_cast<uintptr_t>(from) << 24 ^
@@ -80,17 +86,24 @@ bool io_fails(const char* function, int error, bool may_be_cut = false, size_t* 
   return true;
 }
 
+// Each block has one byte more, at its end, which is 1 if it is counted.
+uint8_t& count_of(void* block) {
+  return static_cast<uint8_t*>(block)[malloc_usable_size(block) - 1];
+}
+
 void* allocate(const char* function, const void* from, size_t bytes, size_t alignment = 0) {
   if (lacks_memory(function, from)) return nullptr;
-  ++blocks;
-  if (alignment == 0) return std::malloc(bytes);
-  return __real_aligned_alloc(alignment, (bytes + alignment - 1) / alignment * alignment);
+  void* block = alignment == 0
+                    ? std::malloc(bytes + 1)
+                    : __real_aligned_alloc(alignment, (bytes / alignment + 1) * alignment);
+  if (block != nullptr) blocks += count_of(block) = is_ours(from) ? 1 : 0;
+  return block;
 }
 
 void* or_throw(void* block) { return block != nullptr ? block : throw std::bad_alloc(); }
 
 void deallocate(void* block) {
-  if (block != nullptr) --blocks;
+  if (block != nullptr) blocks -= count_of(block);
   __real_free(block);
 }
 
@@ -98,7 +111,8 @@ mode_t mode_after(int flags, va_list rest) {
   return (flags & O_CREAT) != 0 || (flags & O_TMPFILE) == O_TMPFILE ? va_arg(rest, mode_t) : 0;
 }
 
-[[gnu::constructor]] void hook_cjson() {
+[[gnu::constructor]] void set_up() {
+  is_main = true;
   cJSON_Hooks hooks = {
       [](size_t bytes) { return allocate("cJSON", __builtin_return_address(0), bytes); },
       deallocate};
