@@ -113,12 +113,12 @@ class Gate {
         *link = (*link)->next_;
       }
     }
+    after_fork();
     // A mutex knows its owner by a number that the fork has changed.
     renew(visitor.holds);
     for (const Hold* hold = visitor.holds; hold != nullptr; hold = hold->older_) {
       hold->mutex_.lock();
     }
-    after_fork();
   }
 
  private:

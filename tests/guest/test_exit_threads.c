@@ -17,6 +17,12 @@ static atomic_long next_length = 100;
 static atomic_bool exiting;
 static tg_device* device;
 
+// What running threads hold at exit is no leak.
+// NOLINTBEGIN(bugprone-reserved-identifier, readability-identifier-naming)
+int __lsan_is_turned_off(void) { return exiting; }
+const char* __tsan_default_options(void) { return "report_thread_leaks=0:atexit_sleep_ms=0"; }
+// NOLINTEND(bugprone-reserved-identifier, readability-identifier-naming)
+
 // Only an LLVM that the host loaded is destroyed at exit, after which nothing compiles.
 static void check(bool right) {
   if (!right && !(exiting && ending.host_has_llvm)) _exit(2);
