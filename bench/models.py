@@ -27,9 +27,8 @@ def convolution_weights(inputs: int, outputs: int, taps: int) -> list[torch.Tens
 def resnet_weights() -> list[torch.Tensor]:
     weights, inputs = convolution_weights(3, 64, 7), 64
     for outputs, stride in RESNET_BLOCKS:
-        weights += convolution_weights(inputs, outputs, 3) + convolution_weights(
-            outputs, outputs, 3
-        )
+        weights += convolution_weights(inputs, outputs, 3)
+        weights += convolution_weights(outputs, outputs, 3)
         weights += convolution_weights(inputs, outputs, 1) if stride > 1 else []
         inputs = outputs
     return [*weights, scaled(1000, inputs), torch.randn(1000)]

@@ -58,8 +58,8 @@ int main(int argc, char **argv) {
   double start = seconds_now();
   check(tg_scope_begin());
   tg_device *device = tg_device_get(tg_context_new(NULL), NULL);
-  /* trust=1 runs the file's machine code: give it only for files that you would run as programs. */
-  tg_jit *model = tg_load(device, argv[1], "trust=1");
+  /* trust=on runs the file's machine code: give it only for one that you'd run as a program. */
+  tg_jit *model = tg_load(device, argv[1], "trust=on");
   int64_t correct = score(device, model, &test, 0, 1);
   double first_result = seconds_now();
 

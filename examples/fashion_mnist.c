@@ -135,13 +135,13 @@ static tg_error *classify(void *user, tg_dict *inputs, tg_dict *outputs) {
 
 /* Saves a JIT that takes any batch of 1 to 1024 images. classify.c runs it without the compiler. */
 static void ship(tg_context *context, tg_device *device, struct model *m, const char *path) {
-  tg_jit *classifier = tg_jit_new_dict(context, classify, m, NULL, "warmup=0 prune=1");
+  tg_jit *classifier = tg_jit_new_dict(context, classify, m, NULL, "warmup=0 prune=on");
   check(tg_jit_set_dynamic(classifier, 0, 0, "batch", 1, 1024));
   tg_dict *inputs = tg_dict_new();
   int64_t shape[] = {1, 1, IMAGE_SIDE, IMAGE_SIDE};
   check(tg_dict_set(inputs, "images", tg_full(device, TG_UINT8, shape, 4, 0)));
   check(tg_check(tg_jit_call_dict(classifier, inputs, NULL))); /* the call that captures */
-  check(tg_save(classifier, path, "native=1"));
+  check(tg_save(classifier, path, "native=on"));
 }
 
 int main(int argc, char **argv) {

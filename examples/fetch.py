@@ -26,5 +26,5 @@ if __name__ == "__main__":
         sys.exit(__doc__)
     try:
         print(fetch(sys.argv[1], sys.argv[2:]))
-    except Exception as error:  # the client's share no base class
+    except Exception as error:  # the client's errors share no base class
         sys.exit(f"error: could not fetch {sys.argv[1]}: {error}")

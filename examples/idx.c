@@ -7,8 +7,7 @@
 #include <string.h>
 #include <zlib.h>
 
-/* A file begins with this plus its number of axes, then has their sizes, all as big-endian words.
- */
+/* A file begins with this plus its number of axes, and then their sizes, as big-endian words. */
 enum { UNSIGNED_BYTES = 0x800 };
 enum { CHUNK_BYTES = 1 << 22, PATH_BYTES = 4096 };
 

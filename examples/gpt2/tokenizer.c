@@ -137,8 +137,7 @@ static const struct merge *first_merge(const struct tokenizer *t, const int32_t 
   return first;
 }
 
-/* Starts from a token for each byte, and merges for as long as it can. Returns how many are left.
- */
+/* Starts from a token for each byte, and merges while it can. Returns how many are left. */
 static size_t encode_word(const struct tokenizer *t, const char *word, size_t size,
                           int32_t *tokens) {
   for (size_t i = 0; i < size; ++i) {

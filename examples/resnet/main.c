@@ -95,8 +95,8 @@ int main(int argc, char **argv) {
   tg_device *device = tg_device_get(context, NULL);
   struct model model = o.saved ? (struct model){0} : read_model(device, o.model);
   tg_dict *bundle =
-      o.saved ? tg_load(device, o.saved, "trust=1") : make_bundle(context, &model, &o);
-  if (o.save) check(tg_save(bundle, o.save, "native=1"));
+      o.saved ? tg_load(device, o.saved, "trust=on") : make_bundle(context, &model, &o);
+  if (o.save) check(tg_save(bundle, o.save, "native=on"));
   for (char **path = o.pictures; *path; ++path) classify(device, bundle, *path, &o);
   check(tg_scope_end());
   return 0;

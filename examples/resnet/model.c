@@ -102,8 +102,8 @@ static tg_error *classify(void *model, tg_dict *inputs, tg_dict *outputs) {
 }
 
 tg_jit *new_classifier(tg_context *context, struct model *m) {
-  /* With prune=1, work on the weights alone is done once. */
-  tg_jit *classifier = tg_jit_new_dict(context, classify, m, NULL, "warmup=0 prune=1");
+  /* With prune=on, work on the weights alone is done once. */
+  tg_jit *classifier = tg_jit_new_dict(context, classify, m, NULL, "warmup=0 prune=on");
   tg_dict *inputs = tg_dict_new();
   int64_t shape[] = {m->framing.side, m->framing.side, COLOURS};
   check(tg_dict_set(inputs, "picture", tg_full(m->device, TG_UINT8, shape, 3, 0)));

@@ -17,8 +17,7 @@ struct model {
 struct model read_model(tg_device *device, const char *folder);
 /* (batch, classes), for uint8 pictures (batch, side, side, 3). */
 tg_tensor *logits_of(const struct model *m, tg_tensor *pictures);
-/* A JIT from one such picture to its logits. It has captured, and so can be
- * saved. */
+/* A JIT from one such picture to its logits. It has captured, and so can be saved. */
 tg_jit *new_classifier(tg_context *context, struct model *m);
 
 #endif

@@ -52,7 +52,7 @@ static tg_jit *compile(const struct encoder *e, const struct options *o) {
     graph = tg_graph_quantize(graph, options);
   }
   tg_jit *jit = tg_graph_compile(graph, NULL);
-  if (o->save) check(tg_save(jit, o->save, "native=1"));
+  if (o->save) check(tg_save(jit, o->save, "native=on"));
   return jit;
 }
 
@@ -104,7 +104,7 @@ static float *embed(struct encoder *e, const struct options *o, const struct sen
                     size_t count) {
   check(tg_scope_begin());
   e->device = tg_device_get(tg_context_new(o->saved ? "compiler=off" : NULL), NULL);
-  e->jit = o->saved ? tg_load(e->device, o->saved, "trust=1") : compile(e, o);
+  e->jit = o->saved ? tg_load(e->device, o->saved, "trust=on") : compile(e, o);
   check(tg_check(e->jit));
   float *vectors = resize(NULL, count, e->width * sizeof *vectors);
   for (size_t first = 0; first < count; first += LARGEST_BATCH) {
