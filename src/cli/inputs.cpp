@@ -200,7 +200,7 @@ class Inputs {
     if (std::abs(number) >= 0x1p53 && tg_dtype_of(tensor) < TG_FLOAT16) {
       fail(Exit::Mismatch, "give an integer past 2^53 as ", names_[place], "=NUMBER");
     }
-    char digits[400];
+    char digits[400];  // a float64 without an exponent takes up to 327
     set_number(
         place,
         {digits, std::to_chars(digits, std::end(digits), number, std::chars_format::fixed).ptr});

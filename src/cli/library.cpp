@@ -46,8 +46,8 @@ tg_context* context_for(const Arguments& arguments, const std::string& wanted) {
     const std::optional<std::string> value = arguments.value(flag);
     if (value) options += " " + option_text(key, flag, *value);
   }
-  if (options.find(wanted.substr(0, wanted.find('='))) == std::string::npos)
-    options += " " + wanted;
+  const std::string setting = " " + wanted.substr(0, wanted.find('=') + 1);
+  if ((" " + options).find(setting) == std::string::npos) options += " " + wanted;
   return checked(tg_context_new(options.c_str()), Exit::Usage);
 }
 

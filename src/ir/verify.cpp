@@ -270,8 +270,8 @@ void verify_sort(const Node& node) {
   require_inside(node, node.dim(node.arg(0)) - 1, keys.dim(node.arg(0)));
 }
 
-// The operations from Reshape to Composite but Sort, which give elements of their first source's
-// dtype.
+// The operations from Reshape to Composite, but for Sort and Collective. Each gives elements of its
+// first source's dtype.
 void verify_derived(const Node& node) {
   require(!node.sources().empty(), "wrong number of sources");
   const Node& x = node.source(0);

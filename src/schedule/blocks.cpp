@@ -19,8 +19,11 @@ namespace {
 constexpr double least_buffer_in_caches = 2;
 // A contraction reads all of its vector operand for each block, which so many rows pay for.
 constexpr double least_rows = 24;
+// A larger operand would come from memory again for each block.
 constexpr double largest_operand_in_caches = 1.25;
+// The blocks are the kernel's only tasks, so the threads need several each.
 constexpr double least_blocks = 12;
+// These bound the planning: each stage is tried against every open chain, which is planned anew.
 constexpr size_t most_phases = 8;
 constexpr size_t most_open_chains = 8;
 constexpr int64_t cache_line = 64;
@@ -122,6 +125,12 @@ class Chain {
     int64_t steps = 1;
   };
 
+  // What a member asks of a block's steps.
+  struct Demands {
+    int64_t multiple = 1;
+    double fewest = 1;
+  };
+
   bool is_large(int buffer) const {
     const BufferPlan& plan = pipeline_.buffers[buffer];
     return plan.role == Role::Temporary && bytes_of(plan) >= least_buffer_in_caches * cache_;
@@ -163,22 +172,21 @@ class Chain {
     return common_start(extents);
   }
 
-  // The steps that a block must be a multiple of for this member's sake, and the fewest; or nothing
-  // if it would read too much again and again.
-  std::optional<std::pair<int64_t, double>> demands_of(const Stage& member, size_t depth) const {
+  // Nothing if the member would read too much again and again.
+  std::optional<Demands> demands_of(const Stage& member, size_t depth) const {
     const Kernel& kernel = member.kernel;
-    if (!kernel.tile) return std::pair(1, 1.0);
+    if (!kernel.tile) return Demands{};
     const Node dot = reductions_of(kernel).front();
     const Nodes cut = cut_of(member, depth);
     const uint64_t operand = dot.source(1).axes();
-    if ((bits_of(cut) & ~operand) == 0) return std::pair(1, 1.0);
+    if ((bits_of(cut) & ~operand) == 0) return Demands{};
     const double bytes = points_of(kernel.axes, operand & ~bits_of(cut)) * points_of(axes_of(dot)) *
                          size_of(dot.dtype());
     const double rows = points_of(kernel.axes, ~operand & ~bits_of(cut));
     const bool adds_rows = (bit_of(cut.back()) & operand) == 0;
     if (bytes > largest_operand_in_caches * cache_ || (!adds_rows && rows < least_rows))
       return std::nullopt;
-    return std::pair(adds_rows && rows == 1 ? kernel.tile->rows : 1, std::ceil(least_rows / rows));
+    return Demands{adds_rows && rows == 1 ? kernel.tile->rows : 1, std::ceil(least_rows / rows)};
   }
 
   // The shallowest cut whose blocks fit in the cache.
@@ -200,8 +208,8 @@ class Chain {
       for (const Stage& member : members_) {
         const auto demands = demands_of(member, blocks.extents.size());
         if (!demands) return std::nullopt;
-        multiple = std::max(multiple, demands->first);
-        fewest = std::max(fewest, demands->second);
+        multiple = std::max(multiple, demands->multiple);
+        fewest = std::max(fewest, demands->fewest);
       }
       const int64_t count = ceil_div(extent.max(), static_cast<int64_t>(std::max(most, fewest)));
       blocks.steps = std::min(round_up(ceil_div(extent.max(), count), multiple), extent.max());

@@ -271,7 +271,7 @@ class Fuser {
     const Nodes& axes = drafts_[request.stage].stage.kernel.axes;
     const uint64_t used = axes_in(request.element);
     if (used >> first_reduce_id != 0) return request.repeats;
-    const bool outer = (used & (used + 1)) == 0;
+    const bool outer = (used & (used + 1)) == 0;  // it uses the first few axes, and no others
     return points_of(axes, outer ? used : all_axes);
   }
 

@@ -24,15 +24,19 @@ Node narrowed(const Node& bits) {
   constexpr int fraction_bits = 52;
   constexpr int64_t one = int64_t{1} << fraction_bits;
   constexpr int64_t infinite = 0x7ff;
+  constexpr int64_t bias = 1023;
+  constexpr int64_t single_fraction_bits = 23;
+  constexpr int64_t single_bias = 127;
   const Node biased =
       convert(Op::Cast, with(Op::And, with(Op::Shr, bits, fraction_bits), infinite), DType::Int32);
   // In two factors, which together reach past both ends of float32.
-  const Node exponent = with(Op::Max, with(Op::Min, with(Op::Sub, biased, 1023), 254), -252);
+  const Node exponent = with(Op::Max, with(Op::Min, with(Op::Sub, biased, bias), 2 * single_bias),
+                             2 * (1 - single_bias));
   const Node first = with(Op::Shr, exponent, 1);
   Node value = convert(Op::Cast, with(Op::Or, with(Op::And, bits, one - 1), one), DType::Float32);
   value = elementwise(Op::Mul, {value, single(std::ldexp(1, -fraction_bits))});
   for (const Node& power : {first, elementwise(Op::Sub, {exponent, first})}) {
-    const Node factor = with(Op::Shl, with(Op::Add, power, 127), 23);
+    const Node factor = with(Op::Shl, with(Op::Add, power, single_bias), single_fraction_bits);
     value = elementwise(Op::Mul, {value, convert(Op::Bitcast, factor, DType::Float32)});
   }
   const Node is_number = with(Op::Le, with(Op::And, bits, INT64_MAX), infinite * one);

@@ -14,6 +14,7 @@ namespace {
 constexpr int most_cheap_operations = 4;
 // About how many rows of the other operand one reading of an element serves.
 constexpr double rows_per_reading = 16;
+// In a dearer operand, whose loads a thread holds in registers while the step before is multiplied.
 constexpr size_t most_loads = 3;
 
 // Whether the value is a few quick operations on one load. Those on its address and mask are free.

@@ -19,6 +19,7 @@ constexpr double operand_cost = 2.5;
 constexpr double tensor_core_speedup = 8;
 // A group that is alone on its multiprocessor leaves it idle at every barrier.
 constexpr double groups_per_unit = 2;
+constexpr double warps_per_cycle = 4;
 constexpr double launch_cycles = 4000;
 // Writing one result of a part and reading it back.
 constexpr double partial_result_cycles = 0.5;
@@ -57,7 +58,8 @@ double cycles_of(const Node& dot, const ProductAxes& axes, Tile tile, const Gpu&
       rows * columns / (tensor_core_dtype(dot, gpu) ? tensor_core_speedup : 1) +
       (rows + columns) * operand_cost;
   const double turns = std::max(std::ceil(groups / gpu.units), std::sqrt(groups_per_unit));
-  const double cycles = turns * depth / parts * instructions * usual_threads / warp_threads / 4;
+  const double cycles =
+      turns * depth / parts * instructions * usual_threads / warp_threads / warps_per_cycle;
   if (parts == 1) return cycles;
   return cycles + launch_cycles +
          groups * tile.rows * tile.vectors * partial_result_cycles / gpu.units;

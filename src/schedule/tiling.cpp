@@ -51,6 +51,10 @@ struct Sizes {
   double batches;
 };
 
+bool is_contiguous(const Node& operand, const Node& axis) {
+  return stride_along(address_of(load_of(operand)), axis) == Sym(1);
+}
+
 double multiply_cycles(Tile tile, const Sizes& sizes, int lanes, bool converts) {
   const auto tile_cycles = [&](double vectors) {
     const double step =
@@ -85,7 +89,7 @@ Candidate best_along(const Node& dot, size_t operand, const Node& axis, std::spa
   const Sizes sizes = {points_of(axes, ~vectors.axes()), points_of(axes, bit_of(axis)),
                        points_of(axes_of(dot)), points_of(axes, vectors.axes() & ~bit_of(axis))};
   const double elements = sizes.batches * sizes.columns * sizes.depth;
-  const bool contiguous = stride_along(address, axis) == Sym(1);
+  const bool contiguous = is_contiguous(dot.source(operand), axis);
   const bool dense = std::ranges::any_of(axes_of(dot), [&](const Node& summed) {
     return rough_stride(address, summed) * element_bytes <= dense_stride_bytes;
   });
@@ -124,17 +128,15 @@ double broadcast_cycles(const Node& operand, bool steady, const Node& dot,
 Candidate along_both(const Node& dot, const Node& axis, std::span<const Node> axes,
                      const Target& target) {
   const auto reads = [&](size_t source) { return points_of(axes, ~dot.source(source).axes()); };
-  const auto unit = [&](size_t source) {
-    return stride_along(address_of(load_of(dot.source(source))), axis) == Sym(1);
-  };
   const size_t smaller = reads(0) > reads(1) ? 0 : 1;
-  if (!unit(1 - smaller)) return {};
+  if (!is_contiguous(dot.source(1 - smaller), axis)) return {};
+  const bool copies = !is_contiguous(dot.source(smaller), axis);
   const double lanes = static_cast<double>(target.vector_bytes) / size_of(dot.dtype());
   const double extent = points_of({&axis, 1});
   const double products = points_of(axes) * points_of(axes_of(dot));
   return {{smaller, axis, std::nullopt},
           products / extent * std::ceil(extent / lanes) * untiled_cycles +
-              (unit(smaller) ? 0 : products / reads(smaller) * strided_cycles)};
+              (copies ? products / reads(smaller) * strided_cycles : 0)};
 }
 
 // The best that vectors along any one axis can do without a tile.
@@ -146,10 +148,7 @@ double plain_cycles(const Node& dot, std::span<const Node> axes, const Target& t
   constexpr double combine_cycles = 15;
   double best = products * step_cycles;
   for (const Node& axis : axes_of(dot)) {
-    const auto unit = [&](size_t source) {
-      return stride_along(address_of(load_of(dot.source(source))), axis) == Sym(1);
-    };
-    if (!unit(0) || !unit(1)) continue;
+    if (!is_contiguous(dot.source(0), axis) || !is_contiguous(dot.source(1), axis)) continue;
     const double extent = points_of(std::span(&axis, 1));
     best = std::min(best, products / extent * std::ceil(extent / lanes) * step_cycles +
                               results * combine_cycles);

@@ -24,6 +24,7 @@ constexpr double least_gain = 1.15;
 constexpr double least_cycles = 1 << 18;
 // A cache line between tiles, or their distance would often be a multiple of the cache's period.
 constexpr int64_t tile_gap = 16;
+// In nodes. The last stage has a copy of the epilogue for each output of a tile.
 constexpr size_t largest_epilogue = 60;
 
 struct Convolution {

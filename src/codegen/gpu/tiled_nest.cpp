@@ -15,6 +15,7 @@ namespace {
 
 // With the narrowest tile, a panel then has a word for every thread.
 constexpr int64_t least_depth = usual_threads / threads_per_side;
+// After each row of results, as RegisterTile::padding is after each line of a panel.
 constexpr int64_t most_padding = 8;
 
 struct Operand {
@@ -113,18 +114,17 @@ class TiledNest {
     const Sym terms = count_of(depth_);
     for (int64_t place = 0; place < panel.width; place += wide) {
       const Number position = operand.first + own_place + place;
-      group_.at_point(operand.axes, group_.clamp(position, count_of(operand.axes), panel.width),
-                      [&] {
-                        for (int64_t line = 0; line < panel.depth; line += deep) {
-                          const Number word = own_word + (panel.first + line * panel.pitch + place);
-                          for (int64_t part = 0; part < per_word(); ++part) {
-                            const Number term = first_term + (line * per_word() + part);
-                            group_.at_point(depth_, group_.clamp(term, terms, per_step()), [&] {
-                              visit(word, group_.is_before(term, terms, per_step()), part);
-                            });
-                          }
-                        }
-                      });
+      const Number clamped = group_.clamp(position, count_of(operand.axes), panel.width);
+      group_.at_point(operand.axes, clamped, [&] {
+        for (int64_t line = 0; line < panel.depth; line += deep) {
+          const Number word = own_word + (panel.first + line * panel.pitch + place);
+          for (int64_t part = 0; part < per_word(); ++part) {
+            const Number term = first_term + (line * per_word() + part);
+            group_.at_point(depth_, group_.clamp(term, terms, per_step()),
+                            [&] { visit(word, group_.is_before(term, terms, per_step()), part); });
+          }
+        }
+      });
     }
   }
 

@@ -91,8 +91,9 @@ Pair precise_log(const Number& x) {
   const Pair s = {quotient, ((parts.f - back.high) - back.low) / divisor.high};
   const Pair square = s * s;
 
+  constexpr double lost_in_rounding = 3.700743415417188e-17;
+  const Pair two_thirds = {x.like(series[0]), x.like(lost_in_rounding)};
   // The terms from s^5 on are small enough for plain arithmetic.
-  const Pair two_thirds = {x.like(series[0]), x.like(3.700743415417188e-17)};
   const Number rest = square.high * polynomial(square.high, std::span(series).subspan(1));
   const Pair fraction = Pair{s.high * 2, s.low * 2} + s * square * (two_thirds + Pair{rest, 0});
   const Pair sum = Pair{parts.n * ln2_high(x), parts.n * ln2_low(x)} + fraction;

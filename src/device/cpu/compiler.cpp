@@ -27,8 +27,7 @@ const plugin::Table& plugin_table() {
   return *static_cast<const plugin::Table*>(table);
 }
 
-// For compiler threads, so that loading LLVM touches neither the host's stack nor its thread's
-// modes.
+// Only on compiler threads, so that loading LLVM touches neither the host's stack nor its modes.
 Image compile(std::span<const Instruction> kernel, const Target& target, plugin::Output output) {
   const plugin::Table& table = plugin_table();
   const plugin::Request request{kernel.data(),      kernel.size(),           target.triple.c_str(),

@@ -10,8 +10,7 @@
 namespace tg::cuda {
 namespace {
 
-// An upload this small, such as a variable's value, is copied so that the host need not wait for
-// it.
+// An upload this small, such as a variable's value, is copied so that the host need not wait.
 constexpr int64_t largest_staged_upload = 4096;
 constexpr size_t most_staged_uploads = 256;
 

@@ -53,7 +53,8 @@ Budget::Budget(int64_t nodes) {
   constexpr int64_t least = int64_t{1} << 27;  // some seconds
   // Narrowing runs all the nodes again for each guess, and a deep decoder takes hundreds of those.
   constexpr int64_t per_node = int64_t{1} << 17;
-  left_ = least + std::min(nodes * per_node, 7 * least);
+  constexpr int64_t most = 8 * least;
+  left_ = std::min(least + nodes * per_node, most);
 }
 
 void Budget::spend(int64_t work) {

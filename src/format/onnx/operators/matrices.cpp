@@ -12,7 +12,7 @@ using namespace ops;
 
 // Each row takes a few kernels of its own.
 constexpr int64_t largest_determinant = 32;
-constexpr int64_t nodes_per_row = 64;
+constexpr int64_t nodes_per_row = 64;  // about what one step of the elimination builds
 
 Node factor(const Call& call, size_t index, Name transposition) {
   const Node& x = call.input(index);
