@@ -22,7 +22,7 @@ extern "C" size_t LLVMFuzzerCustomMutator(uint8_t* data, size_t size, size_t mos
     const auto place = steps.begin() + dice.between(0, std::ssize(steps) - 1);
     switch (dice.between(steps.size() > 1 ? 0 : 1, 4)) {
       case 0: steps.erase(place); break;
-      case 1: *place ^= dice.bits() << 16; break;
+      case 1: *place ^= dice.bits() & ~uint64_t{step_kind_mask}; break;
       case 2: steps.insert(place + 1, dice.pick(steps)); break;
       default: steps.insert(place + 1, dice.bits());
     }

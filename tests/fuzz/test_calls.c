@@ -12,6 +12,12 @@ static void run_sequence(uint64_t seed) {
   Random random = {seed};
   uint64_t choices[steps];
   for (size_t i = 0; i < steps; i++) choices[i] = random_bits(&random);
+  // Among hundreds of functions, few would meet twice. So the first steps come again and again.
+  const int64_t favourites = random_int(&random, 1, 8);
+  for (size_t i = 1; seed % 2 == 0 && i < steps; i++) {
+    if (one_in(&random, 3)) continue;
+    choices[i] ^= (choices[i] ^ choices[random_int(&random, 1, favourites)]) & step_kind_mask;
+  }
   assert_true(run_calls((const uint8_t*)choices, sizeof choices, &tally));
 }
 

@@ -162,10 +162,11 @@ static void compute_with_a_new_number(int64_t number, UNUSED void* user) {
 
 TEST(ever_new_constants) { soak(replays / 2, compute_with_a_new_number, NULL); }
 
-// Every round has a shape of its own, but the same small result.
+// The empty axis keeps the late rounds as quick as the first.
 static void compute_with_a_new_shape(int64_t number, UNUSED void* user) {
-  tg_tensor* rows = tg_expand(F32(1, 2), SHAPE(number + 2, 2));
-  assert_values(sum_all(tg_pad(part(rows, 0, 2), INTS(0, number % 8), 0, NULL)), 6);
+  tg_tensor* nothing = tg_full(cpu, TG_FLOAT32, SHAPE(number + 2, 0), 1);
+  assert_values(tg_add(sum_all(nothing), sum_all(tg_pad(F32(1, 2), INTS(0, number % 8), 0, NULL))),
+                3);
   assert_values(tg_arange(cpu, TG_INT32, number, number + 2, 1), (double)number,
                 (double)number + 1);
 }

@@ -10,7 +10,8 @@ extern "C" {
 #endif
 
 // So many bytes choose one step, which is a call or a few that belong together.
-enum { step_bytes = 8 };
+// Its low bits choose what is called, and the others the arguments.
+enum { step_bytes = 8, step_kind_mask = 0xffff };
 
 typedef struct Tally {
   int64_t calls;

@@ -168,8 +168,7 @@ void require_nothing_alive(Run& run) {
 void take_step(Session& s, uint64_t seed) {
   if (--s.run.steps_left < 0) return;
   const std::vector<Step>& steps = all_steps();
-  // The low bytes choose what, so that a change of the others gives other arguments.
-  s.step(seed, [&] { steps[(seed & 0xffff) % steps.size()].take(s); });
+  s.step(seed, [&] { steps[(seed & step_kind_mask) % steps.size()].take(s); });
 }
 
 void* some_handle(Session& s, std::string_view kind) {
