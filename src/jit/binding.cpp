@@ -1,6 +1,7 @@
 #include "jit/binding.h"
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "base/lock.h"
@@ -289,7 +290,7 @@ inline LineagePtr Binding::lineage_of(std::span<const int> ancestors, bool retur
 }
 
 inline void Binding::note_ancestry() {
-  LineagePtr of_all;
+  std::array<LineagePtr, 2> of_all;  // for the other results, and for those returned
   auto next = lineages_.begin();
   for (const auto& [type, ancestors] : recording_.results) {
     const bool returned = std::cmp_less(next - lineages_.begin(), recording_.returned);
@@ -299,8 +300,9 @@ inline void Binding::note_ancestry() {
     } else if (ancestors[0] != every_input) {
       lineage = lineage_of(ancestors, returned);
     } else {
-      if (!of_all) of_all = lineage_of(places_of_inputs(recording_), false);
-      lineage = of_all;
+      LineagePtr& shared = of_all[returned ? 1 : 0];
+      if (!shared) shared = lineage_of(places_of_inputs(recording_), returned);
+      lineage = shared;
     }
   }
 }

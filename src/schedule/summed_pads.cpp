@@ -91,10 +91,9 @@ Node joined(const Node& sum, const Nodes& terms, const std::function<Node(Nodes,
   return total;
 }
 
-// The additions whose only use is as a term of another.
-std::unordered_set<Node> partial_sums(const Nodes& order, const Nodes& roots) {
+// The additions whose only use in the graph is as a term of another.
+std::unordered_set<Node> partial_sums(const Nodes& order) {
   NodeMap<int> uses;
-  for (const Node& root : roots) ++uses[root];
   for (const Node& node : order) {
     for (const Node& source : node.sources()) ++uses[source];
   }
@@ -113,7 +112,7 @@ std::unordered_set<Node> partial_sums(const Nodes& order, const Nodes& roots) {
 
 Nodes join_summed_pads(const Nodes& roots, const std::function<Node(Nodes, int64_t)>& cat) {
   const Nodes order = topological_order(roots);
-  const std::unordered_set<Node> partial = partial_sums(order, roots);
+  const std::unordered_set<Node> partial = partial_sums(order);
   NodeMap<Node> rebuilt;
   const auto look_up = [&](Nodes nodes) {
     for (Node& node : nodes) node = rebuilt.at(node);

@@ -73,6 +73,28 @@ TEST(a_jit_of_many_inputs_and_outputs) {
   check_growth("inputs and outputs, 11 calls", call_with_lists, NULL, (Sizes){1000, 10000});
 }
 
+JIT_FUNCTION(add_again_and_again) {
+  for (size_t i = 0; i < n_out; i++) out[i] = tg_add(i == 0 ? in[0] : out[i - 1], user);
+  return NULL;
+}
+
+// The last outputs are past those whose ancestors a capture lists.
+TEST(no_output_of_many_hides_a_weight_from_a_gradient) {
+  enum { count = 1000 };
+  assert_ok(tg_context_set(context, "training=on"));
+  tg_tensor* weight = F32(1);
+  tg_optimizer* optimizer = tg_sgd(&weight, 1, 1, NULL);
+  tg_jit* jit = jit_of(add_again_and_again, weight, "warmup=0");
+  tg_tensor* x = F32(0);
+  tg_tensor* outputs[count];
+  assert_ok(tg_jit_call(jit, &x, 1, outputs, count));
+  assert_ok(tg_set_grad(weight, F32(-1)));
+  assert_ok(tg_optimizer_step(optimizer));
+  assert_ok(tg_jit_call(jit, &x, 1, outputs, count));
+  assert_values(outputs[count - 1], 2 * count);
+  assert_error(tg_backward(tg_mul(outputs[count - 1], marked(F32(1)))), TG_ERR_JIT, "no history");
+}
+
 // Each keeps its history, back to the marked tensor.
 static void assign_in_a_loop(int64_t count, UNUSED const void* user) {
   tg_tensor* start = marked(F32(1, 2));

@@ -33,6 +33,7 @@ static tg_tensor* interpreted(Graph* graph, int64_t size) {
 static tg_tensor* described_and_saved(Graph* graph, int64_t size) {
   tg_tensor* y = build_on_data(graph, (Build){.size = size});
   assert_good(tg_describe(y, NULL));
+  assert_good(tg_export_graph(y, "format=dot"));
   return realized(reloaded(y));
 }
 
@@ -54,6 +55,7 @@ static tg_tensor* replayed(Graph* graph, int64_t size) {
   tg_tensor* x = first_parameter(&(Build){0});
   tg_jit* jit = jit_of(build_graph, &captured, "warmup=0");
   CALL(jit, x);
+  assert_good(tg_export_graph(jit, NULL));
   return CALL(reloaded(jit), x);
 }
 
