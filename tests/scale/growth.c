@@ -6,7 +6,11 @@
 #include <time.h>
 #include <unistd.h>
 
+#ifdef TG_SANITIZED
+enum { stack_bytes = 1 << 20 };  // its frames are several times as large
+#else
 enum { stack_bytes = 256 << 10 };
+#endif
 
 // Ten times the size should cost ten times as much, and a quadratic part a hundred times. Between
 // them is room for a job that outgrows the processor's caches.
