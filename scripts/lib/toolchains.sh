@@ -46,7 +46,7 @@ need_cargo() {
 
 # PoCL, whose own LLVM is a hard guest for a runtime with signal handlers, and no other driver.
 need_opencl() {
-  need_packages pocl-opencl-icd
+  need_packages pocl-opencl-icd ocl-icd-libopencl1
   export OCL_ICD_VENDORS=/etc/OpenCL/vendors/pocl.icd POCL_CACHE_DIR=$scratch/pocl TG_TEST_DRIVER=CL
 }
 

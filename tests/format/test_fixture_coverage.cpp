@@ -17,8 +17,9 @@ Nodes nodes_of_all_fixtures() {
        std::filesystem::recursive_directory_iterator(TG_TEST_SOURCES "/format/fixtures")) {
     if (entry.path().extension() != ".tg") continue;
     const ContainerReader file({.file = map_file(entry.path())}, true);
-    const NodeReader table(file.sections().at("DEVS"), file.sections().at("NODE"), no_device);
-    for (size_t i = 0; i < table.node_count(); ++i) {
+    const std::string& records = file.sections().at("NODE");
+    const NodeReader table(file.sections().at("DEVS"), records, no_device);
+    for (size_t i = 0, count = Decoder(records).count(); i < count; ++i) {
       Encoder place;
       place.number(i);
       Decoder in(place.bytes());

@@ -124,10 +124,10 @@ pub fn save_to_with(
             let writer = unsafe { &mut *user.cast::<&mut dyn Write>() };
             for start in (0..size).step_by(PIECE_BYTES) {
                 let count = PIECE_BYTES.min(size - start);
-                // The writer gets a copy, since it could assign to the tensor that it is looking at.
                 // SAFETY: libtg lends `size` bytes.
-                let piece =
-                    unsafe { slice::from_raw_parts(data.cast::<u8>().add(start), count) }.to_vec();
+                let lent = unsafe { slice::from_raw_parts(data.cast::<u8>().add(start), count) };
+                // The writer gets a copy, since it could assign to the tensor that it is looking at.
+                let piece = lent.to_vec();
                 writer.write_all(&piece)?;
             }
             Ok(())

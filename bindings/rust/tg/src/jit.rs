@@ -166,8 +166,8 @@ unsafe extern "C" fn by_position(
         // SAFETY: `user` is what `new_vec_with` kept, and is `Sync`.
         let function = unsafe { &*user.cast::<ByPosition>() };
         // SAFETY: libtg lends that many live tensors.
-        let results =
-            function((0..n_inputs).map(|i| unsafe { retained(*inputs.add(i)) }).collect())?;
+        let input = |i| unsafe { retained(*inputs.add(i)) };
+        let results = function((0..n_inputs).map(input).collect())?;
         if results.len() != n_outputs {
             let count = results.len();
             return Err(refuse(format!(
