@@ -6,6 +6,7 @@
 #include "ir/variable.h"
 #include "jit/snapshot.h"
 #include "runtime/assign.h"
+#include "runtime/overlap.h"
 
 namespace tg {
 namespace {
@@ -30,6 +31,26 @@ void check_fits_a_graph(const Recording& recording) {
   }
 }
 
+// The capture took its places to be different tensors, so no read would see another's write.
+void check_writes_apart(const Recording& recording, const Tensors& arguments) {
+  std::vector<Stretch> stretches;
+  for (size_t i = 0; i < recording.places.size(); ++i) {
+    const Place& place = recording.places[i];
+    const Slot* slot =
+        (place.kind == PlaceKind::Argument ? arguments[place.argument]->slot() : place.outside)
+            .get();
+    if (slot == nullptr) continue;
+    stretches.push_back(slot->home ? Stretch(slot->home->data(), slot->home->bytes(), i)
+                                   : Stretch(slot, 1, i));
+  }
+  find_overlaps(stretches);
+  for (const Stretch& stretch : stretches) {
+    if (!stretch.shared || !recording.places[stretch.owner].written) continue;
+    fail(Code::Jit,
+         "a tensor that the loaded JIT writes is also another of its arguments, or its state");
+  }
+}
+
 // A graph's variables carry a value, and it has numbers in place of the other scalars.
 NodeMap<Node> scalars_for_graph(const Recording& recording, const Nodes& roots) {
   NodeMap<Node> scalars;
@@ -50,10 +71,10 @@ NodeMap<Node> scalars_for_graph(const Recording& recording, const Nodes& roots) 
 class Conversion {
  public:
   Conversion(const ContextPtr& context, const Recording& recording, const State& state,
-             const Names& input_names)
-      : recording_(recording) {
+             const NamedTensors& arguments)
+      : recording_(recording), arguments_(arguments.tensors) {
     graph_.context = context;
-    graph_.input_names = input_names;
+    graph_.input_names = names_or_numbers(arguments.names, "input", recording.arguments.size());
     for (const StateEntry& entry : state) state_[entry.slot.get()] = &entry;
     graph_.outputs = roots_of(recording.function.outputs);
     const NodeMap<Node> scalars = scalars_for_graph(recording, graph_.outputs);
@@ -64,12 +85,13 @@ class Conversion {
 
   const Graph& graph() const { return graph_; }
 
-  NamedTensors apply(const Tensors& arguments) const {
-    Tensors results = apply_graph(graph_, arguments);
+  NamedTensors apply() const {
+    check_writes_apart(recording_, arguments_);
+    Tensors results = apply_graph(graph_, arguments_);
     for (const Place& place : recording_.places) {
       if (!place.written) continue;
       const TensorPtr target =
-          place.kind == PlaceKind::Argument ? arguments[place.argument] : tensor_in(place);
+          place.kind == PlaceKind::Argument ? arguments_[place.argument] : tensor_in(place);
       if (target) assign(target, results[place.output]->value());
     }
     results.resize(recording_.returned);
@@ -100,6 +122,13 @@ class Conversion {
     return entry.tensor;
   }
 
+  // A graph's input would round it to the dtype that users see, where its state keeps all 64 bits.
+  bool is_weak_argument(const Place& place) const {
+    if (place.kind != PlaceKind::Argument || place.argument >= arguments_.size()) return false;
+    const Type& type = recording_.arguments[place.argument].type;
+    return type.weak != DType::Void && arguments_[place.argument]->type() == type;
+  }
+
   // Into a graph's order: the arguments, the constants, the state.
   void renumber_params() {
     std::unordered_map<int64_t, size_t> numbers;
@@ -111,14 +140,15 @@ class Conversion {
       graph_.constants.push_back(place.constant);
     }
     for (const Place& place : recording_.places) {
-      if (place.kind != PlaceKind::Outside || place.input == absent) continue;
+      const bool weak = is_weak_argument(place);
+      if ((place.kind != PlaceKind::Outside && !weak) || place.input == absent) continue;
       numbers[place.input] = count++;
-      graph_.state.tensors.push_back(tensor_in(place));
+      graph_.state.tensors.push_back(weak ? arguments_[place.argument] : tensor_in(place));
     }
     graph_.outputs = transform(graph_.outputs, [&](const Node& node) {
       if (node.op() != Op::Param) return node;
       const size_t number = numbers.at(node.arg(0));
-      // A weak argument was held in 64 bits, where a graph's input has the dtype that users see.
+      // A plain tensor may have been given for a weak argument, which was held in 64 bits.
       const DType dtype =
           number < graph_.inputs.size() ? graph_.inputs[number].type.dtype : node.dtype();
       const Node input = param(static_cast<int64_t>(number), dtype, node.shape(), node.device());
@@ -133,6 +163,7 @@ class Conversion {
   }
 
   const Recording& recording_;
+  const Tensors& arguments_;
   std::unordered_map<const Slot*, const StateEntry*> state_;
   Graph graph_;
 };
@@ -144,16 +175,14 @@ NamedTensors apply_as_graph(const ContextPtr& context, std::span<const Recording
   std::string mismatch;
   for (const Recording* recording : recordings) {
     check_fits_a_graph(*recording);
-    const Conversion conversion(
-        context, *recording, state,
-        names_or_numbers(arguments.names, "input", recording->arguments.size()));
+    const Conversion conversion(context, *recording, state, arguments);
     try {
       match_variables(conversion.graph(), arguments.tensors);
     } catch (const Error& error) {
       if (mismatch.empty()) mismatch = error.what();
       continue;
     }
-    return conversion.apply(arguments.tensors);
+    return conversion.apply();
   }
   fail(Code::Jit, "the arguments do not fit the loaded JIT: ", mismatch);
 }

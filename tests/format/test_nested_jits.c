@@ -95,6 +95,37 @@ TEST(its_variables_numbers_and_assignments_are_replayed) {
   assert_values(tg_dict_get(tg_jit_state(model), "state_0"), 10, 20, 30, 40);
 }
 
+JIT_FUNCTION(product) {
+  out[0] = tg_mul(in[0], in[1]);
+  return NULL;
+}
+
+TEST(a_number_keeps_all_its_bits) {
+  tg_tensor* x = tg_cast(F32(3), TG_FLOAT64);
+  tg_jit* model = reloaded(CAPTURED(product, NULL, NULL, x, number(0.5)));
+  tg_jit* wrapper = jit_of(call_and_add_one, model, NULL);
+  for (int i = 0; i < 3; i++) {
+    assert_same(CALL(wrapper, x, number(0.1)), plus(CALL(model, x, number(0.1)), 1));
+  }
+}
+
+JIT_FUNCTION(write_one_then_read_the_other) {
+  TRY(tg_assign(in[0], plus(in[0], 1)));
+  out[0] = times(in[1], 2);
+  return NULL;
+}
+
+TEST(a_tensor_that_is_written_may_not_be_given_twice) {
+  tg_jit* model = reloaded(CAPTURED(write_one_then_read_the_other, NULL, NULL, F32(1), F32(1)));
+  tg_jit* wrapper = jit_of(call_and_add_one, model, NULL);
+  tg_tensor* x = F32(1);
+  for (int i = 0; i < 3; i++) {
+    assert_error(CALL_ERROR(wrapper, x, x), TG_ERR_JIT, "also another of its arguments");
+    assert_values(CALL(wrapper, x, F32(2)), 5);
+  }
+  assert_values(x, 4);
+}
+
 JIT_FUNCTION(add_noise) {
   out[0] = tg_add(in[0], tg_rand(cpu, TG_FLOAT32, SHAPE(1)));
   return NULL;
