@@ -1,8 +1,6 @@
 #include "jit/binding.h"
 
 #include <algorithm>
-#include <array>
-#include <utility>
 
 #include "base/lock.h"
 #include "jit/sealing.h"
@@ -17,6 +15,10 @@ namespace {
 using PlaceKind = Place::Kind;
 
 bool is_stored(const Value& value) { return value.buffer && !value.busy && value.strides.empty(); }
+
+bool has_a_mark(const Binding::Bound& bound) {
+  return bound.slot != nullptr && bound.slot->marks > 0;
+}
 
 }  // namespace
 
@@ -269,40 +271,43 @@ bool Binding::gradient_would_leave() const {
   return leads_further(reached, wanted, false) || leads_further(reached_by_backward, wanted, true);
 }
 
-inline LineagePtr Binding::lineage_of(std::span<const int> ancestors, bool returned) const {
+inline LineagePtr Binding::lineage_of(std::span<const int> ancestors, bool marked) const {
   std::shared_ptr<Lineage> lineage = jit_lineage(ancestors.size());
   Values with_history;  // which they may share, so it is walked once for all
   for (const int place : ancestors) {
     if (place == absent) continue;
     const Bound& bound = bound_[place];
     const ValuePtr& ancestor = bound.value ? bound.value : bound.slot->value();
-    // A value that a replay or an optimizer wrote has not yet been told that its tensor is marked.
-    lineage->marked |= returned && bound.slot != nullptr && bound.slot->marks > 0 &&
-                       !recording_.places[place].written;
+    // A value that a replay or an optimizer wrote has not yet been told that its tensor is marked,
+    // and one that this call replaces will be no tensor's.
+    marked = marked ||
+             (!recording_.places[place].written && (has_a_mark(bound) || is_marked(*ancestor)));
     if (!ancestor->inputs.empty() || ancestor->lineage) {
       with_history.push_back(ancestor);
     } else if (is_float(ancestor->type.dtype)) {
       lineage->add(*ancestor);
     }
   }
+  lineage->marked = marked;  // in place of what adding them found
   if (!with_history.empty()) add_ancestry(*lineage, with_history);
   return lineage;
 }
 
 inline void Binding::note_ancestry() {
-  std::array<LineagePtr, 2> of_all;  // for the other results, and for those returned
+  LineagePtr of_all;
   auto next = lineages_.begin();
   for (const auto& [type, ancestors] : recording_.results) {
-    const bool returned = std::cmp_less(next - lineages_.begin(), recording_.returned);
     LineagePtr& lineage = *next++;
     if (ancestors.empty() || !is_float(type.dtype)) {
       lineage = nullptr;
     } else if (ancestors[0] != every_input) {
-      lineage = lineage_of(ancestors, returned);
+      lineage = lineage_of(ancestors, false);
     } else {
-      LineagePtr& shared = of_all[returned ? 1 : 0];
-      if (!shared) shared = lineage_of(places_of_inputs(recording_), returned);
-      lineage = shared;
+      // It may come from a marked tensor's new value, so here those that are written count too.
+      if (!of_all) {
+        of_all = lineage_of(places_of_inputs(recording_), std::ranges::any_of(bound_, has_a_mark));
+      }
+      lineage = of_all;
     }
   }
 }

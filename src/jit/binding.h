@@ -71,7 +71,7 @@ class Binding {
   void realize_inputs(std::span<std::byte*> inputs, const Token* token);
   bool has_harmful_alias();
   bool gradient_would_leave() const;
-  LineagePtr lineage_of(std::span<const int> ancestors, bool returned) const;
+  LineagePtr lineage_of(std::span<const int> ancestors, bool marked) const;
   void note_ancestry();
 
   Context& context_;

@@ -77,7 +77,11 @@ class Capture {
   void write_place(size_t index, const ValuePtr& value) {
     Place& place = recording_.places[index];
     place.written = true;
-    if (value) place.output = add_root(value, static_cast<int>(index));
+    if (!value) return;
+    place.output = add_root(value, static_cast<int>(index));
+    const bool marked = place.kind == Place::Kind::Argument ? recording_.marked[index].second
+                                                            : place.marks.value_or(0) > 0;
+    if (marked) marked_writes_.insert(value.get());
   }
 
   void add_place(Place place, const ValuePtr& entry) {
@@ -88,8 +92,8 @@ class Capture {
   void note_arguments(const Tensors& stand_ins) {
     for (size_t i = 0; i < stand_ins.size(); ++i) {
       const ValuePtr last = stand_ins[i]->value();
-      if (last != entries_[i]) write_place(i, last);
       recording_.marked[i].second = stand_ins[i]->marked();
+      if (last != entries_[i]) write_place(i, last);
     }
   }
 
@@ -179,7 +183,7 @@ class Capture {
       outputs.push_back({.node = lowering_.node_of(*roots_[i]),
                          .device = roots_[i]->type.device,
                          .donor = donor == absent ? no_donor : donor});
-      recording_.results.push_back({roots_[i]->type, ancestors_of(roots_[i])});
+      recording_.results.push_back({roots_[i]->type, ancestors_of(i)});
     }
     recording_.function = lowering_.finish(std::move(outputs));
     recording_.scalars = lowering_.scalars();
@@ -214,7 +218,8 @@ class Capture {
     }
   }
 
-  std::vector<int> ancestors_of(const ValuePtr& root) {
+  std::vector<int> ancestors_of(size_t result) {
+    const ValuePtr& root = roots_[result];
     const int64_t limit = std::max(most_walked, walked_ + short_history);
     const auto enter = [&](const Value& value) {
       if (!value.passes_gradient()) return false;
@@ -225,6 +230,9 @@ class Capture {
     if (walked_ > limit) return {every_input};
     std::vector<int> places;
     for (const ValuePtr* value : history) {
+      // No place stands for a marked tensor's new value, and a gradient must not miss it.
+      const bool is_the_write = *value == root && root_places_[result] != absent;
+      if (!is_the_write && marked_writes_.contains(value->get())) return {every_input};
       const auto found = places_by_entry_.find(value->get());
       if (found != places_by_entry_.end() && is_float((*value)->type.dtype)) {
         places.push_back(found->second);
@@ -241,6 +249,7 @@ class Capture {
   std::unordered_map<const Value*, int> places_by_entry_;
   Values roots_;  // the function's outputs
   std::vector<int> root_places_;
+  std::unordered_set<const Value*> marked_writes_;  // the last values of marked tensors
   int64_t walked_ = 0;
 };
 

@@ -41,6 +41,52 @@ TEST(a_weight_that_was_updated_since_the_capture_is_not_left_out_of_a_gradient) 
   assert_error(tg_backward(sum_all(tg_mul(CALL(jit, x), other))), TG_ERR_JIT, "history");
 }
 
+JIT_FUNCTION(store_product) { return tg_assign(in[1], tg_mul(in[0], user)); }
+
+TEST(nor_is_one_from_which_a_replay_computed_state) {
+  tg_tensor *weight = F32(1, 2), *other = marked(F32(5, 6)), *in[] = {F32(3, 4), F32(0, 0)};
+  tg_optimizer* optimizer = tg_sgd(&weight, 1, 0.5, NULL);
+  tg_jit* jit = jit_of(store_product, weight, "warmup=0");
+  assert_ok(tg_jit_call(jit, in, 2, NULL, 0));
+  assert_ok(tg_set_grad(weight, F32(1, 1)));
+  assert_ok(tg_optimizer_step(optimizer));
+  assert_ok(tg_jit_call(jit, in, 2, NULL, 0));
+  assert_error(tg_backward(sum_all(tg_mul(in[1], other))), TG_ERR_JIT, "history");
+}
+
+JIT_FUNCTION(update_then_scale) {
+  tg_tensor* weight = user != NULL ? user : in[1];
+  TRY(tg_assign(weight, plus(weight, 1)));
+  out[0] = tg_mul(in[0], weight);
+  return NULL;
+}
+
+TEST(nor_is_one_that_the_function_updates_before_it_uses_it) {
+  for (int given = 0; given < 2; given++) {
+    tg_tensor *weight = marked(F32(1, 2)), *other = marked(F32(5, 6));
+    tg_jit* jit = jit_of(update_then_scale, given ? NULL : weight, NULL);
+    for (int i = 0; i < 4; i++) {
+      tg_tensor* y = CALL(jit, F32(3, 4), given ? weight : F32(0));
+      assert_error(tg_backward(sum_all(tg_mul(y, other))), TG_ERR_JIT, "history");
+    }
+  }
+}
+
+JIT_FUNCTION(scale_then_update) {
+  out[0] = tg_mul(in[0], user);
+  return tg_assign(user, plus(user, 1));
+}
+
+TEST(but_one_that_it_updates_afterwards_is_out_of_the_gradients_reach) {
+  tg_tensor *weight = marked(F32(1)), *other = marked(F32(5));
+  tg_jit* jit = jit_of(scale_then_update, weight, NULL);
+  for (int i = 1; i <= 4; i++) {
+    assert_values(weight, i);
+    assert_ok(tg_backward(sum_all(tg_mul(CALL(jit, F32(2)), other))));
+    assert_values(tg_grad(other), i * (i + 1));
+  }
+}
+
 JIT_FUNCTION(keep_sum) {
   tg_tensor** kept = user;
   tg_release(*kept);
