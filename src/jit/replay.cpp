@@ -41,6 +41,9 @@ class Replay::Call {
         input_places_(places_of_inputs(recording_)),
         made_(recording_.results.size()),
         returned_(recording_.returned) {
+    for (size_t i = 0; i < made_.size(); ++i) {
+      if (recording_.results[i].ancestors == std::vector{every_input}) unlisted_.push_back(i);
+    }
     run_.inputs.resize(input_places_.size());
     run_.outputs.resize(made_.size());
     run_.scalars = recording_.scalars;
@@ -205,6 +208,27 @@ class Replay::Call {
     return tensor;
   }
 
+  // A result whose ancestors are not listed may also come from what the call writes. Its value is
+  // made anew, since an ancestor must be the older.
+  void descend_from_writes() {
+    std::shared_ptr<Lineage> lineage;
+    for (const size_t i : unlisted_) {
+      ValuePtr& value = made_[i].value;
+      if (!value->lineage) continue;
+      if (!lineage) lineage = with_writes(*value->lineage);
+      value = data_value(value->type, value->buffer);
+      value->lineage = lineage;
+    }
+  }
+
+  std::shared_ptr<Lineage> with_writes(const Lineage& inputs) const {
+    auto lineage = std::make_shared<Lineage>(inputs);
+    for (const Place& place : recording_.places) {
+      if (place.output != absent) lineage->add(*made_[place.output].value);
+    }
+    return lineage;
+  }
+
   // All the memory, values and tensors that the results need, before any is computed.
   void make_results() {
     for (size_t i = 0; i < made_.size(); ++i) {
@@ -216,6 +240,7 @@ class Replay::Call {
       made.value = data_value(made.type, std::move(made.buffer));
       made.value->lineage = binding_.take_lineage(i);
     }
+    if (replay_.writes_ && !unlisted_.empty()) descend_from_writes();
     for (size_t i = 0; replay_.writes_ && i < recording_.places.size(); ++i) {
       const Place& place = recording_.places[i];
       if (!place.written) continue;
@@ -244,7 +269,8 @@ class Replay::Call {
   const Recording& recording_;
   Binding binding_;
   std::vector<int> input_places_;
-  std::vector<Made> made_;  // for each result
+  std::vector<Made> made_;        // for each result
+  std::vector<size_t> unlisted_;  // the results that may come from any place
   Tensors returned_;
   std::shared_ptr<const Hoisted> hoisted_;
   Arguments run_;

@@ -68,6 +68,9 @@ TEST(nor_is_one_that_the_function_updates_before_it_uses_it) {
     for (int i = 0; i < 4; i++) {
       tg_tensor* y = CALL(jit, F32(3, 4), given ? weight : F32(0));
       assert_error(tg_backward(sum_all(tg_mul(y, other))), TG_ERR_JIT, "history");
+      tg_tensor* gradient;
+      assert_error(tg_gradient(sum_all(tg_mul(y, weight)), &weight, 1, &gradient), TG_ERR_JIT,
+                   "history");
     }
   }
 }
