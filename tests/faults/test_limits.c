@@ -64,6 +64,10 @@ CPU_TEST(with_no_heap_left_a_call_fails_and_a_release_works) {
 TEST(each_limit_on_open_files_gives_an_error_or_the_new_file) {
   const char* path = text("%s/x.tg", new_folder());
   assert_ok(tg_save(F32(1), path, NULL));
+  // UBSan needs two descriptors the first time that it sees each class, so it sees them here.
+  assert_good(tg_load(cpu, path, NULL));
+  assert_fails(tg_load(cpu, text("%s.missing", path), NULL), TG_ERR_IO, "missing");
+  assert_error(tg_save(F32(1), text("%s/below", path), NULL), TG_ERR_IO, "below");
   tg_tensor* newer = F32(2);
   const int first_free = dup(STDERR_FILENO);
   close(first_free);

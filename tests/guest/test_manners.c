@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <pthread.h>
 #include <sched.h>
+#include <sys/stat.h>
 #include <sys/time.h>
 #include <unistd.h>
 
@@ -18,12 +19,22 @@ static pid_t main_thread;
 static uint64_t inherited;
 static atomic_int interruptions, on_other_threads, inheritable_seen;
 
+// UBSan opens a pipe for a moment, to learn whether an object's memory can be read.
+static bool is_a_sanitizers(UNUSED int descriptor) {
+#ifdef TG_SANITIZED
+  struct stat status;
+  return fstat(descriptor, &status) == 0 && S_ISFIFO(status.st_mode);
+#else
+  return false;
+#endif
+}
+
 // A bit for each open descriptor that has none of the flags.
 static uint64_t descriptors_without(int flags) {
   uint64_t found = 0;
   for (int i = 0; i < descriptors_watched; i++) {
     const int own = fcntl(i, F_GETFD);
-    if (own >= 0 && !(own & flags)) found |= UINT64_C(1) << i;
+    if (own >= 0 && !(own & flags) && !is_a_sanitizers(i)) found |= UINT64_C(1) << i;
   }
   return found;
 }

@@ -131,10 +131,24 @@ class LocaleKeeper {
   static inline int keepers_ = 0;
 };
 
+// Puts back the thread's signal stack, which LLVM replaces with a block from malloc. A sanitizer
+// would try to unmap that when the thread ends.
+class SignalStackKeeper {
+ public:
+  SignalStackKeeper() { sigaltstack(nullptr, &before_); }
+  ~SignalStackKeeper() { sigaltstack(&before_, nullptr); }
+  SignalStackKeeper(const SignalStackKeeper&) = delete;
+  SignalStackKeeper& operator=(const SignalStackKeeper&) = delete;
+
+ private:
+  stack_t before_ = {};
+};
+
 void run_guarded(size_t count, int threads, const std::function<void(size_t)>& step,
                  Privileges privileges) {
   const LocaleKeeper locale;
   run_on_compiler_threads(count, threads, [&](size_t i) {
+    const SignalStackKeeper stack;
     std::optional<HandlerKeeper> handlers;
     if (privileges == Privileges::Keep || !refuse_handlers()) handlers.emplace();
     step(i);
