@@ -6,8 +6,10 @@ use tg::{DType, Error, Jit, Layer, Optimizer};
 use super::*;
 
 // Objects and errors may cross threads.
-const fn shared<T: Send + Sync>() {}
-const _: () = shared::<(Tensor, Context, Layer, Optimizer, Error)>();
+const _: () = {
+    const fn shared<T: Send + Sync>() {}
+    shared::<(Tensor, Context, Layer, Optimizer, Error)>();
+};
 
 #[test]
 fn a_tight_loop_of_large_tensors_stays_bounded() -> Result<()> {

@@ -29,7 +29,7 @@ fn an_onnx_model_runs_and_trains() -> Result<()> {
 /// A field of a protocol buffer, of fewer than 128 bytes.
 fn field(number: u8, parts: &[&[u8]]) -> Vec<u8> {
     let bytes = parts.concat();
-    [&[number << 3 | 2, bytes.len() as u8][..], &bytes].concat()
+    [&[(number << 3) | 2, bytes.len() as u8][..], &bytes].concat()
 }
 
 /// A model whose output "y" is the negation of "w", two floats in the file "w.bin".
