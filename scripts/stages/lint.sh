@@ -3,7 +3,7 @@
 source scripts/lib/stage.sh
 
 need_build_packages clang-format-19 clang-tidy-19 libcmocka-dev shellcheck python3-dev swig \
-  libopenmpi-dev
+  libopenmpi-dev libutf8proc-dev libstb-dev
 need_python_tools
 scripts/check-layers
 python3 tests/docs/check_links.py
