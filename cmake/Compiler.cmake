@@ -41,9 +41,8 @@ endif()
 
 find_program(TG_CCACHE ccache)
 if(TG_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
-  # Without this setting ccache passes over every file that uses a precompiled header. And pip
-  # may set a locale, which would keep a wheel's build from finding what another compiled.
-  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros,locale ${TG_CCACHE})
+  # Without this setting ccache passes over every file that uses a precompiled header.
+  set(CMAKE_CXX_COMPILER_LAUNCHER env CCACHE_SLOPPINESS=pch_defines,time_macros ${TG_CCACHE})
   set(CMAKE_C_COMPILER_LAUNCHER ${TG_CCACHE})
 endif()
 

@@ -9,6 +9,8 @@ export TG_CACHE=${TG_CACHE:-$builds/kernel-cache}
 export CMAKE_BUILD_PARALLEL_LEVEL=${CMAKE_BUILD_PARALLEL_LEVEL:-$(nproc)}
 # With relative paths, a wheel's build and a clone's find in ccache what another build compiled.
 export CCACHE_BASEDIR=$root CCACHE_NOHASHDIR=1
+# Where no locale is set, pip would give its compiler one, and ccache would then find nothing.
+export PYTHONCOERCECLOCALE=0
 
 # On stderr, so that a script's results can be redirected without its progress.
 say() { printf '==> %s\n' "$*" >&2; }
