@@ -16,7 +16,7 @@ static inline bool sums_rightly(tg_device* device, int64_t length) {
   double sum = -1;
   tg_item(tg_sum(numbers, ALL_AXES, false), &sum);
   tg_release(tg_scope_end());
-  return sum == (double)(length * (length - 1) / 2);
+  return 2 * sum == (double)(length * (length - 1));
 }
 
 // The threads of this process that have the name.
