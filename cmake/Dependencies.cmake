@@ -55,11 +55,7 @@ if(llvm_version VERSION_LESS 19 OR NOT EXISTS ${llvm_headers}/llvm/IR/Module.h)
   message(FATAL_ERROR
     "Found LLVM ${llvm_version}, but libtg needs 19 or later, with headers. ${llvm_advice}")
 endif()
-set(TG_LLVM_LIBRARY "" CACHE FILEPATH "libLLVM, if not llvm-config's, as when cross-compiling")
-set(llvm_library ${TG_LLVM_LIBRARY})
-if(NOT llvm_library)
-  tg_ask_llvm(llvm_library --link-shared --libfiles)
-endif()
+tg_ask_llvm(llvm_library --link-shared --libfiles)
 # Debian's is a link that belongs to the development package, which the plugin must not need.
 file(REAL_PATH ${llvm_library} llvm_library)
 tg_ask_llvm(llvm_has_rtti --has-rtti)

@@ -1,4 +1,4 @@
-# only when named: the lines of src/ that the tests of C, Python, ONNX, the devices and MPI run
+# only when named: the lines of src/ that the tests of C, C++, Python and ONNX run
 # shellcheck shell=bash source=scripts/lib/stage.sh
 source scripts/lib/stage.sh
 # shellcheck source=scripts/lib/wheel.sh
@@ -6,16 +6,14 @@ source scripts/lib/wheel.sh
 # shellcheck source=scripts/lib/site.sh
 source scripts/lib/site.sh
 
-need_build_packages ccache libcmocka-dev swig libopenmpi-dev
+need_build_packages ccache libcmocka-dev swig
 need_test_environment
 need_site onnx-tests
 python=$(command -v "$python")
 need_python_environment coverage-tools
 export HF_HOME=$builds/huggingface
 
-# The other stages find this build where they expect the usual one.
 builds=$builds/coverage
-export TG_BUILD_DIR=$builds
 configure release -DCMAKE_CXX_FLAGS="--coverage -w" -DTG_BUILD_PYTHON=ON -DPython_EXECUTABLE="$python"
 cmake --build "$builds/release"
 find "$builds/release" -name '*.gcda' -delete
@@ -25,7 +23,6 @@ PATH=$builds/release/bin:$PATH PYTHONPATH=$builds/release/python:$PYTHONPATH PYT
   bash -c 'for folder in python onnx; do
     "$0" -m pytest --quiet -n 2 -p no:cacheprovider --basetemp "$1" tests/$folder || exit
   done' "$python" "$scratch/pytest"
-(unset PYTHONPATH && scripts/test devices mpi)
 
 # Threads add to the counters without a lock, so a count may be off, and even negative.
 gcovr -j "$CMAKE_BUILD_PARALLEL_LEVEL" --root . --filter src/ --gcov-ignore-parse-errors all \

@@ -230,13 +230,14 @@ static bool play(const char* role, const char* options) {
     Counts counts = run_kernel(options, 5);
     return counts.code == TG_OK && counts.hits == 1 && !dl_iterate_phdr(is_llvm, NULL);
   }
-  if (strcmp(role, "full") == 0 && setrlimit(RLIMIT_FSIZE, &(struct rlimit){100, 100}) != 0) {
-    return false;
-  }
+  struct rlimit usual;
+  if (getrlimit(RLIMIT_FSIZE, &usual) != 0) return false;
+  const struct rlimit full = {100, usual.rlim_max};
+  if (strcmp(role, "full") == 0 && setrlimit(RLIMIT_FSIZE, &full) != 0) return false;
   for (int i = 0; i < 24; i++) {
     if (run_kernel(options, 2 + i % 8).code != TG_OK) return false;
   }
-  return true;
+  return setrlimit(RLIMIT_FSIZE, &usual) == 0;  // a build for coverage writes its counts at exit
 }
 
 int main(int argc, char** argv) { return argc == 3 ? !play(argv[1], argv[2]) : run_all_tests(); }
