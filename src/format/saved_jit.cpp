@@ -10,6 +10,9 @@
 namespace tg::format {
 namespace {
 
+// Among a result's ancestors, what is added to a place's number to mean its new value.
+constexpr int first_new_value = 1 << 30;
+
 using PlaceKind = Place::Kind;
 
 // Four variants each of the most signatures that a JIT may keep.
@@ -116,10 +119,11 @@ void write_recording(Writer& out, const Recording& recording, const SlotNumbers&
   }
   out.integers(std::span(recording.scalars).subspan(recording.variables.size() + random_scalars));
   write_function(out, recording.function);
-  for (const auto& [type, ancestors] : recording.results) {
+  for (const auto& [type, ancestors, new_ancestors] : recording.results) {
     out.type(type);
-    out.number(ancestors.size());
+    out.number(ancestors.size() + new_ancestors.size());
     for (const int place : ancestors) out.number(place);
+    for (const int place : new_ancestors) out.number(first_new_value + place);
   }
   out.names(names_or_numbers(recording.output_names, "output", recording.returned));
   out.number(recording.places.size());
@@ -146,10 +150,13 @@ Recording read_recording(Reader& in, const State& state) {
                            0);
   recording.function = read_function(in);
   recording.results.resize(recording.function.outputs.size());
-  for (auto& [type, ancestors] : recording.results) {
+  for (auto& [type, ancestors, new_ancestors] : recording.results) {
     type = in.type();
-    ancestors.resize(in.count());
-    for (int& place : ancestors) place = static_cast<int>(in.number(INT32_MAX));
+    for (size_t left = in.count(); left > 0; --left) {
+      const auto number = static_cast<int>(in.number(INT32_MAX));
+      const bool is_new = number >= first_new_value && number != every_input;
+      is_new ? new_ancestors.push_back(number - first_new_value) : ancestors.push_back(number);
+    }
   }
   recording.output_names = in.names();
   recording.returned = recording.output_names.size();

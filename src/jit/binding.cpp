@@ -86,6 +86,16 @@ void Binding::stage(size_t place, ValuePtr value) {
   bound.next = std::move(value);
 }
 
+void Binding::add_new_value(Lineage& lineage, size_t place) const {
+  const Bound& bound = bound_[place];
+  lineage.add(*bound.next);
+  if (bound.next_of_base) lineage.add(*bound.next_of_base);
+  // It is no tensor's value yet, so it can't tell.
+  const bool gets_a_mark =
+      place < arguments_.size() && recording_.marked[place] == std::pair(false, true);
+  lineage.marked |= has_a_mark(bound) || gets_a_mark;
+}
+
 void Binding::write_wrapped_views() {
   Assignments assignments;
   for (size_t i = 0; i < arguments_.size(); ++i) {
@@ -271,7 +281,8 @@ bool Binding::gradient_would_leave() const {
   return leads_further(reached, wanted, false) || leads_further(reached_by_backward, wanted, true);
 }
 
-inline LineagePtr Binding::lineage_of(std::span<const int> ancestors, bool marked) const {
+inline std::shared_ptr<Lineage> Binding::lineage_of(std::span<const int> ancestors) const {
+  bool marked = false;
   std::shared_ptr<Lineage> lineage = jit_lineage(ancestors.size());
   Values with_history;  // which they may share, so it is walked once for all
   for (const int place : ancestors) {
@@ -294,19 +305,17 @@ inline LineagePtr Binding::lineage_of(std::span<const int> ancestors, bool marke
 }
 
 inline void Binding::note_ancestry() {
-  LineagePtr of_all;
+  std::shared_ptr<Lineage> of_all;
   auto next = lineages_.begin();
-  for (const auto& [type, ancestors] : recording_.results) {
-    LineagePtr& lineage = *next++;
-    if (ancestors.empty() || !is_float(type.dtype)) {
+  for (const Result& result : recording_.results) {
+    std::shared_ptr<Lineage>& lineage = *next++;
+    if (!is_float(result.type.dtype) ||
+        (result.ancestors.empty() && result.new_ancestors.empty())) {
       lineage = nullptr;
-    } else if (ancestors[0] != every_input) {
-      lineage = lineage_of(ancestors, false);
+    } else if (!result.is_unlisted()) {
+      lineage = lineage_of(result.ancestors);
     } else {
-      // It may come from a marked tensor's new value, so here those that are written count too.
-      if (!of_all) {
-        of_all = lineage_of(places_of_inputs(recording_), std::ranges::any_of(bound_, has_a_mark));
-      }
+      if (!of_all) of_all = lineage_of(places_of_inputs(recording_));
       lineage = of_all;
     }
   }

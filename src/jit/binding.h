@@ -47,8 +47,10 @@ class Binding {
   void clear();
 
   const Bound& operator[](size_t place) const { return bound_[place]; }
-  // What the result came from, as it was at binding.
-  LineagePtr take_lineage(size_t result) { return std::move(lineages_[result]); }
+  // What the result came from, as it was at binding. Unlisted results share one.
+  std::shared_ptr<Lineage> take_lineage(size_t result) { return std::move(lineages_[result]); }
+  // Adds what was staged for the place.
+  void add_new_value(Lineage& lineage, size_t place) const;
   // Whether only the slot and this call hold the place's value, and the value's memory.
   bool can_overwrite(size_t place) const;
   // Whether a view of a user's memory is written, which takes a kernel of its own and so may fail.
@@ -71,15 +73,15 @@ class Binding {
   void realize_inputs(std::span<std::byte*> inputs, const Token* token);
   bool has_harmful_alias();
   bool gradient_would_leave() const;
-  LineagePtr lineage_of(std::span<const int> ancestors, bool marked) const;
+  std::shared_ptr<Lineage> lineage_of(std::span<const int> ancestors) const;
   void note_ancestry();
 
   Context& context_;
   const Recording& recording_;
   bool writes_;
   std::span<const TensorPtr> arguments_;
-  std::vector<Bound> bound_;          // for each place
-  std::vector<LineagePtr> lineages_;  // for each result
+  std::vector<Bound> bound_;                        // for each place
+  std::vector<std::shared_ptr<Lineage>> lineages_;  // for each result
   std::vector<SlotPtr> kept_;
   std::vector<Stretch> stretches_;
 };

@@ -79,9 +79,7 @@ class Capture {
     place.written = true;
     if (!value) return;
     place.output = add_root(value, static_cast<int>(index));
-    const bool marked = place.kind == Place::Kind::Argument ? recording_.marked[index].second
-                                                            : place.marks.value_or(0) > 0;
-    if (marked) marked_writes_.insert(value.get());
+    if (is_float(value->type.dtype)) places_by_write_.emplace(value.get(), static_cast<int>(index));
   }
 
   void add_place(Place place, const ValuePtr& entry) {
@@ -183,8 +181,9 @@ class Capture {
       outputs.push_back({.node = lowering_.node_of(*roots_[i]),
                          .device = roots_[i]->type.device,
                          .donor = donor == absent ? no_donor : donor});
-      recording_.results.push_back({roots_[i]->type, ancestors_of(i)});
+      recording_.results.push_back(result_of(i));
     }
+    list_all_new_ancestors();
     recording_.function = lowering_.finish(std::move(outputs));
     recording_.scalars = lowering_.scalars();
   }
@@ -218,8 +217,8 @@ class Capture {
     }
   }
 
-  std::vector<int> ancestors_of(size_t result) {
-    const ValuePtr& root = roots_[result];
+  Result result_of(size_t index) {
+    const ValuePtr& root = roots_[index];
     const int64_t limit = std::max(most_walked, walked_ + short_history);
     const auto enter = [&](const Value& value) {
       if (!value.passes_gradient()) return false;
@@ -227,18 +226,37 @@ class Capture {
       return walked_ <= limit;
     };
     const std::vector<const ValuePtr*> history = values_in_order(std::span(&root, 1), enter);
-    if (walked_ > limit) return {every_input};
-    std::vector<int> places;
+    if (walked_ > limit) return {root->type, {every_input}};
+    Result result = {root->type, {}};
     for (const ValuePtr* value : history) {
-      // No place stands for a marked tensor's new value, and a gradient must not miss it.
-      const bool is_the_write = *value == root && root_places_[result] != absent;
-      if (!is_the_write && marked_writes_.contains(value->get())) return {every_input};
       const auto found = places_by_entry_.find(value->get());
       if (found != places_by_entry_.end() && is_float((*value)->type.dtype)) {
-        places.push_back(found->second);
+        result.ancestors.push_back(found->second);
       }
+      if (*value != root || root_places_[index] == absent) add_writes_of(**value, result);
     }
-    return places;
+    return result;
+  }
+
+  void add_writes_of(const Value& value, Result& result) const {
+    const auto [first, end] = places_by_write_.equal_range(&value);
+    for (auto write = first; write != end; ++write) result.new_ancestors.push_back(write->second);
+  }
+
+  // The first unlisted result names, for all of them, the new values that anything comes from.
+  void list_all_new_ancestors() {
+    const auto first = std::ranges::find_if(recording_.results, &Result::is_unlisted);
+    if (first == recording_.results.end()) return;
+    const std::vector<const ValuePtr*> history = values_in_order(roots_, &Value::passes_gradient);
+    std::unordered_set<const Value*> used;
+    for (size_t i = 0; i < recording_.returned; ++i) used.insert(roots_[i].get());
+    for (const ValuePtr* value : history) {
+      if (!(*value)->passes_gradient()) continue;
+      for (const ValuePtr& input : (*value)->inputs) used.insert(input.get());
+    }
+    for (const ValuePtr* value : history) {
+      if (used.contains(value->get())) add_writes_of(**value, *first);
+    }
   }
 
   const ContextPtr& context_;
@@ -249,7 +267,7 @@ class Capture {
   std::unordered_map<const Value*, int> places_by_entry_;
   Values roots_;  // the function's outputs
   std::vector<int> root_places_;
-  std::unordered_set<const Value*> marked_writes_;  // the last values of marked tensors
+  std::unordered_multimap<const Value*, int> places_by_write_;
   int64_t walked_ = 0;
 };
 

@@ -90,9 +90,14 @@ class RecordingCheck {
 
   void check_results() const {
     for (size_t i = 0; i < recording_.results.size(); ++i) {
-      const auto& [type, ancestors] = recording_.results[i];
+      const auto& [type, ancestors, new_ancestors] = recording_.results[i];
       require_known(type.shape);
       require(fits(recording_.function.outputs[i].node, type), "an output differs from its type");
+      for (const int place : new_ancestors) {
+        require(static_cast<size_t>(place) < recording_.places.size() &&
+                    recording_.places[place].output != absent,
+                "an output descends from the new value of what is not written");
+      }
       if (ancestors == std::vector{every_input}) continue;
       for (const int place : ancestors) {
         require(static_cast<size_t>(place) < recording_.places.size() &&

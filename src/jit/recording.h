@@ -46,6 +46,11 @@ struct Result {
   Type type;
   // The places that a gradient would reach from it, or only `every_input` if it may reach any.
   std::vector<int> ancestors;
+  // The written places whose new values it would reach, each after those that it comes from. The
+  // unlisted results have theirs in common, and the first of them holds the list.
+  std::vector<int> new_ancestors = {};
+
+  bool is_unlisted() const { return !ancestors.empty() && ancestors[0] == every_input; }
 };
 
 // The function's scalars are the arguments' variables, then the seed and counter of the first draw,

@@ -28,6 +28,31 @@ void mark_steady(Recording& recording, bool prune) {
   std::fill_n(function.steady_scalars.begin(), recording.variables.size() + random_scalars, false);
 }
 
+// Each result after those that it comes from, since a lineage counts only older values.
+std::vector<size_t> results_in_order(const Recording& recording) {
+  std::vector<size_t> order;
+  std::vector<bool> placed(recording.results.size());
+  const auto add = [&](size_t result) {
+    if (!placed[result]) order.push_back(result);
+    placed[result] = true;
+  };
+  for (size_t i = 0; i < placed.size(); ++i) {
+    for (const int place : recording.results[i].new_ancestors) add(recording.places[place].output);
+    add(i);
+  }
+  return order;
+}
+
+// Pairs of a result and a place from whose new value it comes.
+std::vector<std::pair<size_t, int>> new_ancestry_of(const Recording& recording) {
+  const std::vector<Result>& results = recording.results;
+  std::vector<std::pair<size_t, int>> pairs;
+  for (size_t i = 0; i < results.size(); ++i) {
+    for (const int place : results[i].new_ancestors) pairs.emplace_back(i, place);
+  }
+  return pairs;
+}
+
 }  // namespace
 
 // It serves one call after another, so what is the same for all of them is worked out once.
@@ -39,10 +64,12 @@ class Replay::Call {
         recording_(replay.recording_),
         binding_(context_, recording_, replay.writes_),
         input_places_(places_of_inputs(recording_)),
+        oldest_first_(results_in_order(recording_)),
+        new_ancestry_(new_ancestry_of(recording_)),
         made_(recording_.results.size()),
         returned_(recording_.returned) {
-    for (size_t i = 0; i < made_.size(); ++i) {
-      if (recording_.results[i].ancestors == std::vector{every_input}) unlisted_.push_back(i);
+    for (int i = 0; i < std::ssize(recording_.places); ++i) {
+      if (const int output = recording_.places[i].output; output != absent) made_[output].place = i;
     }
     run_.inputs.resize(input_places_.size());
     run_.outputs.resize(made_.size());
@@ -79,6 +106,7 @@ class Replay::Call {
     binding_.clear();
     for (Made& made : made_) {
       made.value.reset();
+      made.lineage.reset();
       made.reused.reset();
     }
     std::ranges::fill(returned_, nullptr);
@@ -89,7 +117,9 @@ class Replay::Call {
   struct Made {
     Type type;
     int64_t bytes = 0;
-    BufferPtr buffer;  // until the value takes it
+    int place = absent;                // to which it is written
+    BufferPtr buffer;                  // until the value takes it
+    std::shared_ptr<Lineage> lineage;  // likewise
     ValuePtr value;
     SlotPtr reused;  // of the last call's output, which is to get the value
   };
@@ -208,45 +238,28 @@ class Replay::Call {
     return tensor;
   }
 
-  // A result whose ancestors are not listed may also come from what the call writes. Its value is
-  // made anew, since an ancestor must be the older.
-  void descend_from_writes() {
-    std::shared_ptr<Lineage> lineage;
-    for (const size_t i : unlisted_) {
-      ValuePtr& value = made_[i].value;
-      if (!value->lineage) continue;
-      if (!lineage) lineage = with_writes(*value->lineage);
-      value = data_value(value->type, value->buffer);
-      value->lineage = lineage;
-    }
-  }
-
-  std::shared_ptr<Lineage> with_writes(const Lineage& inputs) const {
-    auto lineage = std::make_shared<Lineage>(inputs);
-    for (const Place& place : recording_.places) {
-      if (place.output != absent) lineage->add(*made_[place.output].value);
-    }
-    return lineage;
-  }
-
   // All the memory, values and tensors that the results need, before any is computed.
   void make_results() {
-    for (size_t i = 0; i < made_.size(); ++i) {
+    for (const size_t i : oldest_first_) {
       Made& made = made_[i];
       if (!made.buffer) {
         made.buffer = make_recycled<Buffer>(context_.allocator(made.type.device), made.bytes);
       }
       run_.outputs[i] = made.buffer->data();
       made.value = data_value(made.type, std::move(made.buffer));
-      made.value->lineage = binding_.take_lineage(i);
+      made.lineage = binding_.take_lineage(i);
+      if (made.place != absent) binding_.stage(made.place, made.value);
     }
-    if (replay_.writes_ && !unlisted_.empty()) descend_from_writes();
-    for (size_t i = 0; replay_.writes_ && i < recording_.places.size(); ++i) {
-      const Place& place = recording_.places[i];
-      if (!place.written) continue;
-      binding_.stage(i, place.output == absent ? nullptr : made_[place.output].value);
-    }
+    if (!new_ancestry_.empty()) descend_from_new_values();
+    for (Made& made : made_) made.value->lineage = std::move(made.lineage);
     for (size_t i = 0; i < returned_.size(); ++i) returned_[i] = returned_tensor(i);
+  }
+
+  void descend_from_new_values() {
+    const Lock lock(context_.graph_mutex);
+    for (const auto& [result, place] : new_ancestry_) {
+      if (made_[result].lineage) binding_.add_new_value(*made_[result].lineage, place);
+    }
   }
 
   void commit(std::span<const TensorPtr> arguments, ValuePtr next_random) {
@@ -269,8 +282,9 @@ class Replay::Call {
   const Recording& recording_;
   Binding binding_;
   std::vector<int> input_places_;
-  std::vector<Made> made_;        // for each result
-  std::vector<size_t> unlisted_;  // the results that may come from any place
+  std::vector<size_t> oldest_first_;
+  std::vector<std::pair<size_t, int>> new_ancestry_;
+  std::vector<Made> made_;  // for each result
   Tensors returned_;
   std::shared_ptr<const Hoisted> hoisted_;
   Arguments run_;

@@ -1,4 +1,5 @@
 // A replay agrees with the plain call where tensors are related in ways that a capture can't see.
+#include "support/shipping.h"
 #include "support/testing.h"
 
 JIT_FUNCTION(backward_of_product) {
@@ -73,6 +74,61 @@ TEST(nor_is_one_that_the_function_updates_before_it_uses_it) {
                    "history");
     }
   }
+}
+
+static tg_error* gradient_of_sum(tg_tensor* y, tg_tensor* against) {
+  tg_tensor* gradient;
+  return tg_gradient(sum_all(tg_mul(y, against)), &against, 1, &gradient);
+}
+
+TEST(even_if_it_is_unmarked) {
+  for (int way = 0; way < 3; way++) {
+    tg_tensor* weight = F32(1, 2);
+    tg_jit* jit = jit_of(update_then_scale, way == 0 ? weight : NULL, NULL);
+    for (int i = 0; i < 4; i++) {
+      tg_tensor* y = CALL(jit, F32(3, 4), way == 0 ? F32(0) : way == 1 ? weight : reversed(weight));
+      assert_error(gradient_of_sum(y, weight), TG_ERR_JIT, "history");
+    }
+  }
+}
+
+JIT_FUNCTION(update_in_a_chain) {
+  TRY(tg_assign(in[2], plus(in[2], 1)));
+  TRY(tg_assign(in[1], plus(in[1], 1)));
+  return tg_assign(in[0], tg_add(in[0], in[2]));
+}
+
+TEST(new_state_knows_which_other_new_state_it_comes_from) {
+  tg_jit* jit = jit_of(update_in_a_chain, NULL, "warmup=0");
+  for (int i = 0; i < 4; i++) {
+    tg_tensor* in[] = {F32(1), F32(2), F32(3)};
+    assert_ok(tg_jit_call(jit, in, 3, NULL, 0));
+    assert_error(gradient_of_sum(in[0], in[2]), TG_ERR_JIT, "history");
+    assert_ok(gradient_of_sum(in[0], in[1]));
+    assert_ok(gradient_of_sum(in[2], in[0]));
+    if (i == 1) jit = loaded_from(bytes_saved(jit, NULL), NULL);
+  }
+}
+
+enum { MANY = 400 };
+
+// So many long histories that the later results' ancestors are not listed.
+JIT_FUNCTION(update_then_spread) {
+  TRY(tg_assign(in[1], plus(in[1], 1)));
+  tg_tensor* x = tg_mul(in[0], in[1]);
+  for (int i = 0; i < 2000; i++) x = tg_neg(x);
+  for (int i = 0; i < MANY; i++) out[i] = tg_reshape(x, SHAPE(1, 1));
+  return tg_assign(in[0], x);
+}
+
+TEST(so_do_results_with_too_many_ancestors_to_list) {
+  tg_jit* jit = jit_of(update_then_spread, NULL, "warmup=0");
+  tg_tensor *in[] = {F32(2), F32(3)}, *out[MANY];
+  assert_ok(tg_jit_call(jit, in, 2, out, MANY));
+  assert_values(out[MANY - 1], 8);
+  assert_error(gradient_of_sum(out[0], in[1]), TG_ERR_JIT, "history");
+  assert_error(gradient_of_sum(out[MANY - 1], in[1]), TG_ERR_JIT, "history");
+  assert_error(gradient_of_sum(in[0], in[1]), TG_ERR_JIT, "history");
 }
 
 JIT_FUNCTION(scale_then_update) {
