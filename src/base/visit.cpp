@@ -155,25 +155,25 @@ namespace {
 
 }  // namespace
 
-Visit::Visit() {
+Visit::Visit() : visitor_(visitor) {
   if (torn) fail(Code::Unsupported, torn_message);
-  if (Visitor& own = visitor; own.depth++ == 0) come_in(own);
+  if (visitor_.depth++ == 0) come_in(visitor_);
 }
 
 Visit::~Visit() {
-  if (Visitor& own = visitor; --own.depth == 0) go_out(own);
+  if (--visitor_.depth == 0) go_out(visitor_);
 }
 
-Hold::Hold(std::recursive_mutex& mutex) : mutex_(mutex) {
+Hold::Hold(std::recursive_mutex& mutex) : visitor_(visitor), mutex_(mutex) {
   if (!mutex.try_lock() && !lock_soon(mutex)) {
     const Absence absence(&mutex);
     mutex.lock();
   }
-  older_ = std::exchange(visitor.holds, this);
+  older_ = std::exchange(visitor_.holds, this);
 }
 
 Hold::~Hold() {
-  Hold** link = &visitor.holds;
+  Hold** link = &visitor_.holds;
   while (*link != this) link = &(*link)->older_;
   *link = older_;
   mutex_.unlock();

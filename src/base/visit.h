@@ -7,6 +7,10 @@
 
 namespace tg {
 
+// What is known of one thread. Looking it up is a call into the dynamic linker, so each of the
+// classes below does that once.
+struct Visitor;
+
 // Lasts for one call from the host, in which the floating-point mode is the default one. Visits
 // nest.
 class Visit {
@@ -16,6 +20,9 @@ class Visit {
   ~Visit();
   Visit(const Visit&) = delete;
   Visit& operator=(const Visit&) = delete;
+
+ private:
+  Visitor& visitor_;
 };
 
 // A recursive mutex that stays locked while this lives, perhaps across the host's callback. A
@@ -29,6 +36,7 @@ class Hold {
 
  private:
   friend class Gate;
+  Visitor& visitor_;
   std::recursive_mutex& mutex_;
   Hold* older_ = nullptr;  // of this thread
 };
@@ -44,7 +52,7 @@ class Absence {
 
  private:
   friend class Gate;
-  struct Visitor& visitor_;
+  Visitor& visitor_;
   int depth_;
   const Hold* holds_;
   const std::recursive_mutex* awaited_;
