@@ -27,9 +27,6 @@ add_compile_options(-Wall -Wextra -ffp-contract=off $<$<CONFIG:Release>:-O2>)
 # still reports any use of our own.
 add_compile_options($<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
 
-# Clang 19 warns of a deprecated call within libstdc++ 12's own stable_sort. GCC reports any of ours.
-add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,Clang>:-Wno-deprecated-declarations>)
-
 add_library(tg_sanitizers INTERFACE)
 if(TG_SANITIZE)
   # GCC takes twice as long over instrumented code at -O1.

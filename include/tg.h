@@ -116,8 +116,8 @@ tg_code tg_error_code(tg_error *error);
 const char *tg_error_message(tg_error *error);
 
 /* Opens a scope on this thread. Handles made in it, errors too, are released when it ends, except
- * those retained. Scopes nest. A callback starts with no scope; any that it leaves open ends after
- * its outputs and its error have been handed over. */
+ * those retained. Scopes nest, and those still open end with their thread. A callback starts with
+ * no scope; any that it leaves open ends after its outputs and its error have been handed over. */
 tg_error *tg_scope_begin(void);
 /* Ends this thread's innermost scope. Refuses if there is none. */
 tg_error *tg_scope_end(void);

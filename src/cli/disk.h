@@ -1,4 +1,4 @@
-// The bytes of .npy files, which the library does not know.
+// Reading and replacing the files that the command handles itself.
 #pragma once
 
 #include <initializer_list>

@@ -23,7 +23,7 @@ Exit status_for(tg_code code, Exit refused) {
 // The library's advice names its own options, which a user of the command can't pass.
 std::string in_own_terms(std::string message) {
   constexpr std::pair<std::string_view, std::string_view> terms[] = {
-      {"trust=1", "--trust"}, {"save it with native=1", "'tg compile' adds it"}};
+      {"trust=on", "--trust"}, {"save it with native=on", "'tg compile' adds it"}};
   for (const auto& [theirs, ours] : terms) {
     const size_t at = message.find(theirs);
     if (at != std::string::npos) message.replace(at, theirs.size(), ours);

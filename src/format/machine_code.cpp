@@ -20,7 +20,7 @@ constexpr Role roles[] = {Role::Input, Role::Output, Role::Temporary, Role::Hois
 
 Names wanted_processors(const Options& options, const StoredCode& stored) {
   if (!options.flag("native", false)) {
-    if (options.has("cpus")) fail(Code::Argument, "option cpus needs native=1");
+    if (options.has("cpus")) fail(Code::Argument, "option cpus needs native=on");
     return {};
   }
   if (!options.has("cpus")) return stored.trusted.empty() ? Names{host_level()} : stored.cpus;

@@ -11,7 +11,7 @@ namespace tg::format {
 // For each processor that the options ask for. What `stored` has is not compiled again.
 void write_machine_code(Writer& out, Context& context, const Executable& executable,
                         const StoredCode& stored);
-// Only the processors' names, unless the options say trust=1.
+// Only the processors' names, unless the options say trust=on.
 StoredCode read_machine_code(Reader& in, const Function& function, size_t scalars);
 void describe_machine_code(const Json& entry, const StoredCode& stored);
 

@@ -155,6 +155,7 @@ inline bool Node::has_variables() const { return data_->has_variables; }
 // These build a node as given, with no broadcasting, promotion or checks.
 Node param(int64_t index, DType dtype, Shape shape, int device);
 Node constant(Scalar value, Shape shape = {});
+inline Node boolean(bool value) { return constant({DType::Bool, value ? 1 : 0}); }
 Node group(Nodes nodes);
 // The dtype is bool for a comparison, and otherwise that of the operands that give the value.
 Node elementwise(Op op, Nodes sources);

@@ -84,8 +84,7 @@ enum class Op : uint8_t {
   // Or a, b. args: axis, MulAdd. out[i] = a[i] * out[i - 1] + b[i], where out[-1] is 0.
   Scan,
   // Unsigned keys. args: axis. The int64 positions of as many of the least as the node's axis
-  // holds,
-  // in order. Equal keys keep their order.
+  // holds, in order. Equal keys keep their order.
   Sort,
   // x, values, offset, strides... x, with the elements that Strided would read from x flattened
   // replaced by the values. No two of them coincide.
@@ -107,8 +106,7 @@ enum class Op : uint8_t {
   Loop,     // value, axes... args: the reduction. The value, reduced over the axes.
   Dot,      // a, b, axes... The sum of a * b, two Loads, over the axes: a tiled contraction.
   Running,  // Scan's operands, then the position. args: as Scan. Along the kernel's serial axes.
-  Ranked,   // key, axis, rank, count. Where on the axis the key of that rank is, among the `count`
-            // least.
+  Ranked,   // key, axis, rank, count. The place of the key of that rank among the `count` least.
   Store,    // value, indices... args: buffer, and for a Scatter its combination
   Group,    // any nodes, as one
 };

@@ -115,14 +115,12 @@ Sym extreme(Op op, const Sym& a, const Sym& b) {
   return Sym(elementwise(op, std::move(sources)));
 }
 
-Node truth(bool value) { return constant({DType::Bool, value ? 1 : 0}); }
-
 Node canonical_comparison(const Node& node) {
   const Sym a(node.source(0));
   const Sym b(node.source(1));
   const int64_t gap = node.op() == Op::Lt ? 1 : 0;
-  if (always_le(a + gap, b)) return truth(true);
-  return always_le(b + (1 - gap), a) ? truth(false) : node;
+  if (always_le(a + gap, b)) return boolean(true);
+  return always_le(b + (1 - gap), a) ? boolean(false) : node;
 }
 
 Node canonical_arithmetic(const Node& node) {

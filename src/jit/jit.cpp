@@ -204,7 +204,7 @@ void Jit::call_plainly(const Request& request) {
 // Inside another JIT's function this one is just a part of it.
 void Jit::call_nested(const Request& request, const CallFrame& outer) {
   if (outer.recorder() != nullptr && (strict_ || outer.strict())) {
-    fail(Code::Jit, "a JIT was called inside another JIT's capture, which strict=1 refuses");
+    fail(Code::Jit, "a JIT was called inside another JIT's capture, which strict=on refuses");
   }
   NamedTensors outputs = callee_ ? invoke(request, request.arguments) : invoke_as_graph(request);
   for (TensorPtr& output : outputs.tensors) {
@@ -235,9 +235,10 @@ bool Jit::try_replay(const std::shared_ptr<Replay>& replay, const Request& reque
   if (verdict == Verdict::Stale) return false;
   if (verdict == Verdict::Plain) {
     if (strict_ || !callee_) {
-      fail(Code::Jit, "an argument is also state of the JIT, or has a history, so the call can't ",
-           "be replayed, ",
-           callee_ ? "which strict=1 refuses" : "and a loaded JIT has no function to call instead");
+      fail(
+          Code::Jit, "an argument is also state of the JIT, or has a history, so the call can't ",
+          "be replayed, ",
+          callee_ ? "which strict=on refuses" : "and a loaded JIT has no function to call instead");
     }
     call_plainly(request);
   }

@@ -148,16 +148,16 @@ void check_strictly(const Tensors& arguments) {
   std::unordered_map<const Slot*, size_t> seen;
   for (size_t i = 0; i < arguments.size(); ++i) {
     if (arguments[i]->is_view()) {
-      fail(Code::Jit, "argument ", i, " is a view, which strict=1 refuses");
+      fail(Code::Jit, "argument ", i, " is a view, which strict=on refuses");
     }
     if (const auto [first, fresh] = seen.emplace(arguments[i]->slot().get(), i); !fresh) {
       fail(Code::Jit, "arguments ", first->second, " and ", i,
-           " are the same tensor, which strict=1 refuses");
+           " are the same tensor, which strict=on refuses");
     }
     const ValuePtr value = arguments[i]->value();
     const Lock lock(arguments[i]->context()->graph_mutex);
     if (is_constant(value)) {
-      fail(Code::Jit, "argument ", i, " is a constant, which strict=1 refuses");
+      fail(Code::Jit, "argument ", i, " is a constant, which strict=on refuses");
     }
   }
 }

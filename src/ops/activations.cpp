@@ -175,6 +175,8 @@ Node quick_gelu(const Node& x) {
   return float_function(x, [](const Node& v) { return v * sigmoid(v * number(1.702)); });
 }
 
+Node unit_softplus(const Node& x) { return softplus(x, number(1)); }
+
 Node mish(const Node& x) {
   return float_function(x,
                         [](const Node& v) { return mish_composite(v * tanh_of_softplus(v), {v}); });

@@ -115,6 +115,7 @@ Node hardsigmoid(const Node& x, const Node& alpha, const Node& beta);
 Node hardswish(const Node& x);
 Node hardtanh(const Node& x, const Node& low, const Node& high);
 Node softplus(const Node& x, const Node& beta);
+Node unit_softplus(const Node& x);
 Node mish(const Node& x);
 Node softsign(const Node& x);
 

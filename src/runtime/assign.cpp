@@ -138,7 +138,7 @@ struct Change {
 
 void check_writable(const Tensor& target) {
   if (const BufferPtr home = home_of(target); home && home->readonly()) {
-    fail(Code::Argument, "the target is over memory that was wrapped with readonly=1");
+    fail(Code::Argument, "the target is over memory that was wrapped with readonly=on");
   }
   if (target.is_view() && target.layout().may_overlap()) {
     fail(Code::Argument, "elements of the target share memory, as in an expanded view");

@@ -15,7 +15,7 @@ std::string code_of(const ProgramView& program, const Target* target, const char
   if (program.name == transfer_name) fail(Code::Unsupported, "a transfer has no code");
   if (variant.kernel.stores.empty()) {
     fail(Code::Unsupported, "kernel ", program.name,
-         " has no text: load its file without trust=1, in a context that compiles");
+         " has no text: load its file without trust=on, in a context that compiles");
   }
   if (form == Expression) return print_kernel(variant.kernel);
   const Target& own = context.backend(variant.device).target();

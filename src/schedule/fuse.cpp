@@ -25,9 +25,6 @@ constexpr size_t most_requests = 32;
 constexpr int most_divisions = 3;
 // And through stacked gathers, each of which rebuilds the index of all those under it.
 constexpr int most_lookups = 8;
-// A row this long stays in the cache between the passes of a softmax, and is short enough for one
-// thread.
-constexpr double longest_row = 1 << 15;
 constexpr int no_buffer = -1;
 
 struct Request {

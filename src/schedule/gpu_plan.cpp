@@ -10,8 +10,6 @@
 namespace tg {
 namespace {
 
-// One group can take a kernel of this many points, as fusion assumes for a row.
-constexpr double longest_row = 1 << 15;
 // The first compute capability that has mma.m16n8k16.
 constexpr int tensor_core_architecture = 80;
 

@@ -13,6 +13,10 @@ namespace tg {
 // reduction never depends on an enclosing one's axes, so all of them can use the same ids.
 constexpr int first_reduce_id = 32;
 
+// A row this long stays in the cache between the passes of a softmax, and is short enough for one
+// thread, or for one group on a GPU.
+constexpr double longest_row = 1 << 15;
+
 // The block of a Dot's results that is summed in registers.
 struct Tile {
   int rows = 0;

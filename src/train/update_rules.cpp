@@ -74,7 +74,7 @@ UpdateRule descent_rule(const Options& options, const Descent& defaults) {
                            .classic = options.flag("classic", defaults.classic),
                            .nesterov = options.flag("nesterov", defaults.nesterov)};
   if (descent.nesterov && descent.momentum == 0) {
-    fail(Code::Argument, "nesterov=1 needs a momentum");
+    fail(Code::Argument, "nesterov=on needs a momentum");
   }
   UpdateRule rule = {.settings = {descent.decay, descent.momentum, descent.trust},
                      .update = descent};

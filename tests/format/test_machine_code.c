@@ -101,8 +101,8 @@ TEST(code_is_never_used_without_trust) {
   tg_blob* again = bytes_saved(jit, NULL);
   assert_null(json_array(objects_in(again)->child, "cpus")->child);
   use_context("compiler=off");
-  assert_fails(try_loading(file, NULL), TG_ERR_UNSUPPORTED, "trust=1", "compiler=off");
-  assert_fails(try_loading(again, "trust=1"), TG_ERR_UNSUPPORTED, "native=1", "compiler=off");
+  assert_fails(try_loading(file, NULL), TG_ERR_UNSUPPORTED, "trust=on", "compiler=off");
+  assert_fails(try_loading(again, "trust=1"), TG_ERR_UNSUPPORTED, "native=on", "compiler=off");
 }
 
 TEST(code_for_another_processor_is_compiled_anew_or_reported) {
@@ -112,7 +112,7 @@ TEST(code_for_another_processor_is_compiled_anew_or_reported) {
   assert_string_equal(code_of(jit), "");
   assert_values(CALL(jit, F32(3), F32(4)), 7);
   assert_fails(tg_save_bytes(original, "native=1 cpus=z80"), TG_ERR_ARGUMENT, "z80", "x86-64-v3");
-  assert_fails(tg_save_bytes(original, "cpus=host"), TG_ERR_ARGUMENT, "native=1");
+  assert_fails(tg_save_bytes(original, "cpus=host"), TG_ERR_ARGUMENT, "native=on");
   use_context("compiler=off");
   assert_fails(try_loading(file, "trust=1"), TG_ERR_UNSUPPORTED, FOREIGN " only", "needs one of");
 }
@@ -148,7 +148,7 @@ TEST(training_resumes_where_the_compiler_is_not_installed) {
     continue_in_another_process(bytes_saved(both, "native=1"), false);
     return;
   }
-  assert_fails(tg_load(cpu, file_to_continue(), NULL), TG_ERR_UNSUPPORTED, "trust=1",
+  assert_fails(tg_load(cpu, file_to_continue(), NULL), TG_ERR_UNSUPPORTED, "trust=on",
                "cannot load the compiler");
   tg_dict* both = tg_load(cpu, file_to_continue(), "trust=1");
   tg_jit* step = tg_dict_get(both, "step");

@@ -29,8 +29,6 @@ struct Ratio {
   int64_t below = 1;  // positive
 };
 
-Node truth(bool value) { return constant({DType::Bool, value ? 1 : 0}); }
-
 bool within(const Sym& value, int64_t limit) { return value.min() > -limit && value.max() < limit; }
 
 // The whole numbers that a dtype holds without gaps.
@@ -81,9 +79,9 @@ Node element_from(const Ratio& ratio, DType dtype) {
 Node compare(Op op, const Sym& a, const Sym& b) {
   const bool less = always_le(a + 1, b);
   const bool greater = always_le(b + 1, a);
-  if (op == Op::Lt) return less || always_le(b, a) ? truth(less) : Node();
-  if (op == Op::Le) return greater || always_le(a, b) ? truth(!greater) : Node();
-  return less || greater || a == b ? truth((a == b) == (op == Op::Eq)) : Node();
+  if (op == Op::Lt) return less || always_le(b, a) ? boolean(less) : Node();
+  if (op == Op::Le) return greater || always_le(a, b) ? boolean(!greater) : Node();
+  return less || greater || a == b ? boolean((a == b) == (op == Op::Eq)) : Node();
 }
 
 Node convert_number(const Ratio& x, DType dtype) {
@@ -123,10 +121,10 @@ Node arithmetic(Op op, DType dtype, const Ratio& a, const Ratio& b) {
 // One element of an elementwise operation.
 Node apply(Op op, DType dtype, const Nodes& operands) {
   const Node& first = operands[0];
-  if (op == Op::Where && first) return operands[first == truth(true) ? 1 : 2];
-  if (op == Op::Checked) return operands[1] == truth(true) ? first : Node();
+  if (op == Op::Where && first) return operands[first == boolean(true) ? 1 : 2];
+  if (op == Op::Checked) return operands[1] == boolean(true) ? first : Node();
   if (dtype == DType::Bool && (op == Op::And || op == Op::Or)) {
-    const Node decisive = truth(op == Op::Or);
+    const Node decisive = boolean(op == Op::Or);
     if (std::ranges::count(operands, decisive) != 0) return decisive;
   }
   if (std::ranges::count(operands, Node()) != 0) return {};

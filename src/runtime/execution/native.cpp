@@ -37,7 +37,7 @@ std::shared_ptr<Executable> load_native(Function function, const NativeCode& cod
 
 [[noreturn]] void refuse_without_compiler(const Error& failure, const StoredCode& stored) {
   if (stored.cpus.empty()) {
-    fail(Code::Unsupported, "the file holds no machine code (save it with native=1), and ",
+    fail(Code::Unsupported, "the file holds no machine code (save it with native=on), and ",
          failure.what());
   }
   const std::vector<std::string> runnable = runnable_levels();
@@ -45,7 +45,7 @@ std::shared_ptr<Executable> load_native(Function function, const NativeCode& cod
     fail(Code::Unsupported, "the file holds machine code for ", join(stored.cpus),
          " only, this processor needs one of ", join(runnable), ", and ", failure.what());
   }
-  fail(Code::Unsupported, "the file's machine code is used only with trust=1, and ",
+  fail(Code::Unsupported, "the file's machine code is used only with trust=on, and ",
        failure.what());
 }
 
@@ -59,7 +59,7 @@ NativeCode compile_native(Context& context, const Executable& executable, const 
   }
   // What is saved from one device can be loaded onto the CPU, but several keep their names.
   if (processors_of(executable.function()).size() > 1) {
-    fail(Code::Unsupported, "native=1 stores code for the CPU alone, which can't run a function ",
+    fail(Code::Unsupported, "native=on stores code for the CPU alone, which can't run a function ",
          "that spans a GPU and another device");
   }
   const Target target = target_for(cpu);
@@ -77,7 +77,7 @@ NativeCode compile_native(Context& context, const Executable& executable, const 
     for (Step& step : *steps) {
       const Kernel kernel = std::exchange(step.kernel, {});
       if (is_collective(kernel)) {
-        fail(Code::Unsupported, "a JIT with collectives can be saved only without native=1");
+        fail(Code::Unsupported, "a JIT with collectives can be saved only without native=on");
       }
       const auto [entry, fresh] = numbers.try_emplace(kernel, numbers.size());
       code.kernel_of_step.push_back(entry->second);

@@ -56,8 +56,6 @@ Results after_bias(const Call& call) {
   return Activate(call.has_input(1) ? call.input(0) + call.input(1) : call.input(0));
 }
 
-Node unit_softplus(const Node& x) { return softplus(x, number(1)); }
-
 Results shrunk(const Call& call) {
   const Node& x = call.input(0);
   const Node bias = coefficient(call, "bias", 0);

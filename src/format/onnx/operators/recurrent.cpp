@@ -44,7 +44,6 @@ Node scaled_tanh(const Node& x, const Node& alpha, const Node& beta) {
   return alpha * tanh(beta * x);
 }
 Node thresholded(const Node& x, const Node& alpha) { return prim::keep_where(ge(x, alpha), x); }
-Node unit_softplus(const Node& x) { return softplus(x, number(1)); }
 
 constexpr Function functions[] = {
     {"Affine", affine, 1, 0},
