@@ -10,23 +10,12 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "support/cmocka_cpp.h"
+#include "support/working_folder.h"
 
 namespace tg {
 namespace {
 
 namespace fs = std::filesystem;
-
-int enter_new_folder(void**) {
-  std::string path = fs::temp_directory_path() / "tg-file-XXXXXX";
-  return mkdtemp(path.data()) != nullptr ? chdir(path.c_str()) : -1;
-}
-
-int remove_folder(void**) {
-  const fs::path folder = fs::current_path();
-  fs::current_path(folder.parent_path());
-  fs::remove_all(folder);
-  return 0;
-}
 
 void put(const std::string& path, std::string_view text) {
   FileReplacement file(path);

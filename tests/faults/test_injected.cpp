@@ -9,7 +9,6 @@
 #include <unistd.h>
 
 #include <algorithm>
-#include <filesystem>
 #include <numeric>
 #include <random>
 #include <ranges>
@@ -20,11 +19,10 @@
 #include "base/thread.h"
 #include "faults/trial.h"
 #include "support/cmocka_cpp.h"
+#include "support/working_folder.h"
 
 namespace tg::faults {
 namespace {
-
-namespace fs = std::filesystem;
 
 // A sanitizer makes a fork ten times as slow, so then each call fails in only one of its manners.
 #ifdef TG_SANITIZED
@@ -179,18 +177,6 @@ void a_long_chain_is_released_with_no_memory_on_a_small_stack(void**) {
   });
 }
 
-int enter_new_folder(void**) {
-  std::string path = fs::temp_directory_path() / "tg-faults-XXXXXX";
-  return mkdtemp(path.data()) != nullptr ? chdir(path.c_str()) : -1;
-}
-
-int remove_folder(void**) {
-  const fs::path folder = fs::current_path();
-  fs::current_path(folder.parent_path());
-  fs::remove_all(folder);
-  return 0;
-}
-
 template <void (*Test)(void**)>
 void catching(void** state) {
   try {
@@ -210,5 +196,5 @@ int main() {
       cmocka_unit_test(catching<every_fault_is_reported_or_absorbed>),
       cmocka_unit_test(catching<a_long_chain_is_released_with_no_memory_on_a_small_stack>),
   };
-  return cmocka_run_group_tests(tests, enter_new_folder, remove_folder);
+  return cmocka_run_group_tests(tests, tg::enter_new_folder, tg::remove_folder);
 }
