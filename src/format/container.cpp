@@ -146,8 +146,8 @@ uint64_t ContainerReader::read_header() {
   }
   const uint64_t sections = in.fixed(4);
   const bool intact = in.fixed(4) == crc32c(bytes_in(header).first(header_bytes - 4));
-  require((intact || !checksums_) && found > 0 && sections <= most_sections,
-          "the file's header is damaged");
+  require((intact || !checksums_) && found > 0, "the file's header is damaged");
+  if (sections > most_sections) refuse(sections, " sections are past the limit of ", most_sections);
   return sections;
 }
 
@@ -175,7 +175,7 @@ void ContainerReader::read_block_table() {
   require(!table.empty(), "the file is damaged: it has no table of blocks");
   Decoder in(table.mapped());
   end_ = position_;
-  for (size_t left = in.count(most_blocks); left > 0; --left) {
+  for (size_t left = in.count(most_blocks, "blocks"); left > 0; --left) {
     const BlockEntry block = {static_cast<int64_t>(in.number(most_file_bytes)),
                               static_cast<uint32_t>(in.fixed(4)), in.flag()};
     if (!block.apart) end_ += padding_after(end_) + block.bytes;

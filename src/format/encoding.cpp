@@ -51,17 +51,18 @@ uint64_t Decoder::number(uint64_t max) {
   return value;
 }
 
-int64_t Decoder::integer(int64_t min, int64_t max) {
+int64_t Decoder::integer(int64_t min, int64_t max, const char* what) {
   const uint64_t folded = number();
   const auto value = static_cast<int64_t>(folded % 2 != 0 ? ~(folded >> 1) : folded >> 1);
   if (value < min || value > max) {
-    refuse("the number ", value, " is out of its range [", min, ", ", max, "]");
+    refuse(what, " is ", value, ", out of its range [", min, ", ", max, "]");
   }
   return value;
 }
 
-size_t Decoder::count(size_t max) {
-  const uint64_t length = number(max);
+size_t Decoder::count(size_t max, std::string_view entries) {
+  const uint64_t length = number();
+  if (length > max) refuse(length, " ", entries, " are past the limit of ", max);
   require(length <= rest_.size(), "a list is longer than its record");
   return length;
 }

@@ -51,10 +51,11 @@ class Decoder {
   explicit Decoder(std::string_view bytes) : rest_(bytes) {}
 
   uint64_t number(uint64_t max = UINT64_MAX);
-  int64_t integer(int64_t min = INT64_MIN, int64_t max = INT64_MAX);
+  int64_t integer(int64_t min = INT64_MIN, int64_t max = INT64_MAX, const char* what = "a number");
   bool flag() { return number(1) != 0; }
   // The length of a list whose entries take a byte or more each, so it is safe to reserve.
-  size_t count(size_t max = SIZE_MAX);
+  size_t count() { return count(SIZE_MAX, "entries"); }
+  size_t count(size_t max, std::string_view entries);
   // A place in a table of this size.
   size_t index(size_t size);
   // Any bytes. They live as long as the decoder's own.

@@ -89,7 +89,7 @@ std::shared_ptr<Graph> read_graph(Reader& in) {
     // No Param may stand for a variable.
     params.push_back(size ? Type() : type);
   }
-  graph->variables.resize(in.count(most_graph_variables));
+  graph->variables.resize(in.count(most_graph_variables, "variables"));
   for (Node& variable : graph->variables) variable = in.node();
   graph->constants.resize(in.count());
   for (ValuePtr& constant : graph->constants) {
@@ -157,7 +157,7 @@ void write_rules(Writer& out, const std::shared_ptr<std::vector<Rule>>& rules) {
 std::shared_ptr<std::vector<Rule>> read_rules(Reader& in) {
   constexpr RuleCondition conditions[] = {RuleCondition::Any, RuleCondition::Float,
                                           RuleCondition::Int, RuleCondition::Bool};
-  auto rules = std::make_shared<std::vector<Rule>>(in.count(most_rules));
+  auto rules = std::make_shared<std::vector<Rule>>(in.count(most_rules, "rules"));
   for (Rule& rule : *rules) {
     std::string pattern = in.name();
     std::string replacement = in.name();

@@ -176,7 +176,7 @@ void write_machine_code(Writer& out, Context& context, const Executable& executa
 StoredCode read_machine_code(Reader& in, const Function& function, size_t scalars) {
   const bool trusted = in.options().flag("trust", false);
   StoredCode stored;
-  for (size_t left = in.count(most_processors); left > 0; --left) {
+  for (size_t left = in.count(most_processors, "processors"); left > 0; --left) {
     const uint64_t form = in.number();
     std::string cpu = in.name();
     Reader part = in.part(in.text());
@@ -202,7 +202,7 @@ void write_kernel_names(Writer& out, const Executable& executable) {
 
 Names read_kernel_names(Reader& in) {
   Names names;
-  for (size_t left = in.count(most_nodes); left > 0; --left) names.push_back(in.name());
+  for (size_t left = in.count(most_nodes, "kernels"); left > 0; --left) names.push_back(in.name());
   return names;
 }
 
@@ -222,7 +222,7 @@ void write_function(Writer& out, const Function& function) {
 Function read_function(Reader& in) {
   Function function;
   Nodes roots;
-  for (size_t left = in.count(most_nodes); left > 0; --left) {
+  for (size_t left = in.count(most_nodes, "outputs"); left > 0; --left) {
     const Node& node = roots.emplace_back(in.node());
     const int device = in.device();
     require(node.device() == no_device || node.device() == device, "an output is on two devices");

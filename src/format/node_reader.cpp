@@ -29,6 +29,11 @@ bool is_size_operation(Op op) {
 
 bool is_atom(const Node& node) { return node.op() != Op::Const && node.op() != Op::Linear; }
 
+[[noreturn]] void refuse_size() {
+  refuse("a size is no formula of variables, may divide by 0, or is past the limits of 2^56, ",
+         "64 levels and 2048 parts");
+}
+
 // What making a node relies on, before the verifier can see it.
 void check_counts(const NodeFields& fields) {
   const size_t sources = fields.sources.size();
@@ -64,7 +69,7 @@ void check_variable_fields(const Node& variable) {
 void check_reach(const Node& node) {
   const auto is_near = [](int64_t n) { return n >= -ops::max_elements && n <= ops::max_elements; };
   if (node.op() == Op::Slice || node.op() == Op::Window || node.op() == Op::Fold) {
-    require(std::ranges::all_of(node.args(), is_near), "a step is past 2^48");
+    require(std::ranges::all_of(node.args(), is_near), "a step or a dilation is past 2^48");
   }
   if (node.op() == Op::Pad) {
     const Range before = node.source(1).range();
@@ -95,7 +100,7 @@ Node in_canonical_order(const Node& formula) {
 
 NodeReader::NodeReader(std::string_view devices, std::string_view nodes, int onto) {
   Decoder names(devices);
-  devices_.resize(names.count(most_devices));
+  devices_.resize(names.count(most_devices, "devices"));
   for (int& device : devices_) {
     const std::string name = names.name();
     device = devices_.size() == 1 && onto != no_device ? onto : parse_device(name);
@@ -103,7 +108,7 @@ NodeReader::NodeReader(std::string_view devices, std::string_view nodes, int ont
   names.finish();
 
   Decoder in(nodes);
-  for (size_t left = in.count(most_nodes); left > 0; --left) {
+  for (size_t left = in.count(most_nodes, "nodes"); left > 0; --left) {
     const size_t number = nodes_.size();
     try {
       add(read_fields(in));
@@ -122,7 +127,7 @@ Sym NodeReader::size(Decoder& in) const {
 }
 
 Shape NodeReader::shape(Decoder& in) const {
-  Shape sizes(in.count(2 * ops::max_rank));
+  Shape sizes(in.count(2 * ops::max_rank, "axes"));
   int64_t elements = 1;
   int64_t terms = 1;
   for (Sym& each : sizes) {
@@ -139,7 +144,7 @@ Shape NodeReader::shape(Decoder& in) const {
 
 NodeFields NodeReader::read_fields(Decoder& in) const {
   NodeFields fields = {.op = read_op(in), .dtype = read_dtype(in), .shape = shape(in)};
-  fields.sources.resize(in.count(most_nodes));
+  fields.sources.resize(in.count(most_nodes, "sources"));
   for (Node& source : fields.sources) source = node(in);
   fields.args = in.integers();
   if (fields.op == Op::Var || fields.op == Op::Composite) fields.name = in.name();
@@ -167,8 +172,8 @@ void NodeReader::add(NodeFields fields) {
   if (const std::optional<Formula> formula = formula_of(node)) {
     node = in_canonical_order(node);
     formulas_.emplace(node, *formula);
-  } else {
-    require(node.op() != Op::Linear, "a sum is too large or too intricate to be a size");
+  } else if (node.op() == Op::Linear) {
+    refuse_size();
   }
   nodes_.push_back(std::move(node));
 }
@@ -197,9 +202,7 @@ std::optional<NodeReader::Formula> NodeReader::formula_of(const Node& node) cons
 }
 
 void NodeReader::require_size(const Node& node) const {
-  require(formulas_.contains(node),
-          "a size is no formula of variables, may divide by 0, or is past the limits of 2^56, "
-          "64 levels and 2048 parts");
+  if (!formulas_.contains(node)) refuse_size();
 }
 
 }  // namespace tg::format

@@ -89,7 +89,7 @@ void visit_objects(const Sections& sections, ReaderTables& tables, const Options
                    const Visit& visit) {
   Decoder in(section_of(sections, "OBJS"));
   std::vector<int> depths;
-  for (size_t left = in.count(most_objects); left > 0; --left) {
+  for (size_t left = in.count(most_objects, "objects"); left > 0; --left) {
     const Codec& codec = codec_for(in.number());
     Reader record(in.text(), tables, options);
     depths.push_back(codec.kind == Kind::Dict ? depth_of(record, depths) : 0);

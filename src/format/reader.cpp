@@ -22,7 +22,7 @@ constexpr size_t largest_graph = 4 * most_nodes;
 template <class Read>
 void read_table(std::string_view section, const char* what, const Read& read) {
   Decoder in(section);
-  const size_t count = in.count(most_entries);
+  const size_t count = in.count(most_entries, concat(what, "s"));
   for (size_t i = 0; i < count; ++i) {
     try {
       read(in);
@@ -133,7 +133,7 @@ ValuePtr ReaderTables::read_data(Decoder& in, Type type) {
 
 ValuePtr ReaderTables::read_lazy(Decoder& in, const Type& type) {
   const Node& body = nodes_.node(in);
-  Values inputs(in.count(most_nodes));
+  Values inputs(in.count(most_nodes, "inputs"));
   std::vector<Type> types;
   for (ValuePtr& input : inputs) {
     input = value(in);
@@ -204,7 +204,7 @@ ArgumentType Reader::argument() {
 }
 
 Names Reader::names() {
-  Names names(count(most_entries));
+  Names names(count(most_entries, "names"));
   std::unordered_set<std::string_view> seen;
   for (std::string& each : names) {
     each = name();

@@ -138,9 +138,9 @@ void write_recording(Writer& out, const Recording& recording, const SlotNumbers&
 
 Recording read_recording(Reader& in, const State& state) {
   Recording recording;
-  recording.variables.resize(in.count(most_variables));
+  recording.variables.resize(in.count(most_variables, "variables"));
   for (Node& variable : recording.variables) variable = in.node();
-  for (size_t left = in.count(most_arguments); left > 0; --left) {
+  for (size_t left = in.count(most_arguments, "arguments"); left > 0; --left) {
     recording.arguments.push_back(in.argument());
     const bool before = in.flag();
     recording.marked.emplace_back(before, in.flag());
@@ -160,7 +160,7 @@ Recording read_recording(Reader& in, const State& state) {
   }
   recording.output_names = in.names();
   recording.returned = recording.output_names.size();
-  for (size_t left = in.count(most_nodes); left > 0; --left) {
+  for (size_t left = in.count(most_nodes, "places"); left > 0; --left) {
     recording.places.push_back(read_place(in, state));
   }
   recording.differentiates = in.flag();
@@ -177,12 +177,12 @@ Snapshot read_snapshot(Reader& in, Names& kernels) {
   snapshot.strict = in.flag();
   snapshot.options.reuse_outputs = in.flag();
   snapshot.options.prune = in.flag();
-  for (size_t left = in.count(most_nodes); left > 0; --left) {
+  for (size_t left = in.count(most_nodes, "tensors of state"); left > 0; --left) {
     snapshot.state.push_back(read_state(in));
   }
   if (in.flag()) snapshot.random = read_whole_tensor(in)->slot();
   kernels = read_kernel_names(in);
-  for (size_t left = in.count(most_captures); left > 0; --left) {
+  for (size_t left = in.count(most_captures, "captures"); left > 0; --left) {
     Recording recording = read_recording(in, snapshot.state);
     StoredCode code = read_machine_code(in, recording.function, recording.scalars.size());
     snapshot.captures.push_back({std::move(recording), std::move(code)});

@@ -9,7 +9,7 @@ namespace {
 Plan::Work read_work(Reader& in) {
   Plan::Work work;
   for (Values* values : {&work.targets, &work.outputs, &work.stored}) {
-    values->resize(in.count(most_nodes));
+    values->resize(in.count(most_nodes, "values of a schedule"));
     for (ValuePtr& value : *values) value = in.value();
   }
   require(!work.targets.empty(), "a schedule has no tensor");

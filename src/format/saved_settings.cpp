@@ -23,8 +23,8 @@ bool is_word(std::string_view text, std::string_view marks) {
 
 std::string read_target_text(Reader& in) {
   std::string text = in.name();
-  require(text.size() <= longest_target_text && is_word(text, "_-+.,"),
-          "a target's name is malformed");
+  require(text.size() <= longest_target_text, "a target's name is longer than 1024 bytes");
+  require(is_word(text, "_-+.,"), "a target's name is malformed");
   return text;
 }
 
@@ -57,7 +57,7 @@ void write_settings(Writer& out, const ContextPtr& context) {
 ContextPtr read_settings(Reader& in) {
   const auto known = in.context()->current_options();
   std::string options;
-  for (size_t left = in.count(most_settings); left > 0; --left) {
+  for (size_t left = in.count(most_settings, "settings"); left > 0; --left) {
     const std::string key = in.name();
     const std::string value = in.name();
     require(is_word(key, "_") && is_word(value, ":"), "a setting is malformed");
@@ -68,7 +68,7 @@ ContextPtr read_settings(Reader& in) {
     if (key != "cache" || value != "on") options += concat(key, "=", value, " ");
   }
   auto context = std::make_shared<Context>(options.c_str());
-  context->set_random_state({in.number(), in.integer(0, most_draws)});
+  context->set_random_state({in.number(), in.integer(0, most_draws, "the count of draws")});
   return context;
 }
 
@@ -105,10 +105,10 @@ std::shared_ptr<Target> read_target(Reader& in) {
       .triple = std::move(triple),
       .cpu = read_target_text(in),
       .features = read_target_text(in),
-      .vector_bytes = static_cast<int>(in.integer(16, 64)),
-      .vector_registers = static_cast<int>(in.integer(16, 32)),
-      .l1_bytes = in.integer(16 << 10, 256 << 10),
-      .l2_bytes = in.integer(128 << 10, 4 << 20),
+      .vector_bytes = static_cast<int>(in.integer(16, 64, "a target's vector width")),
+      .vector_registers = static_cast<int>(in.integer(16, 32, "a target's count of registers")),
+      .l1_bytes = in.integer(16 << 10, 256 << 10, "a target's L1 size"),
+      .l2_bytes = in.integer(128 << 10, 4 << 20, "a target's L2 size"),
   });
   require(std::has_single_bit(static_cast<unsigned>(target->vector_bytes)),
           "a target's vectors are not a power of two wide");

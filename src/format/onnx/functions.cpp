@@ -58,7 +58,7 @@ class Inliner {
   void spend(size_t bytes) {
     spent_ += bytes;
     if (spent_ > most_inlined_bytes) {
-      fail(Code::Format, "the ONNX model is too large with its functions inlined");
+      fail(Code::Format, "the ONNX model is too large with its functions inlined: over 256 MiB");
     }
   }
 
