@@ -16,8 +16,6 @@ namespace {
 
 // cJSON recurses, perhaps on a caller's small stack.
 constexpr int deepest_nesting = 128;
-// cJSON takes 80 bytes or more for each value, so this bounds a member at some tens of megabytes.
-constexpr size_t most_values_in_member = 1 << 18;
 
 using Item = std::unique_ptr<cJSON, void (*)(cJSON*)>;
 

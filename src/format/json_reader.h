@@ -11,6 +11,9 @@ struct cJSON;
 
 namespace tg {
 
+// cJSON takes 80 bytes or more for each value, so this bounds a member at some tens of megabytes.
+constexpr size_t most_values_in_member = 1 << 18;
+
 // Calls `visit` with each member of the one object in `text`, in order, duplicates included. Only
 // one member is in memory at a time. Refuses, as Code::Format and calling the text `what`: bad
 // syntax, trailing text, invalid UTF-8, a zero in a string, and too deep or too large a member.

@@ -9,6 +9,7 @@
 #include "base/utf8.h"
 #include "format/file_buffer.h"
 #include "format/json.h"
+#include "format/json_reader.h"
 #include "ir/variable.h"
 #include "runtime/access.h"
 
@@ -48,6 +49,10 @@ SafetensorsEntry entry_for(const std::string& name, const Tensor& tensor) {
 }
 
 void add_metadata(const Json& header, const SafetensorsMetadata& metadata) {
+  if (metadata.size() > most_values_in_member) {
+    fail(Code::Unsupported, "the metadata has ", metadata.size(), " entries, past the limit of ",
+         most_values_in_member);
+  }
   const Json object = header.add_object(safetensors_metadata_key.data());
   for (const auto& [name, text] : metadata) {
     if (!is_utf8(name) || !is_utf8(text) || text.find('\0') != std::string::npos) {
@@ -75,7 +80,7 @@ std::string header_text(const std::vector<SafetensorsEntry>& entries,
   const auto unpadded = static_cast<int64_t>(safetensors_length_bytes + text.size());
   text.append(round_up(unpadded, buffer_alignment) - unpadded, ' ');
   if (text.size() > most_safetensors_header_bytes) {
-    fail(Code::Argument, "the safetensors header would have ", text.size(),
+    fail(Code::Unsupported, "the safetensors header would have ", text.size(),
          " bytes, past the limit of ", most_safetensors_header_bytes);
   }
   return text;
