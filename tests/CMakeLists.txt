@@ -66,6 +66,8 @@ target_link_libraries(guest_dlopen_host PRIVATE tg_sanitizers tg_cmocka ${CMAKE_
 add_dependencies(guest_dlopen_host tg)
 add_test(NAME guest/dlopen_host COMMAND guest_dlopen_host $<TARGET_FILE:tg>)
 
+target_sources(format_test_bad_files PRIVATE format/draft.c)
+target_sources(format_test_limits PRIVATE format/draft.c)
 target_sources(scale_test_growth PRIVATE scale/graphs.c scale/growth.c scale/huge.c scale/lists.c)
 add_dependencies(cli_test_command tg-cli)
 

@@ -1,4 +1,5 @@
 // Damaged files, and files written here by hand from docs/format.md that lie about their graphs.
+#include "format/draft.h"
 #include "support/shipping.h"
 #include "support/testing.h"
 
@@ -46,95 +47,15 @@ TEST(a_newer_version_says_so) {
                "newer");
 }
 
-// Records are lists of numbers. S is a signed one, and FIXED and FORMULA are the two kinds of size.
-#define S(value) ((value) < 0 ? -2 * (int64_t)(value) - 1 : 2 * (int64_t)(value))
-#define FIXED(value) 0, S(value)
-#define FORMULA(node) 1, node
-#define PUT(to, ...) put(to, INTS(__VA_ARGS__))
-#define NODE(...) (PUT(&nodes, __VA_ARGS__), node_count++)
-#define INTEGER(value) NODE(op_const, TG_INT64, 0, 0, 1, S(value))
-#define VARIABLE(letter, min, max, value) \
-  NODE(op_var, TG_INT64, 0, 0, 5, S(min), S(max), 0, S(1), S(value), 1, letter)
-
-enum {
-  op_param = 0,
-  op_const = 1,
-  op_var = 2,
-  op_iota = 3,
-  op_neg = 5,
-  op_cast = 10,
-  op_add = 13,
-  op_mul = 15
-};
-enum {
-  op_floor_div = 17,
-  op_mod = 18,
-  op_max = 19,
-  op_slice = 36,
-  op_strided = 38,
-  op_reduce = 42,
-  op_composite = 50
-};
-enum { form_data = 0, form_lazy = 3, room = 4 << 20 };
-
-typedef struct Bytes {
-  uint8_t* data;
-  size_t size;
-} Bytes;
-
-static Bytes nodes;
-static int64_t node_count;
-
-static Bytes empty(void) { return (Bytes){scratch(room, 1), 0}; }
-
-static void put(Bytes* to, const int64_t* numbers, size_t count) {
-  for (size_t i = 0; i < count; i++) {
-    uint64_t rest = (uint64_t)numbers[i];
-    for (; rest >= 128; rest >>= 7) to->data[to->size++] = (uint8_t)(rest | 128);
-    to->data[to->size++] = (uint8_t)rest;
-  }
-}
-
-static void append(Bytes* to, const void* data, size_t size) {
-  memcpy(to->data + to->size, data, size);
-  to->size += size;
-}
-
-static void add_section(Bytes* file, const char* tag, const int64_t* numbers, size_t count,
-                        const Bytes* more) {
-  append(file, tag, 4);
-  size_t head = file->size;
-  file->size += 12;
-  put(file, numbers, count);
-  if (more) append(file, more->data, more->size);
-  uint64_t length = file->size - head - 12;
-  memcpy(file->data + head, &length, sizeof length);
-}
-
-// Starts a table of nodes with the Param for value 0, which holds the floats 1, 2, 3, 4.
-static int64_t begin_file(void) {
-  nodes = empty();
-  node_count = 0;
-  return NODE(op_param, TG_FLOAT32, 1, FIXED(4), 0, 1, 0, 0);
-}
-
-// Value 1 and tensor 1, the root, have these records. Tensor 0 is over value 0.
+// Value 1 and tensor 1, the root, have these records, in this file alone.
 static tg_tensor* load_file(const int64_t* value, size_t value_count, const int64_t* tensor,
                             size_t tensor_count) {
-  Bytes file = empty(), last_value = empty(), last_tensor = empty();
-  put(&last_value, value, value_count);
-  put(&last_tensor, tensor, tensor_count);
-  append(&file, "\x89libtg\r\n\1\0\0\0\7\0\0\0\0\0\0\0", 20);
-  add_section(&file, "BLKS", INTS(1, 16, 0, 0, 0, 0, 0), NULL);
-  add_section(&file, "CUTS", INTS(0), NULL);
-  add_section(&file, "DEVS", INTS(1, 3, 'C', 'P', 'U'), NULL);
-  add_section(&file, "NODE", INTS(node_count), &nodes);
-  add_section(&file, "OBJS", INTS(1, 2, 1, 1), NULL);
-  add_section(&file, "TENS", INTS(2, 0, 0, 0), &last_tensor);
-  add_section(&file, "VALS", INTS(2, form_data, TG_FLOAT32, 0, 1, FIXED(4), 0, 0), &last_value);
-  file.size = (file.size + 63) / 64 * 64;
-  append(&file, (float[]){1, 2, 3, 4}, 16);
-  return tg_load_bytes(cpu, file.data, file.size, "checksums=off");
+  const Draft before = draft;
+  add_record(&draft.values, value, value_count);
+  add_record(&draft.tensors, tensor, tensor_count);
+  const Bytes file = drafted_file();
+  draft = before;
+  return load_drafted(file);
 }
 
 // A lazy float32 vector of this size, with a body over value 0.

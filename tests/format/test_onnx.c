@@ -1,6 +1,7 @@
 // ONNX models through tg.h, and files that no exporter writes. tests/onnx compares the values.
 #include <unistd.h>
 
+#include "support/bounds.h"
 #include "support/folders.h"
 #include "support/testing.h"
 
@@ -193,9 +194,13 @@ TEST(values_must_be_defined_once_and_without_a_cycle) {
                TG_ERR_FORMAT, "from itself");
 }
 
-static Bytes with_input(Bytes name, Bytes dimension) {
+static Bytes input_of(Bytes name, Bytes dimension) {
   const Bytes type = nested(1, JOIN(whole(1, 1), nested(2, nested(1, nested(2, dimension)))));
-  return model_of(nested(11, JOIN(nested(1, name), nested(2, type))), NOTHING);
+  return nested(11, JOIN(nested(1, name), nested(2, type)));
+}
+
+static Bytes with_input(Bytes name, Bytes dimension) {
+  return model_of(input_of(name, dimension), NOTHING);
 }
 
 TEST(a_name_that_the_graph_would_keep_has_no_zero_byte) {
@@ -225,7 +230,64 @@ TEST(functions_can_neither_recurse_nor_explode) {
   assert_fails(load_of(model_of(graph, doubling(0, 0))), TG_ERR_FORMAT, "call itself");
   Bytes functions = NOTHING;
   for (int level = 0; level < 30; level++) functions = JOIN(functions, doubling(level, level + 1));
-  assert_fails(load_of(model_of(graph, functions)), TG_ERR_FORMAT, "too large");
+  assert_fails(load_of(model_of(graph, functions)), TG_ERR_FORMAT, "too large", "256 MiB");
+}
+
+// A true bool with this name.
+static Bytes truth(const char* name) {
+  return nested(5, JOIN(word(8, name), whole(2, 9), word(9, "\1")));
+}
+
+// The model has five parts of its own, and then names its producer again and again.
+static void* parts(int64_t n) {
+  const size_t size = 2 * (n - 5);
+  char* names = scratch(size, 1);
+  for (size_t i = 0; i < size; i += 2) names[i] = 2 * 8 + 2;
+  return load_of(model_of(truth("y"), (Bytes){names, size}));
+}
+
+static Bytes branch(const char* name, Bytes nodes, const char* output) {
+  return nested(
+      5, JOIN(word(1, name), whole(20, 5), nested(6, JOIN(nodes, nested(12, word(1, output))))));
+}
+
+static void* graph_depth(int64_t n) {
+  const char* inner = "innermost";
+  Bytes nodes = node("Identity", "c", inner, NOTHING);
+  while (n-- > 0) {
+    const char* outer = n == 0 ? "y" : text("y%d", (int)n);
+    const Bytes other = branch("else_branch", node("Not", "c", "e", NOTHING), "e");
+    nodes = node("If", "c", outer, JOIN(branch("then_branch", nodes, inner), other));
+    inner = outer;
+  }
+  return load_of(model_of(JOIN(truth("c"), nodes), NOTHING));
+}
+
+static void* function_depth(int64_t n) {
+  Bytes functions = NOTHING;
+  for (int i = 0; i < n; i++) {
+    const Bytes call =
+        JOIN(word(1, "c"), word(2, "y"), word(4, i + 1 < n ? text("F%d", i + 1) : "Not"));
+    functions = JOIN(functions, nested(25, JOIN(word(1, text("F%d", i)), word(4, "c"), word(5, "y"),
+                                                nested(7, call))));
+  }
+  return load_of(model_of(JOIN(truth("c"), node("F0", "c", "y", NOTHING)), functions));
+}
+
+static void* open_dimensions(int64_t n) {
+  Bytes inputs = truth("y");
+  for (int i = 0; i < n; i++) {
+    const char* name = text("x%d", i);
+    const Bytes bytes = {name, strlen(name)};
+    inputs = JOIN(inputs, input_of(bytes, bytes));
+  }
+  return load_of(model_of(inputs, NOTHING));
+}
+
+TEST(each_limit_is_where_the_manual_says) {
+  assert_bounds(TG_ERR_FORMAT, AT_MOST(parts, POWER(21), "2^21 parts"),
+                AT_MOST(graph_depth, 32, "32 deep"), AT_MOST(function_depth, 32, "32 deep"));
+  assert_bounds(TG_ERR_UNSUPPORTED, AT_MOST(open_dimensions, 256, "256 open dimensions"));
 }
 
 static Bytes external(const char* location, const char* offset) {
@@ -257,6 +319,24 @@ TEST(external_data_comes_only_from_the_models_folder) {
   assert_fails(load_external(folder, "data", "-1"), TG_ERR_FORMAT, "offset");
   assert_fails(load_external(folder, "absent", "0"), TG_ERR_IO, "absent");
   assert_fails(load_of(external("data", "0")), TG_ERR_UNSUPPORTED, "from its path");
+}
+
+static void* tensors_over_one_byte(int64_t n) {
+  const char* folder = new_folder();
+  written(folder, "data", (Bytes){"\1", 1});
+  const Bytes place = nested(13, JOIN(word(1, "location"), word(2, "data")));
+  Bytes graph = NOTHING, names = NOTHING;
+  for (int i = 0; i < n; i++) {
+    const char* name = text("w%d", i);
+    graph = JOIN(graph, nested(5, JOIN(word(8, name), whole(2, 2), whole(14, 1), place)));
+    names = JOIN(names, word(1, name));
+  }
+  const Bytes file = model_of(JOIN(graph, node("Max", NULL, "y", names)), NOTHING);
+  return tg_load(cpu, written(folder, "model.onnx", file), NULL);
+}
+
+TEST(external_data_is_shared_at_most_16_times) {
+  assert_bounds(TG_ERR_FORMAT, AT_MOST(tensors_over_one_byte, 16, "share the bytes of \"data\""));
 }
 
 TEST(a_model_and_its_data_may_both_be_links_into_a_cache) {

@@ -1,6 +1,7 @@
 // Reading and writing safetensors. tests/interop compares with the Python package.
 #include <time.h>
 
+#include "support/bounds.h"
 #include "support/folders.h"
 #include "support/testing.h"
 
@@ -144,6 +145,66 @@ TEST(a_header_past_a_limit_is_refused_before_it_is_parsed) {
   assert_fails(load_header(text("{\"a\":%s}", filling), 0), TG_ERR_FORMAT, "nested");
   for (size_t i = 0; i < size; i++) filling[i] = "0,"[i % 2];
   assert_fails(load_header(text("{\"a\":[%s0]}", filling), 0), TG_ERR_FORMAT, "values");
+}
+
+static void* header_bytes(int64_t n) {
+  File file = file_of("{}", NULL, 0);
+  memcpy(file.bytes, &n, 8);
+  return load_of(file);
+}
+
+static const char* repeated(const char* part, int64_t count) {
+  const size_t size = strlen(part);
+  char* all = scratch(size * count + 1, 1);
+  for (size_t i = 0; i < size * count; i++) all[i] = part[i % size];
+  return all;
+}
+
+// The entry is two levels deep, and has eight values with this one.
+static void* with_unknown_field(const char* value) {
+  return load_header(text("{" TENSOR("w", "U8\",\"x\":%s,\"y\":\"", "0", "0,0") "}", value), 0);
+}
+
+static void* depth(int64_t n) {
+  return with_unknown_field(text("%s%s", repeated("[", n - 2), repeated("]", n - 2)));
+}
+
+static void* entry_values(int64_t n) {
+  return with_unknown_field(text("[%s0]", repeated("0,", n - 9)));
+}
+
+static void* metadata_values(int64_t n) {
+  return load_header(text("{\"__metadata__\":{%s\"\":\"\"}}", repeated("\"\":\"\",", n - 1)), 0);
+}
+
+static void* size(int64_t n) {
+  return load_header(text("{" TENSOR("w", "U8", "%lld", "0,0") "}", (long long)n), 0);
+}
+
+static void* offset(int64_t n) {
+  return load_header(text("{" TENSOR("w", "U8", "0", "%lld,%lld") "}", (long long)n, (long long)n),
+                     0);
+}
+
+TEST(each_limit_is_where_the_manual_says) {
+  assert_bounds(TG_ERR_FORMAT,
+                CLAIMS_AT_MOST(header_bytes, 100000000, "limit of 100000000", "cut short"),
+                AT_MOST(depth, 128, "128 deep"), AT_MOST(entry_values, 262144, "262144 values"),
+                AT_MOST(metadata_values, 262144, "262144 values"),
+                CLAIMS_AT_MOST(size, POWER(53) - 1, "2^53", "2^48"),
+                CLAIMS_AT_MOST(offset, POWER(53) - 1, "2^53", "hole"));
+}
+
+TEST(metadata_that_would_not_load_is_not_saved) {
+  const char* path = new_path();
+  tg_dict *tensors = DICT({"w", F32(1)}), *metadata = tg_dict_new();
+  tg_blob* note = tg_blob_new("", 0);
+  for (int i = 0; i < 262144; i++) assert_ok(tg_dict_set(metadata, text("%d", i), note));
+  assert_ok(tg_save_safetensors(tensors, metadata, path));
+  assert_ok(tg_dict_set(metadata, "more", note));
+  assert_error(tg_save_safetensors(tensors, metadata, path), TG_ERR_UNSUPPORTED, "metadata",
+               "262144");
+  assert_values(tg_dict_get(tg_load(cpu, path, NULL), "w"), 1);
 }
 
 TEST(a_dtype_that_libtg_lacks_is_refused_by_name_but_listed) {

@@ -1,5 +1,5 @@
-// The limits of docs/limits.md that a program can reach by calls. Those of damaged files are tested
-// with their formats.
+// The limits of docs/limits.md that a program can reach by calls. Those of files are tested with
+// their formats.
 #include "support/testing.h"
 
 static const int64_t most_elements = INT64_C(1) << 48;
@@ -106,6 +106,13 @@ static tg_dict* nested(int depth, bool twice) {
 TEST(a_model_has_at_most_2_to_the_20_entries) {
   assert_int_equal(tg_dict_size(tg_state_dict(nested(11, true))), 1024);
   assert_fails(tg_state_dict(nested(60, true)), TG_ERR_ARGUMENT, "2^20");
+}
+
+// The long name counts once for its dict, and once in the name of each tensor.
+TEST(a_model_has_at_most_2_to_the_27_bytes_of_names) {
+  tg_dict* inner = tg_dict_new();
+  for (int i = 0; i < 127; i++) assert_ok(tg_dict_set(inner, text("%d", i), F32(1)));
+  assert_fails(tg_state_dict(DICT({text("%0*d", 1 << 20, 0), inner})), TG_ERR_ARGUMENT, "2^27");
 }
 
 TEST(saved_dicts_are_at_most_64_deep) {
