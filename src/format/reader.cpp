@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <unordered_set>
 
+#include "format/cut_table.h"
 #include "format/writer.h"
 #include "ir/variable.h"
 #include "ir/verify.h"
@@ -74,7 +75,7 @@ ReaderTables::ReaderTables(const std::map<std::string, std::string>& sections,
     tensors_.push_back(in.flag() ? read_view(in) : Tensor::make(context_, value(in)));
     if (in.flag()) tensors_.back()->mark(true);
   });
-  read_cuts(Decoder(section_of(sections, "CUTS")));
+  read_cuts(section_of(sections, "CUTS"), values_);
 }
 
 const BufferPtr& ReaderTables::block(Decoder& in) {
@@ -165,18 +166,6 @@ TensorPtr ReaderTables::read_view(Decoder& in) const {
   // The host reads a view through its layout, where no run would check it.
   AccessGuard({{{.node = view}}, {}, {}}).check({});
   return Tensor::make_view(base, view, std::move(layout));
-}
-
-void ReaderTables::read_cuts(Decoder in) {
-  for (size_t left = in.count(); left > 0; --left) {
-    Value& cut = *value(in);
-    // A lineage counts only for values that are older than its own.
-    cut.serial = next_serial();
-    auto lineage = std::make_shared<Lineage>();
-    for (size_t more = in.count(); more > 0; --more) lineage->add(*value(in));
-    cut.lineage = std::move(lineage);
-  }
-  in.finish();
 }
 
 void ReaderTables::check_params(std::span<const Node> roots, std::span<const Type> inputs) {

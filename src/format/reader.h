@@ -35,7 +35,6 @@ class ReaderTables {
   ValuePtr read_data(Decoder& in, Type type);
   ValuePtr read_lazy(Decoder& in, const Type& type);
   TensorPtr read_view(Decoder& in) const;
-  void read_cuts(Decoder in);
 
   ContextPtr context_;
   NodeReader nodes_;

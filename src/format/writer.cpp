@@ -1,7 +1,6 @@
 #include "format/writer.h"
 
-#include <set>
-
+#include "format/cut_table.h"
 #include "runtime/realize.h"
 #include "runtime/transfer.h"
 
@@ -87,6 +86,7 @@ size_t WriterTables::add_tensor(const TensorPtr& tensor) {
   const void* key = tensor->is_view() ? static_cast<void*>(tensor.get()) : tensor->slot().get();
   if (!tensor_numbers_.contains(key)) {
     Encoder record;
+    std::optional<size_t> value;
     record.flag(tensor->is_view());
     if (tensor->is_view()) {
       const Layout layout = tensor->layout();
@@ -95,55 +95,28 @@ size_t WriterTables::add_tensor(const TensorPtr& tensor) {
       nodes_.size(record, layout.offset);
       for (const Sym& stride : layout.strides) nodes_.size(record, stride);
     } else {
-      record.number(add_value(tensor->value()));
+      value = add_value(tensor->value());
+      record.number(*value);
     }
     tensor_numbers_.emplace(key, tensors_.size());
-    tensors_.push_back({tensor, record.bytes()});
+    tensors_.push_back({tensor, record.bytes(), value});
   }
   const size_t number = tensor_numbers_.at(key);
   tensors_[number].marked |= tensor->marked();
   return number;
 }
 
-// Data is saved without its history. Which other saved values were in it is kept, so that a
-// gradient that would need the history is an error, and not a part of the answer.
 std::string WriterTables::cut_section() const {
-  std::map<uint64_t, size_t> by_serial;
-  for (size_t i = 0; i < values_.size(); ++i) by_serial.emplace(values_[i]->serial, i);
-  // Data that only stands in a tensor loads as a fresh leaf.
-  std::set<const Value*> read;
+  std::vector<SavedValue> saved;
   for (const ValuePtr& value : values_) {
+    saved.push_back({.value = value, .is_data = form_of(*value) == ValueForm::Data});
     if (form_of(*value) != ValueForm::Lazy) continue;
-    for (const ValuePtr& input : value->inputs) read.insert(input.get());
+    for (const ValuePtr& input : value->inputs) saved[value_numbers_.at(input.get())].read = true;
   }
-  Encoder records;
-  size_t count = 0;
-  for (const auto& entry : by_serial) {
-    const size_t i = entry.second;
-    if (form_of(*values_[i]) != ValueForm::Data || !read.contains(values_[i].get())) continue;
-    std::set<size_t> ancestors;
-    const auto note = [&](uint64_t serial) {
-      const auto found = by_serial.find(serial);
-      if (found != by_serial.end() && found->second != i) ancestors.insert(found->second);
-    };
-    for (const ValuePtr* step :
-         values_in_order(std::span(&values_[i], 1), &Value::passes_gradient)) {
-      const Value& past = **step;
-      note(past.serial);
-      if (!past.lineage) continue;
-      for (const uint64_t serial : past.lineage->serials) note(serial);
-      if (!past.lineage->many) continue;
-      for (const ValuePtr& other : values_) {
-        if (may_descend_from(past, *other)) note(other->serial);
-      }
-    }
-    if (ancestors.empty()) continue;
-    records.number(i);
-    records.number(ancestors.size());
-    for (const size_t ancestor : ancestors) records.number(ancestor);
-    ++count;
+  for (const TensorRecord& record : tensors_) {
+    if (record.marked && record.value) saved[*record.value].marked = true;
   }
-  return table_of(count, records);
+  return write_cuts(saved);
 }
 
 Contents WriterTables::finish() {

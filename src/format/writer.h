@@ -34,6 +34,7 @@ class WriterTables {
   struct TensorRecord {
     TensorPtr tensor;
     std::string bytes;
+    std::optional<size_t> value;  // unless it is a view
     bool marked = false;
   };
 
