@@ -68,7 +68,8 @@ add_test(NAME guest/dlopen_host COMMAND guest_dlopen_host $<TARGET_FILE:tg>)
 
 target_sources(format_test_bad_files PRIVATE format/draft.c)
 target_sources(format_test_limits PRIVATE format/draft.c)
-target_sources(scale_test_growth PRIVATE scale/graphs.c scale/growth.c scale/huge.c scale/lists.c)
+target_sources(scale_test_growth PRIVATE
+  scale/cuts.c scale/graphs.c scale/growth.c scale/huge.c scale/lists.c)
 add_dependencies(cli_test_command tg-cli)
 
 # The library's calls to these functions go to faults/injection.cpp, which can make them fail.

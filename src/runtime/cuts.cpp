@@ -7,33 +7,66 @@
 
 namespace tg {
 
-Cuts::Cuts(std::span<const ValuePtr* const> history) {
-  for (const ValuePtr* entry : history) {
-    const Value* end = entry->get();
-    if (!end->lineage) continue;
-    if (end->lineage->marked && after_a_mark_ == nullptr) after_a_mark_ = end;
-    for (const uint64_t serial : end->lineage->serials) by_ancestor_.emplace(serial, end);
-    if (!end->lineage->many) continue;
-    unlisted_.push_back(end);
-    last_fed_ = std::max(last_fed_, end->lineage->last_fed);
+void Cuts::Index::add(const Value& end) {
+  if (end.lineage->many) return unlisted_.push_back({end.lineage->last_fed, &end});
+  for (const uint64_t serial : end.lineage->serials) {
+    const Value*& newest = listing_[serial];
+    if (newest == nullptr || newest->serial < end.serial) newest = &end;
   }
 }
 
-const Value* Cuts::after(const Value& ancestor) const {
-  if (by_ancestor_.empty() && unlisted_.empty()) return nullptr;
-  const auto descends = [&](const Value* end) { return may_descend_from(*end, ancestor); };
-  // A view's base may stand in for it.
-  for (const Value* next = &ancestor;; next = next->inputs[0].get()) {
-    for (auto entry = by_ancestor_.find(next->serial);
-         entry != by_ancestor_.end() && entry->first == next->serial; ++entry) {
-      if (descends(entry->second)) return entry->second;
-    }
-    if (next->first_fed != 0 && next->first_fed <= last_fed_) {
-      const auto end = std::ranges::find_if(unlisted_, descends);
-      if (end != unlisted_.end()) return *end;
-    }
-    if (!next->view || next->inputs.empty()) return nullptr;
+void Cuts::Index::sort() {
+  std::ranges::sort(unlisted_, std::greater(), &Unlisted::last_fed);
+  for (size_t i = 1; i < unlisted_.size(); ++i) {
+    const Value* before = unlisted_[i - 1].newest;
+    if (before->serial > unlisted_[i].newest->serial) unlisted_[i].newest = before;
   }
+}
+
+const Value* Cuts::Index::after(const Value& ancestor) const {
+  if (ancestor.first_fed == 0) return nullptr;
+  const auto listed = listing_.find(ancestor.serial);
+  if (listed != listing_.end() && listed->second->serial > ancestor.serial) return listed->second;
+  const auto past = std::ranges::partition_point(
+      unlisted_, [&](const Unlisted& each) { return each.last_fed >= ancestor.first_fed; });
+  if (past == unlisted_.begin()) return nullptr;
+  const Value* newest = std::prev(past)->newest;
+  return newest->serial > ancestor.serial ? newest : nullptr;
+}
+
+const Value* Cuts::Index::after_any_base(const Value& value) const {
+  std::vector<uint64_t> views;
+  const Value* end = after(value);
+  for (const Value* next = &value; end == nullptr && next->view && !next->inputs.empty();) {
+    if (const auto known = answers_.find(next->serial); known != answers_.end()) {
+      end = known->second;
+      break;
+    }
+    views.push_back(next->serial);
+    next = next->inputs[0].get();
+    end = after(*next);
+  }
+  for (const uint64_t serial : views) answers_.emplace(serial, end);
+  return end;
+}
+
+Cuts::Cuts(std::span<const ValuePtr* const> history) {
+  for (const ValuePtr* entry : history) {
+    const Value& end = **entry;
+    if (!end.lineage) continue;
+    if (end.lineage->marked && after_a_mark_ == nullptr) after_a_mark_ = &end;
+    all_.add(end);
+    if (end.lineage->through_jit) through_jit_.add(end);
+  }
+  all_.sort();
+  through_jit_.sort();
+}
+
+// The rule is that of may_descend_from.
+const Value* Cuts::after(const Value& ancestor) const {
+  if (all_.empty()) return nullptr;
+  if (const Value* end = all_.after(ancestor)) return end;
+  return (is_marked(ancestor) ? through_jit_ : all_).after_any_base(ancestor);
 }
 
 bool leads_further(const Values& roots, const Values& wanted, bool any_marked) {

@@ -17,9 +17,31 @@ class Cuts {
   const Value* after_a_mark() const { return after_a_mark_; }
 
  private:
-  std::unordered_multimap<uint64_t, const Value*> by_ancestor_;
-  std::vector<const Value*> unlisted_;  // those with too many ancestors to list
-  uint64_t last_fed_ = 0;               // the greatest among those
+  // Finds a cut that has a given value itself in its lineage.
+  class Index {
+   public:
+    void add(const Value& end);
+    // Call it once, after the last `add`.
+    void sort();
+    bool empty() const { return listing_.empty() && unlisted_.empty(); }
+    // One after the value or, if that is a view, after anything that it is a view of.
+    const Value* after_any_base(const Value& value) const;
+    const Value* after(const Value& ancestor) const;
+
+   private:
+    struct Unlisted {
+      uint64_t last_fed;
+      const Value* newest;  // of this one and those before it
+    };
+
+    std::unordered_map<uint64_t, const Value*> listing_;  // the newest, by an ancestor's serial
+    std::vector<Unlisted> unlisted_;  // those with too many ancestors to list, by falling last_fed
+    // By the serial of a view, so that a stack of them is walked once.
+    mutable std::unordered_map<uint64_t, const Value*> answers_;
+  };
+
+  Index all_;
+  Index through_jit_;
   const Value* after_a_mark_ = nullptr;
 };
 
