@@ -161,3 +161,19 @@ func TestCancellingStopsAReplayBetweenKernels(t *testing.T) {
 	}
 	t.Error("no replay was ever stopped on its way")
 }
+
+func TestACompiledGraphIsCalledInOrderWithoutACapture(t *testing.T) {
+	for _, captures := range []bool{false, true} {
+		_, device := open(t, tg.WithJIT(captures))
+		x, outputs := device.Input(tg.Float32, 2), must(tg.NewDict())
+		succeed(t, outputs.Set("twice", double(x)))
+		succeed(t, outputs.Set("negative", x.Neg()))
+		graph := must(tg.NewGraph(must(tg.DictOf(map[string]*tg.Tensor{"x": x})), outputs))
+		jit := must(graph.Compile())
+		succeed(t, jit.Reset())
+		results := must(jit.Call(floats(device, 1, 2)))
+		equal(t, len(results), 2)
+		holds[float32](t, results[0], 2, 4)
+		holds[float32](t, results[1], -1, -2)
+	}
+}

@@ -3,6 +3,7 @@
 #[cfg(feature = "ndarray")]
 mod arrays;
 mod files;
+mod graphs;
 mod jit;
 mod memory;
 mod onnx;
