@@ -55,7 +55,11 @@ if(llvm_version VERSION_LESS 19 OR NOT EXISTS ${llvm_headers}/llvm/IR/Module.h)
   message(FATAL_ERROR
     "Found LLVM ${llvm_version}, but libtg needs 19 or later, with headers. ${llvm_advice}")
 endif()
-tg_ask_llvm(llvm_library --link-shared --libfiles)
+set(TG_LLVM_FILE "" CACHE FILEPATH "libLLVM, if not llvm-config's, as when cross-compiling")
+set(llvm_library ${TG_LLVM_FILE})
+if(NOT llvm_library)
+  tg_ask_llvm(llvm_library --link-shared --libfiles)
+endif()
 # Debian's is a link that belongs to the development package, which the plugin must not need.
 file(REAL_PATH ${llvm_library} llvm_library)
 tg_ask_llvm(llvm_has_rtti --has-rtti)
