@@ -16,7 +16,8 @@ target_include_directories(tg_test_support PUBLIC .)
 target_compile_definitions(tg_test_support PUBLIC TG_TEST_SOURCES="${CMAKE_CURRENT_SOURCE_DIR}")
 target_link_libraries(tg_test_support PUBLIC tg tg_sanitizers tg_cmocka tg_cjson m Threads::Threads)
 
-# The tests with "thread" in their name, which are the ones that ThreadSanitizer runs.
+# The tests that ThreadSanitizer runs, which have the label "threads".
+set(threaded "thread|api/test_profile|base/test_recycle|test_llvm_plugin|runtime/test_compiling")
 add_custom_target(thread_tests)
 
 file(GLOB_RECURSE test_sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}
@@ -40,7 +41,8 @@ foreach(source IN LISTS test_sources)
   endif()
   add_test(NAME ${name} COMMAND ${program})
   set_tests_properties(${name} PROPERTIES TIMEOUT ${timeout_seconds} ENVIRONMENT TG_CACHE=off)
-  if(name MATCHES thread)
+  if(name MATCHES "${threaded}")
+    set_tests_properties(${name} PROPERTIES LABELS threads)
     add_dependencies(thread_tests ${program})
   endif()
 endforeach()

@@ -13,4 +13,4 @@ test_example "$scratch/asan" -fsanitize=address,undefined -fno-sanitize-recover=
 
 configure tsan
 cmake --build "$builds/tsan" --target thread_tests
-run_tests tsan --tests-regex thread
+run_tests tsan --label-regex threads
