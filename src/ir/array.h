@@ -6,12 +6,13 @@
 #include <utility>
 
 #include "base/checked.h"
+#include "ir/check.h"
 #include "ir/interpreter.h"
 #include "ir/node.h"
 
 namespace tg {
 
-[[noreturn]] inline void fail_index() { fail(Code::Argument, failed_check); }
+[[noreturn]] inline void fail_index() { fail(Code::Argument, failure_of(Check::Index)); }
 
 // Every access is checked, so that no graph makes the oracle touch memory outside a tensor.
 class Array {

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "ir/array.h"
+#include "ir/check.h"
 #include "ir/traverse.h"
 #include "ir/variable.h"
 
@@ -104,7 +105,8 @@ Array run_elementwise(const Step& step) {
   std::vector<Scalar> operands(step.sources.size());
   return by_position(step, [&](int64_t at) {
     for (size_t i = 0; i < operands.size(); ++i) operands[i] = step.source(i).get(at);
-    if (op == Op::Checked && operands[1].bits == 0) fail_index();
+    if (op == Op::Checked && operands[1].bits == 0)
+      fail(Code::Argument, failure_of(check_of(step.node)));
     return evaluate(op, step.node.dtype(), operands);
   });
 }

@@ -9,11 +9,6 @@
 
 namespace tg {
 
-// What a run says when an Op::Checked fails. A kernel reports only that one did.
-constexpr const char* failed_check =
-    "an index is out of range, or else a label is, or an axis to reduce is empty, multinomial's "
-    "weights are not valid, or an svd did not converge";
-
 // Runs an Op::Collective on the row-major elements of an operand of that shape.
 using Exchanger = std::function<void(const Node& node, const Ints& shape, const std::byte* operand,
                                      std::byte* result)>;

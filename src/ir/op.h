@@ -53,7 +53,7 @@ enum class Op : uint8_t {
   Ne,
   Where,    // condition, then, else
   MulAdd,   // a * b + c, perhaps rounded once
-  Checked,  // value, bool. The value; computing an element whose bool is false is an index error.
+  Checked,  // value, bool. args: see check.h. The value, or an error where the bool is false.
 
   // Movement. Sources after the first are scalar int64 sizes, as Sym::node makes them.
   Reshape,

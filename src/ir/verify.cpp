@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/error.h"
+#include "ir/check.h"
 #include "ir/collective.h"
 #include "ir/sym.h"
 #include "ir/traverse.h"
@@ -82,7 +83,9 @@ void verify_variable(const Node& node) {
 
 void verify_elementwise(const Node& node) {
   const Op op = node.op();
-  require_counts(node, arity(op), 0);
+  const bool says_why = op == Op::Checked && !node.args().empty();
+  require_counts(node, arity(op), says_why ? 1 : 0);
+  require(!says_why || (node.arg(0) > 0 && node.arg(0) < check_count), "no such check");
   const DType operand = node.source(op == Op::Where ? 1 : 0).dtype();
   for (size_t i = 0; i < node.sources().size(); ++i) {
     require_shape(node.source(i), node.shape());

@@ -2,6 +2,7 @@
 #include <numbers>
 
 #include "base/error.h"
+#include "ir/check.h"
 #include "ops/gradient_rules.h"
 #include "ops/ops.h"
 #include "ops/primitives.h"
@@ -67,7 +68,7 @@ Node elementwise_gradient(const Node& y, const Node& dy, size_t source) {
       return source == 1 ? prim::keep_where(y.source(0), dy)
                          : prim::where(y.source(0), prim::like(dy, 0), dy);
     case Op::MulAdd: return source == 2 ? dy : dy * y.source(1 - source);
-    case Op::Checked: return prim::binary(Op::Checked, dy, y.source(1));
+    case Op::Checked: return checked(dy, y.source(1), check_of(y));
     default: fail(Code::Internal, "internal error: ", y.op(), " has no gradient");
   }
 }

@@ -1,5 +1,6 @@
 // Reading and replacing chosen elements.
 #include "base/error.h"
+#include "ir/check.h"
 #include "ops/masks.h"
 #include "ops/ops.h"
 #include "ops/primitives.h"
@@ -42,7 +43,7 @@ Node one_hot(const Node& x, int64_t classes) {
   const Node index = unsqueeze(prim::cast(x, DType::Int64), -1);
   const Node valid = prim::binary(Op::And, ge(index, integer(0)), lt(index, integer(classes)));
   const Node hot = prim::cast(eq(index, prim::iota({classes}, 0)), DType::Int32);
-  return prim::binary(Op::Checked, hot, prim::broadcast(valid, shape));
+  return checked(hot, prim::broadcast(valid, shape), Check::Class);
 }
 
 Node strided(const Node& x, const Shape& shape, const Sym& offset, const Shape& strides) {

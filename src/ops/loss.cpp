@@ -1,6 +1,7 @@
 #include "ops/loss.h"
 
 #include "base/error.h"
+#include "ir/check.h"
 #include "ops/composite.h"
 #include "ops/pointwise.h"
 #include "ops/primitives.h"
@@ -59,10 +60,10 @@ Node pick(const Node& x, int axis, const Node& labels) {
 Node checked_labels(const Node& target, const Sym& classes, std::optional<int64_t> ignore_index) {
   const Node in_range = bitwise_and(ge(target, integer(0)), lt(target, size_value(classes)));
   const Node labels = prim::cast(target, index_dtype(classes));
-  if (!ignore_index) return prim::binary(Op::Checked, labels, in_range);
+  if (!ignore_index) return checked(labels, in_range, Check::Label);
   const Node ignored = eq(target, integer(*ignore_index));
-  return prim::binary(Op::Checked, prim::where(ignored, prim::like(labels, -1), labels),
-                      bitwise_or(ignored, in_range));
+  return checked(prim::where(ignored, prim::like(labels, -1), labels),
+                 bitwise_or(ignored, in_range), Check::Label);
 }
 
 // The classes' weights, repeated over the shape of `log_p`. Null stays null.

@@ -2,6 +2,7 @@
 #include "ops/reduce.h"
 
 #include "base/error.h"
+#include "ir/check.h"
 #include "ir/variable.h"
 #include "ops/ops.h"
 #include "ops/primitives.h"
@@ -21,7 +22,7 @@ Node refuse_empty(Node reduced, const Node& x, const Ints& axes) {
       fail(Code::Shape, "axis ", axis, " of ", x.shape(), " is empty, so it has no extreme value");
     }
     const Node filled = prim::broadcast(gt(size_value(size), integer(0)), reduced.shape());
-    reduced = prim::binary(Op::Checked, reduced, filled);
+    reduced = checked(reduced, filled, Check::Filled);
   }
   return reduced;
 }

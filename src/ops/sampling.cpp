@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "base/error.h"
+#include "ir/check.h"
 #include "ops/primitives.h"
 #include "ops/promotion.h"
 #include "ops/scan.h"
@@ -82,8 +83,8 @@ Node multinomial(const Draw& draw, const Node& weights, int64_t samples, bool re
   const Node wide = prim::cast(weights, DType::Float64);
   const Node chosen =
       replacement ? with_replacement(draw, wide, shape) : without_replacement(draw, wide, samples);
-  return prim::binary(Op::Checked, prim::cast(chosen, index_dtype(size)),
-                      prim::broadcast(can_draw(wide, needed), shape));
+  return checked(prim::cast(chosen, index_dtype(size)),
+                 prim::broadcast(can_draw(wide, needed), shape), Check::Weights);
 }
 
 }  // namespace tg::ops

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "ir/check.h"
 #include "ops/ops.h"
 #include "ops/primitives.h"
 #include "ops/scatter.h"
@@ -70,7 +71,7 @@ Node from_start(const Node& index, const Sym& size) {
 // a clamp then shows that the writes need no check.
 Node checked_ahead(const Node& positions, const Sym& size) {
   const Node inside = ge(positions, integer(0)) * lt(positions, size.node());
-  const Node stored = contiguous(prim::binary(Op::Checked, positions, inside));
+  const Node stored = contiguous(checked(positions, inside, Check::Index));
   return maximum(minimum(stored, (size - 1).node()), integer(0));
 }
 

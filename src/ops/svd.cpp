@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 
+#include "ir/check.h"
 #include "ops/algebra.h"
 #include "ops/composite.h"
 #include "ops/factorization.h"
@@ -83,7 +84,7 @@ Node jacobi(const Node& r) {
 Node if_diagonal(const Node& factor, const Node& lengths) {
   const Node strays = gt(abs(triu(lengths, 1)), scale_of(lengths) * number(largest_remainder));
   const Node converged = logical_not(any(strays, Ints{-2, -1}, true));
-  return prim::binary(Op::Checked, factor, prim::broadcast(converged, factor.shape()));
+  return checked(factor, prim::broadcast(converged, factor.shape()), Check::Converged);
 }
 
 // With x = q r and j' r = diag(s) vh, u is q j.

@@ -163,7 +163,7 @@ Formula gather_formula(const Node& node, const Element& element, int serial) {
   return {{{0, {std::move(index), mask}}, {1, element}}, {}, placeholder};
 }
 
-Node checked(const Node& value, const Node& holds, const Node& mask) {
+Node checked_under(const Node& value, const Node& holds, const Node& mask) {
   // A kernel with no check left in it may write in place.
   if (holds == always()) return value;
   return compute(Op::Checked, {value, compute(Op::Where, {mask, holds, always()})});
@@ -195,7 +195,7 @@ Domain domain_of(const Shape& shape, int first_id) {
 Sym clamped_index(const Node& value, const Sym& size) { return max(min(Sym(value), size - 1), 0); }
 
 Node check_index(const Node& result, const Node& value, const Sym& size, const Node& mask) {
-  return checked(result, inside(Sym(value), size), mask);
+  return checked_under(result, inside(Sym(value), size), mask);
 }
 
 Sym strided_position(const Node& node, size_t first, const Shape& index) {
@@ -288,7 +288,7 @@ Node apply_formula(const Node& node, const Element& element, const Formula& form
                    {},
                    {values[0], formula.axes[0], element.index[node.arg(0)].node(),
                     node.dim(node.arg(0)).node()}});
-    case Op::Checked: return checked(values[0], values[1], element.mask);
+    case Op::Checked: return checked_under(values[0], values[1], element.mask);
     case Op::FloorDiv:
     case Op::Mod: return divided(node.op(), values);
     case Op::Cast:

@@ -151,6 +151,21 @@ TEST(cross_entropy_refuses_bad_labels_and_options) {
   assert_fails(tg_cross_entropy(x, I32(0, 1, 0), "label_smoothing=1.5"), TG_ERR_ARGUMENT);
 }
 
+TEST(a_check_that_fails_while_running_names_its_cause_and_no_other) {
+  for (int interpret = 0; interpret < 2; interpret++) {
+    use_context(interpret ? "interpret=on" : "");
+    tg_tensor *x = logits(), *loss = tg_cross_entropy(x, I32(0, 2, 0), NULL);
+    tg_tensor* failing[] = {loss, gradient(loss, x), tg_one_hot(I32(5), 3),
+                            tg_multinomial(F32(-1, 2), 1, true)};
+    const char* causes[] = {"label", "label", "one_hot", "multinomial"};
+    for (int i = 0; i < 4; i++) {
+      tg_error* error = tg_realize(&failing[i], 1);
+      assert_null(strstr(tg_error_message(error), "svd"));
+      assert_error(error, TG_ERR_ARGUMENT, causes[i]);
+    }
+  }
+}
+
 TEST(the_other_losses_give_known_answers) {
   tg_tensor *labels = I32(1, 0, 1), *weight = F32(1, 3);
   double weighted = -log(0.5 * pow(0.75 * 0.2, 3)) / 7;

@@ -2,9 +2,12 @@
 
 #include <algorithm>
 #include <chrono>
+#include <ranges>
+#include <set>
 
 #include "base/checked.h"
 #include "base/short_array.h"
+#include "ir/check.h"
 #include "ir/interpreter.h"
 #include "ir/print.h"
 #include "ir/sym.h"
@@ -43,18 +46,24 @@ size_t most_arguments(std::span<const Step> steps) {
   return most;
 }
 
-// A kernel reports only that a check failed. Where all are of indices, that is enough to say which.
+// A kernel reports only that a check failed, so this names each kind that the function has.
 std::string failure_in(const Function& function) {
+  std::set<Check> checks;
   std::vector<std::string> sizes;
   for (const Node& node : topological_order(roots_of(function.outputs))) {
-    if (node.op() == Op::Checked) return failed_check;
+    if (node.op() == Op::Checked) checks.insert(check_of(node));
     if (node.op() != Op::Gather && node.op() != Op::Scatter) continue;
     std::string size = concat(node.source(0).shape()[node.arg(0)]);
     if (std::ranges::count(sizes, size) == 0) sizes.push_back(std::move(size));
   }
-  if (sizes.empty()) return failed_check;
-  return concat("an index is out of range for ",
-                sizes.size() == 1 ? "an axis of size " : "one of the axes of sizes ", join(sizes));
+  if (checks.empty() || !sizes.empty()) checks.insert(Check::Index);
+  std::string text;
+  for (const Check check : std::views::reverse(checks)) {
+    text += concat(text.empty() ? "" : ", or else ", failure_of(check));
+  }
+  if (sizes.empty()) return text;
+  return concat(text, " for ", sizes.size() == 1 ? "an axis of size " : "one of the axes of sizes ",
+                join(sizes));
 }
 
 // The arenas and scratch memory of one run, and the steps run in them. All is allocated first,

@@ -3,6 +3,7 @@
 
 #include "base/utf8.h"
 #include "format/onnx/operators/operands.h"
+#include "ir/check.h"
 #include "ops/ops.h"
 #include "ops/primitives.h"
 #include "ops/promotion.h"
@@ -205,7 +206,7 @@ Node lengths_of(const Call& call, const Node& x) {
   require_shape(lengths, {x.dim(1)}, "sequence_lens");
   require_integer(lengths.dtype(), "sequence_lens");
   const Node valid = bitwise_and(ge(lengths, integer(0)), le(lengths, size_value(steps)));
-  return unsqueeze(prim::binary(Op::Checked, lengths, valid), 1);
+  return unsqueeze(checked(lengths, valid, Check::SequenceLength), 1);
 }
 
 Nodes recur(const Call& call, const Network& network) {

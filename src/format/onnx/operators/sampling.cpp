@@ -1,6 +1,7 @@
 // Reading images at positions that are data.
 #include "format/onnx/operators/operands.h"
 #include "format/onnx/operators/sliding.h"
+#include "ir/check.h"
 #include "ops/convolution.h"
 #include "ops/interpolate.h"
 #include "ops/ops.h"
@@ -159,7 +160,7 @@ Results align_regions(const Call& call) {
   const Node image = line_along(cast(images, DType::Int64), 1, rank);
   const Node known_image = bitwise_and(ge(image, integer(0)), lt(image, size_value(x.dim(0))));
   std::vector<Taps> axes = {
-      {{prim::binary(Op::Checked, image, known_image), number(1), known_image}}};
+      {{checked(image, known_image, Check::BatchIndex), number(1), known_image}}};
   for (const int axis : {0, 1}) {
     const int64_t bins = count(call, axis == 0 ? "output_height" : "output_width", 1);
     const Sym& size = x.dim(leading_axes + axis);
