@@ -1177,7 +1177,7 @@ tg_error *tg_jit_call_cancellable(tg_jit *jit, tg_tensor *const *inputs, size_t 
 /* Calls, by name, a JIT from tg_jit_new_dict, tg_graph_compile or a file. The first call's order
  * gives a function's inputs their positions. `token` may be NULL. */
 tg_dict *tg_jit_call_dict(tg_jit *jit, tg_dict *inputs, tg_token *token);
-/* Forgets every capture, so that the next call warms up again. */
+/* Forgets every capture, so that the next call warms up again. A graph's JIT captures anew now. */
 tg_error *tg_jit_reset(tg_jit *jit);
 /* The kernels that one replay runs; 0 before capture, -1 for an error handle. */
 int64_t tg_jit_kernel_count(tg_jit *jit);

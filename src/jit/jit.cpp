@@ -84,8 +84,11 @@ Jit::Jit(std::shared_ptr<const Graph> graph, const char* options)
   input_names_ = graph_->input_names;
   state_names_.give(graph_->state);
   warmup_ = 0;
-  if (context_->jit_enabled()) record({{}, std::nullopt, nullptr, {}}, signature_of(*graph_));
+  record_graph();
 }
+
+// Even with jit=off, since a capture is what describes a JIT and what is saved of it.
+void Jit::record_graph() { record({{}, std::nullopt, nullptr, {}}, signature_of(*graph_)); }
 
 void Jit::set_dynamic(DynamicAxis axis) {
   check_variable(axis.name, axis.range);
@@ -111,9 +114,12 @@ void Jit::reset() {
   const Hold calling(calling_);
   plain_calls_ = 0;
   Replays dropped;
-  const std::lock_guard lock(mutex_);
-  dropped.swap(replays_);
-  if (!graph_) input_names_.reset();
+  {
+    const std::lock_guard lock(mutex_);
+    dropped.swap(replays_);
+    if (!graph_) input_names_.reset();
+  }
+  if (graph_) record_graph();
 }
 
 std::shared_ptr<Replay> Jit::latest() const {

@@ -59,6 +59,7 @@ class Jit {
   bool repeat_last_call(const ReplayCall& call, size_t outputs);
   Verdict run_replay(Replay& replay, const ReplayCall& call);
   std::shared_ptr<Replay> record(const Request& request, const Signature& signature);
+  void record_graph();
   void capture_and_replay(const Request& request, const Signature& signature);
   void forget_captures_that_keep();
   void make_room(const Signature& signature);

@@ -57,6 +57,18 @@ TEST(a_gradient_can_be_a_graphs_output) {
   assert_values(CALL(jit, F32(2, -3)), 12, 27);
 }
 
+TEST(a_compiled_graph_describes_itself_with_jit_off_and_after_a_reset) {
+  use_context("jit=off");
+  tg_jit* jit = tg_graph_compile(layer(weights()), NULL);
+  for (int i = 0; i < 2; i++) {
+    assert_shape(tg_dict_get(tg_jit_outputs(jit), "y"), 1, 2);
+    tg_tensor* out[2];
+    assert_ok(tg_jit_call(jit, TENSORS(MATRIX(1, 2, 1, 0), scalar(0)), out, 2));
+    assert_values(out[0], 1, 2);
+    assert_ok(tg_jit_reset(jit));
+  }
+}
+
 TEST(a_compiled_graph_needs_no_warming_up) {
   tg_jit* jit = tg_graph_compile(layer(weights()), NULL);
   assert_true(tg_jit_kernel_count(jit) > 0);

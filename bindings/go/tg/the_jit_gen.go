@@ -37,7 +37,8 @@ func (jit *JIT) CallDictContext(ctx context.Context, inputs *Dict) (*Dict, error
 	return (*Dict)(call.adopt(result)), call.failure()
 }
 
-// Reset: Forgets every capture, so that the next call warms up again.
+// Reset: Forgets every capture, so that the next call warms up again. A graph's JIT captures anew
+// now.
 func (jit *JIT) Reset() error {
 	call := begin("jit_reset")
 	defer call.end()

@@ -38,7 +38,8 @@ impl Jit {
         unsafe { checked(sys::tg_jit_call_dict(self.as_raw(), inputs.as_raw(), token.as_raw())) }
     }
 
-    /// Forgets every capture, so that the next call warms up again.
+    /// Forgets every capture, so that the next call warms up again. A graph's JIT captures anew
+    /// now.
     #[doc(alias = "tg_jit_reset")]
     pub fn reset(&self) -> Result<()> {
         // SAFETY: the arguments outlive the call, and what it gives is ours to release.

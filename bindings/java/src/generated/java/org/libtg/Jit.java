@@ -202,7 +202,10 @@ public final class Jit extends Handle {
     return callDict(inputs, (Token) null);
   }
 
-  /** Forgets every capture, so that the next call warms up again. */
+  /**
+   * Forgets every capture, so that the next call warms up again. A graph's JIT captures anew
+   * now.
+   */
   public void reset() {
     try (Call call = new Call()) {
       Call.check(Native.tg_jit_reset(call.use(this, "this jit")));
