@@ -80,7 +80,9 @@ bool Binding::writes_wrapped_views() const {
 
 void Binding::stage(size_t place, ValuePtr value) {
   Bound& bound = bound_[place];
-  if (is_view(place) && !is_wrapped_view(place)) {
+  if (is_wrapped_view(place)) {
+    bound.next_of_base = placeholder_value(value->type, Origin::Input);
+  } else if (is_view(place)) {
     bound.next_of_base = after_assigning(arguments_[place], value);
   }
   bound.next = std::move(value);
@@ -88,12 +90,12 @@ void Binding::stage(size_t place, ValuePtr value) {
 
 void Binding::add_new_value(Lineage& lineage, size_t place) const {
   const Bound& bound = bound_[place];
-  lineage.add(*bound.next);
-  if (bound.next_of_base) lineage.add(*bound.next_of_base);
   // It is no tensor's value yet, so it can't tell.
   const bool gets_a_mark =
       place < arguments_.size() && recording_.marked[place] == std::pair(false, true);
-  lineage.marked |= has_a_mark(bound) || gets_a_mark;
+  const bool marked = has_a_mark(bound) || gets_a_mark;
+  lineage.add(*bound.next, marked);
+  if (bound.next_of_base) lineage.add(*bound.next_of_base, marked);
 }
 
 void Binding::write_wrapped_views() {
@@ -104,7 +106,13 @@ void Binding::write_wrapped_views() {
     bound_[i].buffer.reset();
     assignments.emplace_back(arguments_[i], std::move(bound_[i].next));
   }
-  if (!assignments.empty()) assign_now(std::move(assignments));
+  if (assignments.empty()) return;
+  assign_now(std::move(assignments));
+  const Lock lock(context_.graph_mutex);
+  for (size_t i = 0; i < arguments_.size(); ++i) {
+    if (!recording_.places[i].written || !is_wrapped_view(i)) continue;
+    take_identity(*bound_[i].slot->value(), *bound_[i].next_of_base);
+  }
 }
 
 void Binding::write_the_rest() {
@@ -291,13 +299,11 @@ inline std::shared_ptr<Lineage> Binding::lineage_of(std::span<const int> ancesto
     const ValuePtr& ancestor = bound.value ? bound.value : bound.slot->value();
     // A value that a replay or an optimizer wrote has not yet been told that its tensor is marked,
     // and one that this call replaces will be no tensor's.
-    marked = marked ||
-             (!recording_.places[place].written && (has_a_mark(bound) || is_marked(*ancestor)));
-    if (!ancestor->inputs.empty() || ancestor->lineage) {
-      with_history.push_back(ancestor);
-    } else if (is_float(ancestor->type.dtype)) {
-      lineage->add(*ancestor);
-    }
+    const bool has_mark = has_a_mark(bound) || is_marked(*ancestor);
+    marked |= has_mark && !recording_.places[place].written;
+    if (!is_float(ancestor->type.dtype)) continue;
+    lineage->add(*ancestor, has_mark);
+    if (!ancestor->inputs.empty() || ancestor->lineage) with_history.push_back(ancestor);
   }
   lineage->marked = marked;  // in place of what adding them found
   if (!with_history.empty()) add_ancestry(*lineage, with_history);

@@ -34,7 +34,7 @@ class Binding {
     BufferPtr buffer;
     uint64_t version = 0;
     ValuePtr next;          // what is to be written
-    ValuePtr next_of_base;  // and what that makes of a view's base
+    ValuePtr next_of_base;  // what that makes of a view's base; for a wrapped one, a stand-in
   };
 
   // `writes` says whether a call writes anything.

@@ -123,16 +123,22 @@ class Capture {
     const Lock lock(context_->graph_mutex);
     for (const std::weak_ptr<Slot>& made : trace_.owned) {
       const SlotPtr slot = made.lock();
-      if (!slot || !slot->value() || !slot->value()->traced) continue;
+      if (!slot || !slot->value()) continue;
+      if (!slot->value()->traced) {
+        if (is_float(slot->value()->type.dtype)) kept_constants_.insert(slot->value()->serial);
+        continue;
+      }
       add_place({.kind = Place::Kind::Kept, .kept = made}, nullptr);
       write_place(recording_.places.size() - 1, slot->value());
     }
   }
 
-  // The data inside the function. What a graph brought along lazily is computed now, once.
+  // The data inside the function. What a graph brought along lazily is computed now, once. So is a
+  // constant that outlives the function, since a gradient may be taken against it.
   Values settle_constants(const Values& roots) {
     const auto is_data = [&](const Value& value) {
       const bool old = value.serial < trace_.first_serial && !value.view && !value.inputs.empty();
+      if (kept_constants_.contains(value.serial)) return true;
       return value.origin == Origin::Plain && !value.scalar && !value.size && (value.buffer || old);
     };
     Values data;
@@ -268,6 +274,7 @@ class Capture {
   Values roots_;  // the function's outputs
   std::vector<int> root_places_;
   std::unordered_multimap<const Value*, int> places_by_write_;
+  std::unordered_set<uint64_t> kept_constants_;  // their serials
   int64_t walked_ = 0;
 };
 

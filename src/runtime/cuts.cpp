@@ -8,7 +8,8 @@
 namespace tg {
 
 void Cuts::Index::add(const Value& end) {
-  if (end.lineage->many) return unlisted_.push_back({end.lineage->last_fed, &end});
+  if (end.lineage->many)
+    return unlisted_[end.lineage->marked ? 1 : 0].push_back({end.lineage->last_fed, &end});
   for (const uint64_t serial : end.lineage->serials) {
     const Value*& newest = listing_[serial];
     if (newest == nullptr || newest->serial < end.serial) newest = &end;
@@ -16,10 +17,12 @@ void Cuts::Index::add(const Value& end) {
 }
 
 void Cuts::Index::sort() {
-  std::ranges::sort(unlisted_, std::greater(), &Unlisted::last_fed);
-  for (size_t i = 1; i < unlisted_.size(); ++i) {
-    const Value* before = unlisted_[i - 1].newest;
-    if (before->serial > unlisted_[i].newest->serial) unlisted_[i].newest = before;
+  for (std::vector<Unlisted>& list : unlisted_) {
+    std::ranges::sort(list, std::greater(), &Unlisted::last_fed);
+    for (size_t i = 1; i < list.size(); ++i) {
+      const Value* before = list[i - 1].newest;
+      if (before->serial > list[i].newest->serial) list[i].newest = before;
+    }
   }
 }
 
@@ -27,11 +30,15 @@ const Value* Cuts::Index::after(const Value& ancestor) const {
   if (ancestor.first_fed == 0) return nullptr;
   const auto listed = listing_.find(ancestor.serial);
   if (listed != listing_.end() && listed->second->serial > ancestor.serial) return listed->second;
-  const auto past = std::ranges::partition_point(
-      unlisted_, [&](const Unlisted& each) { return each.last_fed >= ancestor.first_fed; });
-  if (past == unlisted_.begin()) return nullptr;
-  const Value* newest = std::prev(past)->newest;
-  return newest->serial > ancestor.serial ? newest : nullptr;
+  for (const std::vector<Unlisted>& list :
+       std::span(unlisted_).last(ancestor.fed_unmarked ? 2 : 1)) {
+    const auto past = std::ranges::partition_point(
+        list, [&](const Unlisted& each) { return each.last_fed >= ancestor.first_fed; });
+    if (past == list.begin()) continue;
+    const Value* newest = std::prev(past)->newest;
+    if (newest->serial > ancestor.serial) return newest;
+  }
+  return nullptr;
 }
 
 const Value* Cuts::Index::after_any_base(const Value& value) const {

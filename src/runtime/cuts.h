@@ -1,6 +1,7 @@
 // Where histories were cut, and whether a gradient would have to pass through one of those places.
 #pragma once
 
+#include <array>
 #include <unordered_map>
 
 #include "runtime/value.h"
@@ -23,7 +24,7 @@ class Cuts {
     void add(const Value& end);
     // Call it once, after the last `add`.
     void sort();
-    bool empty() const { return listing_.empty() && unlisted_.empty(); }
+    bool empty() const { return listing_.empty() && unlisted_[0].empty() && unlisted_[1].empty(); }
     // One after the value or, if that is a view, after anything that it is a view of.
     const Value* after_any_base(const Value& value) const;
     const Value* after(const Value& ancestor) const;
@@ -35,7 +36,8 @@ class Cuts {
     };
 
     std::unordered_map<uint64_t, const Value*> listing_;  // the newest, by an ancestor's serial
-    std::vector<Unlisted> unlisted_;  // those with too many ancestors to list, by falling last_fed
+    // Those with too many ancestors to list, by falling last_fed: with no mark, and with one.
+    std::array<std::vector<Unlisted>, 2> unlisted_;
     // By the serial of a view, so that a stack of them is walked once.
     mutable std::unordered_map<uint64_t, const Value*> answers_;
   };

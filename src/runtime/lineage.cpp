@@ -56,10 +56,13 @@ uint64_t next_serial() {
   return last.fetch_add(1, std::memory_order_relaxed) + 1;
 }
 
-void Lineage::add(Value& ancestor) {
+void Lineage::add(Value& ancestor) { add(ancestor, is_marked(ancestor)); }
+
+void Lineage::add(Value& ancestor, bool has_mark) {
   if (ancestor.first_fed == 0) ancestor.first_fed = next_serial();
   last_fed = std::max(last_fed, ancestor.first_fed);
-  marked |= is_marked(ancestor);
+  marked |= has_mark;
+  ancestor.fed_unmarked |= !has_mark;
   insert(*this, ancestor.serial);
 }
 
@@ -77,7 +80,8 @@ bool may_descend_from(const Value& value, const Value& ancestor) {
   const auto listed = [&](const Value& older) {
     return older.first_fed != 0 && older.first_fed <= lineage.last_fed &&
            older.serial < value.serial &&
-           (lineage.many || std::ranges::binary_search(lineage.serials, older.serial));
+           (lineage.many ? lineage.marked || older.fed_unmarked
+                         : std::ranges::binary_search(lineage.serials, older.serial));
   };
   // A view's value is made anew when nothing holds it, so its base stands in for it. No realize
   // cuts a marked view's path, but a JIT does.
@@ -86,6 +90,12 @@ bool may_descend_from(const Value& value, const Value& ancestor) {
     while (!listed(*next) && next->view && !next->inputs.empty()) next = next->inputs[0].get();
   }
   return listed(*next);
+}
+
+void take_identity(Value& value, const Value& stand_in) {
+  value.serial = stand_in.serial;
+  value.first_fed = stand_in.first_fed;
+  value.fed_unmarked = stand_in.fed_unmarked;
 }
 
 void drop_stale_history(Value& value) {

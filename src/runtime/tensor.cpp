@@ -61,6 +61,7 @@ TensorPtr Tensor::make(const ContextPtr& context, ValuePtr value) {
 TensorPtr Tensor::make_view(const TensorPtr& parent, Node view, Layout layout) {
   auto tensor = make_recycled<Tensor>(parent->slot_, parent->device_);
   tensor->parent_ = parent;
+  tensor->base_ = parent->base_;
   tensor->base_shape_ = parent->is_view() ? parent->base_shape_ : parent->type().shape;
   tensor->view_ = std::move(view);
   tensor->layout_ = std::move(layout);
@@ -74,12 +75,6 @@ Tensor::~Tensor() {
     --marked_tensors;
   }
   if (parent_) release_in_turn(std::move(parent_));
-}
-
-TensorPtr Tensor::base() {
-  Tensor* tensor = this;
-  while (tensor->is_view()) tensor = tensor->parent_.get();
-  return tensor->shared_from_this();
 }
 
 Type Tensor::type() const {

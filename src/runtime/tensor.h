@@ -68,7 +68,7 @@ class Tensor : public std::enable_shared_from_this<Tensor> {
   const SlotPtr& slot() const { return slot_; }
   bool is_view() const { return parent_ != nullptr; }
   // The tensor that a view is, through any others, a view of; any other tensor itself.
-  TensorPtr base();
+  TensorPtr base() { return base_->shared_from_this(); }
   Type type() const;
   Layout layout() const;
 
@@ -95,6 +95,7 @@ class Tensor : public std::enable_shared_from_this<Tensor> {
   SlotPtr gradient_;
 
   TensorPtr parent_;
+  Tensor* base_ = this;  // which the parents keep alive
   Node view_;
   Layout layout_;
   Shape base_shape_;

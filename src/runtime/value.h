@@ -82,6 +82,7 @@ struct Value {
   bool has_history = false;  // it is realized, and a gradient can flow from it to a marked tensor
   std::weak_ptr<Value> mark_behind;  // the value of such a tensor, if one has been looked for
   uint64_t first_fed = 0;            // the serial when it first went into a lineage, or 0
+  bool fed_unmarked = false;         // it has gone into one as no marked tensor's value
   uint64_t changed_at = 0;  // the serial when a user last said that they wrote to its memory
   LineagePtr lineage;       // what it was computed from, if realizing cut its history
 

@@ -38,6 +38,17 @@ TEST(a_jit_opens_with_a_gradient_and_two_captures) {
   assert_values(tg_grad(w), 3, 4);
 }
 
+// It adds 1 to w, and returns x * w and the one-hot form of a class below 3.
+TEST(a_jit_opens_with_its_ancestry_and_the_causes_of_its_checks) {
+  tg_jit* jit = fixture("jit_ancestry", NULL);
+  tg_tensor *w = tg_dict_get(tg_jit_state(jit), "w"), *out[2], *slope;
+  assert_ok(tg_jit_call(jit, TENSORS(F32(3, 4), I32(1)), out, 2));
+  assert_values(out[0], 9, 16);
+  assert_values(out[1], 0, 1, 0);
+  assert_error(tg_gradient(sum_all(tg_mul(out[0], w)), &w, 1, &slope), TG_ERR_JIT, "history");
+  assert_error(tg_jit_call(jit, TENSORS(F32(3, 4), I32(3)), out, 2), TG_ERR_ARGUMENT, "one_hot");
+}
+
 TEST(a_training_step_opens_and_goes_on) {
   const double* losses = train(fixture("jit_training", NULL), 4, 7);
   assert_array(vector_of(TG_FLOAT64, losses, 3), VALUES(1.4201344, 3.9592485, 3.8325098), 1e-5);

@@ -110,6 +110,73 @@ TEST(new_state_knows_which_other_new_state_it_comes_from) {
   }
 }
 
+TEST(so_does_an_output_of_a_view_of_wrapped_memory) {
+  static float memory[3];
+  tg_tensor* base = tg_wrap(cpu, TG_FLOAT32, (int64_t[]){3}, NULL, 1, memory, NULL, NULL, NULL);
+  tg_tensor* weight = part(base, 0, 2);
+  tg_jit* jit = jit_of(update_then_scale, NULL, NULL);
+  for (int i = 1; i <= 4; i++) {
+    tg_tensor* y = CALL(jit, F32(3, 4), weight);
+    assert_values(y, 3 * i, 4 * i);
+    assert_error(gradient_of_sum(y, weight), TG_ERR_JIT, "history");
+  }
+}
+
+typedef struct Made {
+  int way;
+  tg_tensor* weight;
+} Made;
+
+JIT_FUNCTION(make_weight_and_scale) {
+  Made* made = user;
+  tg_release(made->weight);
+  tg_tensor* weight = made->way / 2 == 0   ? filled(SHAPE(2), 2)
+                      : made->way / 2 == 1 ? times(filled(SHAPE(2), 1), 2)
+                                           : tg_scalar(cpu, 2);
+  made->weight = tg_retain(made->way % 2 == 0 ? weight : marked(weight));
+  out[0] = tg_mul(in[0], weight);
+  return NULL;
+}
+
+TEST(and_of_a_constant_that_the_function_made_and_kept) {
+  for (int way = 0; way < 6; way++) {
+    Made made = {way, NULL};
+    tg_jit* jit = jit_of(make_weight_and_scale, &made, NULL);
+    for (int i = 0; i < 4; i++) {
+      tg_tensor* y = CALL(jit, F32(3, 4));
+      assert_values(y, 6, 8);
+      assert_error(gradient_of_sum(y, made.weight), TG_ERR_JIT, "history");
+    }
+    assert_values(CALL(loaded_from(bytes_saved(jit, NULL), NULL), F32(1, 2)), 2, 4);
+    tg_release(made.weight);
+  }
+}
+
+enum { FROZEN = 70 };
+
+JIT_FUNCTION(scale_by_each) {
+  tg_tensor** weights = user;
+  out[0] = in[0];
+  for (int i = 0; i < FROZEN; i++) out[0] = tg_mul(out[0], weights[i]);
+  return NULL;
+}
+
+TEST(a_head_trains_on_a_frozen_model_of_many_weights_between_validations) {
+  tg_tensor *weights[FROZEN], *head = F32(2, 3);
+  for (int i = 0; i < FROZEN; i++) weights[i] = F32(1, 1);
+  tg_optimizer* optimizer = tg_sgd(&head, 1, 1, NULL);
+  tg_jit *frozen = jit_of(scale_by_each, weights, NULL),
+         *validate = jit_of(scale_by_user, head, NULL);
+  for (int i = 0; i < 4; i++) {
+    assert_values(CALL(validate, F32(1, 1)), 2 - 3 * i, 3 - 4 * i);
+    assert_ok(tg_optimizer_zero_grad(optimizer));
+    assert_ok(tg_backward(sum_all(tg_mul(CALL(frozen, F32(3, 4)), head))));
+    assert_ok(tg_optimizer_step(optimizer));
+  }
+  assert_error(gradient_of_sum(CALL(frozen, head), head), TG_ERR_JIT, "history");
+  assert_error(gradient_of_sum(CALL(frozen, F32(1, 1)), weights[9]), TG_ERR_JIT, "history");
+}
+
 enum { MANY = 400 };
 
 // So many long histories that the later results' ancestors are not listed.
