@@ -8,6 +8,7 @@ import pytest
 from samples import FIXTURES, NAMES, tg
 from selenium import webdriver
 from selenium.webdriver.chrome.service import Service
+from selenium.webdriver.support.wait import WebDriverWait
 
 QUIET_FLAGS = [
     "--headless",
@@ -52,7 +53,11 @@ def view(browser, folder):
 
     def open_page(*arguments):
         tg("view", *arguments, "-o", "page.html")
+        # On a busy machine the driver may return before the new page has been read.
+        browser.execute_script("window.isOld = true")
         browser.get((folder / "page.html").as_uri())
+        is_new = "return !window.isOld && document.readyState === 'complete'"
+        WebDriverWait(browser, 60, 0.05).until(lambda _: browser.execute_script(is_new))
         return browser
 
     yield open_page
