@@ -44,10 +44,10 @@ need_packages() {
     die "could not install ${missing[*]}"
 }
 
-# The same, with all that the library and the example need to build.
+# The same, with all that the library and the example need to build, and ccache for later builds.
 need_build_packages() {
   need_packages g++ cmake ninja-build pkg-config libcjson-dev libprotozero-dev llvm-19-dev \
-    zlib1g-dev "$@"
+    zlib1g-dev ccache "$@"
 }
 
 # Usage: configure PRESET [CMAKE_OPTION...]

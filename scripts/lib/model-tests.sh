@@ -10,7 +10,6 @@ source scripts/lib/site.sh
 source scripts/lib/examples.sh
 
 need_example_packages
-need_packages ccache
 need_test_environment
 need_site model-tests
 install_library "$scratch/prefix"

@@ -2,7 +2,7 @@
 # shellcheck shell=bash source=scripts/lib/stage.sh
 source scripts/lib/stage.sh
 
-need_build_packages ccache abigail-tools python3 python3-dev swig
+need_build_packages abigail-tools python3 python3-dev swig
 export PYTHONDONTWRITEBYTECODE=1
 python3 bindings/generate --check reference
 

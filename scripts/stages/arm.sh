@@ -11,7 +11,7 @@ programs=(
   codegen_test_narrow_operands ops_test_known_faults ops_test_order jit_test_replay jit_test_threads
 )
 
-need_build_packages ccache g++-aarch64-linux-gnu qemu-user
+need_build_packages g++-aarch64-linux-gnu qemu-user
 system=$builds/arm-system
 libraries=$system/usr/lib/aarch64-linux-gnu
 [[ -f $libraries/libcmocka.so ]] ||

@@ -2,7 +2,7 @@
 # shellcheck shell=bash source=scripts/lib/stage.sh
 source scripts/lib/stage.sh
 
-need_build_packages ccache libcmocka-dev python3
+need_build_packages libcmocka-dev python3
 configure release
 cmake --build "$builds/release"
 run_tests release

@@ -6,7 +6,7 @@ source scripts/lib/wheel.sh
 # shellcheck source=scripts/lib/site.sh
 source scripts/lib/site.sh
 
-need_build_packages ccache libcmocka-dev swig
+need_build_packages libcmocka-dev swig
 need_test_environment
 need_site onnx-tests
 python=$(command -v "$python")

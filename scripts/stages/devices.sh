@@ -5,7 +5,7 @@ source scripts/lib/stage.sh
 # shellcheck source=scripts/lib/gpu.sh
 source scripts/lib/gpu.sh
 
-need_build_packages ccache libcmocka-dev pocl-opencl-icd ocl-icd-libopencl1 opencl-c-headers
+need_build_packages libcmocka-dev pocl-opencl-icd ocl-icd-libopencl1 opencl-c-headers
 need_python_environment cuda-tools
 nvidia=$(echo "$builds"/cuda-tools/lib/python*/site-packages/nvidia)
 configure release -DTG_BUILD_TESTS=ON \

@@ -2,7 +2,7 @@
 # shellcheck shell=bash source=scripts/lib/stage.sh
 source scripts/lib/stage.sh
 
-need_build_packages ccache clang-19 libclang-rt-19-dev libcmocka-dev
+need_build_packages clang-19 libclang-rt-19-dev libcmocka-dev
 prepare_for_sanitizers
 configure fuzz
 cmake --build "$builds/fuzz" --target fuzzers

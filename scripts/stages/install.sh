@@ -6,7 +6,7 @@ source scripts/lib/toolchains.sh
 # shellcheck source=scripts/lib/consumers.sh
 source scripts/lib/consumers.sh
 
-need_build_packages ccache dpkg-dev file git swig python3 python3-dev python3-venv libopenmpi-dev
+need_build_packages dpkg-dev file git swig python3 python3-dev python3-venv libopenmpi-dev
 need_go "$builds/go"
 need_cargo "$scratch/cargo"
 need_maven

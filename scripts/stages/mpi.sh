@@ -2,7 +2,7 @@
 # shellcheck shell=bash source=scripts/lib/stage.sh
 source scripts/lib/stage.sh
 
-need_build_packages ccache libcmocka-dev python3 libopenmpi-dev openmpi-bin iproute2
+need_build_packages libcmocka-dev python3 libopenmpi-dev openmpi-bin iproute2
 configure release
 cmake --build "$builds/release" --target mpi_tests
 install_library "$scratch/prefix"

@@ -6,7 +6,7 @@ source scripts/lib/wheel.sh
 # shellcheck source=scripts/lib/site.sh
 source scripts/lib/site.sh
 
-need_build_packages ccache
+need_build_packages
 need_test_environment
 install_library "$scratch/prefix"
 install_wheel

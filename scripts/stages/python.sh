@@ -4,7 +4,7 @@ source scripts/lib/stage.sh
 # shellcheck source=scripts/lib/wheel.sh
 source scripts/lib/wheel.sh
 
-need_build_packages ccache
+need_build_packages
 need_test_environment
 python3 bindings/generate --check python
 install_library "$scratch/prefix"
