@@ -32,7 +32,7 @@ bool split_divided_axis(Nest& nest, int first_id) {
     const Sym size(node.source(1));
     for (const Node& axis : nest.axes) {
       const Sym extent = extent_of(axis);
-      if (node.source(0) == axis && extent != size && extent % size == 0 &&
+      if ((Sym(node.source(0)) - Sym(axis)).is_constant() && extent != size && extent % size == 0 &&
           !is_entangled(nest, axis)) {
         split_axis(nest, Node(axis), size, first_id);
         return true;

@@ -10,6 +10,10 @@ namespace {
 
 // Past this, inserting costs more than clearing and summing the counts of every byte's values.
 constexpr int64_t most_inserted = 32;
+// But from a row that is long beside them, few keys are usually inserted. So this many are tried,
+// until the entries that were passed on cost about as much as sorting the row would.
+constexpr int64_t most_tried = 128;
+constexpr int64_t most_passed_per_key = 8;
 constexpr int64_t digit_bits = 8;
 constexpr int64_t digits = 1 << digit_bits;
 constexpr double work_per_key = 100;
@@ -38,7 +42,7 @@ class SortingNest {
 
   Tasks generate() {
     const Sym tasks = emitter_.for_tasks(select_axes(kernel_.axes, ~kernel_.serial_axes), {}, [&] {
-      const List places = count_.max() <= most_inserted ? insert_least() : sort_by_digits();
+      const List places = find_least();
       const Node place =
           make_load(scratch_buffer, place_dtype_, {Sym(ranked().source(2)) + places.first});
       const Nodes stores = {with_sources(kernel_.stores[0], {convert(Op::Cast, place, DType::Int64),
@@ -52,6 +56,23 @@ class SortingNest {
  private:
   const Node& ranked() const { return kernel_.stores[0].source(0); }
   Sym length() const { return extent_of(axis_); }
+
+  // Their places, in order.
+  List find_least() {
+    const int64_t count = count_.max();
+    if (count <= most_inserted) return insert_least({});
+    // Narrow keys are sorted in one pass or two.
+    if (count > most_tried || count * count > length().min() || size_of(key_.dtype()) <= 2) {
+      return sort_by_digits();
+    }
+    const Reg budget = code_.variable(emitter_.value(length() / count * most_passed_per_key));
+    const List places = insert_least(budget);
+    code_.add({.kind = Kind::If, .a = code_.compute(Op::Lt, code_.read(budget), code_.index(1))});
+    const List sorted = sort_by_digits();
+    repeat(emitter_.value(count_), [&](Reg index) { set(places, index, get(sorted, index)); });
+    code_.add({.kind = Kind::End});
+    return places;
+  }
 
   List new_list(DType dtype, int64_t size) {
     return {dtype, emitter_.reserve_scratch(dtype, size)};
@@ -84,16 +105,22 @@ class SortingNest {
     });
   }
 
-  List insert_least() {
+  // Each insertion takes 1 from the budget, a variable, and none is made once that is spent.
+  List insert_least(std::optional<Reg> budget) {
     // With one more, where what is pushed out of a full list goes.
     const Entries least = new_entries(count_.max() + 1);
     const Reg count = emitter_.value(count_);
     const Reg worst = code_.variable(code_.constant({key_.dtype(), 0}));
     for_keys([&](Reg key, Reg place) {
       const Reg has_room = code_.compute(Op::Lt, place, count);
-      code_.add(
-          {.kind = Kind::If,
-           .a = code_.compute(Op::Or, has_room, code_.compute(Op::Lt, key, code_.read(worst)))});
+      Reg enters = code_.compute(Op::Or, has_room, code_.compute(Op::Lt, key, code_.read(worst)));
+      if (budget) {
+        const Reg affords = code_.compute(Op::Lt, code_.index(0), code_.read(*budget));
+        enters = code_.compute(Op::And, enters, affords);
+      }
+      code_.add({.kind = Kind::If, .a = enters});
+      if (budget)
+        code_.write(*budget, code_.compute(Op::Add, code_.read(*budget), code_.index(-1)));
       const Reg filled = code_.compute(Op::Min, place, count);
       insert(least, filled, key, code_.convert(Op::Cast, place, place_dtype_));
       const Reg last = code_.compute(Op::Min, filled, emitter_.value(max(count_ - 1, 0)));

@@ -13,6 +13,7 @@ namespace {
 
 // In units of one scalar or vector operation.
 constexpr double access_cost = 2;
+constexpr double shuffled_load_cost = 4;
 constexpr double scattered_lane_cost = 2.5;
 constexpr double combine_cost = 12;
 // Past this many operations a body has independent work enough in one register's width.
@@ -24,7 +25,7 @@ bool is_access(const Node& node) { return node.op() == Op::Load || node.op() == 
 
 bool is_scattered(const Node& access, const Node& axis) {
   const std::optional<Sym> stride = stride_along(address_of(access), axis);
-  return stride != Sym(1) && stride != Sym(0);
+  return stride != Sym(1) && stride != Sym(0) && !has_near_stride(access, axis);
 }
 
 // The operations on values: not what is inside addresses, nor inside reductions.
@@ -72,8 +73,9 @@ double cost_of(const Nodes& roots, const Nodes& axes, uint64_t own, const Node& 
     double each =
         is_access(node) ? access_cost : static_cast<double>(instruction_count({&node, 1}));
     if (is_vector) {
-      const bool scattered = is_access(node) && is_scattered(node, vector);
-      each = (scattered ? scattered_lane_cost * lanes : each) * std::ceil(extent / lanes) / extent;
+      if (has_near_stride(node, vector)) each = shuffled_load_cost;
+      if (is_access(node) && is_scattered(node, vector)) each = scattered_lane_cost * lanes;
+      each *= std::ceil(extent / lanes) / extent;
     }
     total += each * points_of(axes, node.axes());
   }

@@ -58,6 +58,14 @@ Node split_into_groups(const Node& x, int axis, int64_t groups) {
   return prim::reshape(x, shape);
 }
 
+Node taps_in(Node weight, const Reach& reach) {
+  for (size_t i = 0; i < reach.window.size(); ++i) {
+    weight = prim::slice(weight, leading_axes + static_cast<int>(i), reach.first_taps[i],
+                         reach.window[i].taps);
+  }
+  return weight;
+}
+
 // (batch, [group,] in, positions..., taps...) with ([group,] out, in, taps...) gives
 // (batch, [group,] out, positions...).
 Node contract_windows(const Node& windows, const Node& weight, int spatial) {
@@ -130,8 +138,9 @@ Node convolve(const Node& x, const Node& weight, const Node& bias, const Convolu
   check_operands(x, weight, bias, how.groups, weight.dim(1) * how.groups, weight.dim(0));
   const DType dtype = working_dtype(promote(x.dtype(), weight.dtype()));
   const Node input = split_into_groups(prim::cast(x, dtype), 1, how.groups);
-  const Node kernel = split_into_groups(prim::cast(weight, dtype), 0, how.groups);
-  const Node windows = slide(input, how.window, Scalar::from_int(dtype, 0));
+  const Reach reach = reach_of(x, how.window);
+  const Node kernel = split_into_groups(prim::cast(taps_in(weight, reach), dtype), 0, how.groups);
+  const Node windows = slide(input, reach.window, Scalar::from_int(dtype, 0));
   return finish(contract_windows(windows, kernel, x.rank() - leading_axes), x, weight, bias);
 }
 

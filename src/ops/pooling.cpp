@@ -123,7 +123,8 @@ Node window_counts(const Node& x, const Node& sums, const Window& window, bool w
 
 }  // namespace
 
-Node max_pool(const Node& x, const Window& window) {
+Node max_pool(const Node& x, const Window& whole) {
+  const Window window = reach_of(x, whole).window;
   const Node taps = slide(x, window, Scalar::lowest(x.dtype()));
   const Ints axes = axis_range(x.rank(), taps.rank());
 
@@ -136,7 +137,8 @@ Node max_pool(const Node& x, const Window& window) {
   return without_taps(max_pool_composite(largest, std::move(inputs), axes), x);
 }
 
-Node max_pool_indices(const Node& x, const Window& window) {
+Node max_pool_indices(const Node& x, const Window& whole) {
+  const Window window = reach_of(x, whole).window;
   const Node taps = slide(x, window, Scalar::lowest(x.dtype()));
   const Ints axes = axis_range(x.rank(), taps.rank());
   const Node positions = flat_positions(pooled_sizes(x, window));
@@ -149,7 +151,7 @@ Node max_pool_indices(const Node& x, const Window& window) {
 
 Node sum_pool(const Node& x, const Window& window) {
   const Node wide = widened(x);
-  const Node taps = slide(wide, window, Scalar::from_int(wide.dtype(), 0));
+  const Node taps = slide(wide, reach_of(x, window).window, Scalar::from_int(wide.dtype(), 0));
   return without_taps(prim::reduce(Op::Add, taps, axis_range(x.rank(), taps.rank())), x);
 }
 

@@ -109,6 +109,29 @@ Node slide(const Node& x, const Window& window, Scalar padding) {
   return Node({Op::Window, x.dtype(), std::move(shape), {elements}, std::move(args)});
 }
 
+Reach reach_of(const Node& x, const Window& window) {
+  Reach reach = {window, Ints(window.size(), 0)};
+  const int first_axis = x.rank() - static_cast<int>(window.size());
+  for (size_t i = 0; i < window.size(); ++i) {
+    WindowAxis& along = reach.window[i];
+    const Sym& size = x.dim(first_axis + static_cast<int>(i));
+    if (!size.is_constant() || size == 0 || along.before < 0 || along.after < 0) continue;
+    if (along.span() > max_elements) continue;  // for slide to refuse
+    const int64_t last_start = (count_positions(size, along).constant() - 1) * along.stride;
+    const int64_t end = along.before + size.constant();
+    const int64_t first = ceil_div(std::max<int64_t>(along.before - last_start, 0), along.dilation);
+    const int64_t taps = std::min(along.taps, ceil_div(end, along.dilation)) - first;
+    if (taps < 1 || taps == along.taps) continue;
+    const int64_t skipped = first * along.dilation;
+    along.taps = taps;
+    along.before -= skipped;
+    along.after = skipped + last_start + along.span() - end;
+    along.ceil_mode = false;
+    reach.first_taps[i] = first;
+  }
+  return reach;
+}
+
 Node overlap_add(const Node& taps, const Window& window) {
   Shape shape(taps.shape().begin(), taps.shape().end() - std::ssize(window));
   const int first = static_cast<int>(shape.size() - window.size());

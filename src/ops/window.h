@@ -34,6 +34,14 @@ Window parse_window(const Options& options, const Ints& taps, const Ints& defaul
 // taps. Refuses a window that does not fit.
 Node slide(const Node& x, const Window& window, Scalar padding);
 
+// A window with the same positions, less the taps at its ends that only ever meet padding. An axis
+// whose size varies, or whose padding is negative, keeps all its taps.
+struct Reach {
+  Window window;
+  Ints first_taps;  // their numbers in the whole window
+};
+Reach reach_of(const Node& x, const Window& window);
+
 // The adjoint of slide: adds up the taps that fall on each element, and cuts the padding off.
 Node overlap_add(const Node& taps, const Window& window);
 

@@ -6,6 +6,7 @@
 #include "ir/monomial.h"
 #include "ir/rules.h"
 #include "ir/traverse.h"
+#include "schedule/target.h"
 
 namespace tg {
 namespace {
@@ -181,6 +182,12 @@ std::optional<Sym> stride_along(const Sym& address, const Node& axis) {
     if (uses == 1) stride = stride + monomial(std::move(others), term.coefficient);
   }
   return stride;
+}
+
+bool has_near_stride(const Node& access, const Node& axis) {
+  if (access.op() != Op::Load) return false;
+  const std::optional<Sym> stride = stride_along(address_of(access), axis);
+  return stride && stride->is_constant() && is_near_stride(stride->constant());
 }
 
 double rough_stride(const Sym& address, const Node& axis) {

@@ -75,7 +75,9 @@ Shape unflatten_index(const Sym& position, const Shape& shape);
 
 // How far `address` moves for each step of `axis`, if that is always the same.
 std::optional<Sym> stride_along(const Sym& address, const Node& axis);
-// The size of that step, roughly, whatever the address is.
+// Whether it is a Load whose lanes along the axis come from whole vectors by a shuffle.
+bool has_near_stride(const Node& access, const Node& axis);
+// The size of a step, roughly, whatever the address is.
 double rough_stride(const Sym& address, const Node& axis);
 // Whether every axis has a stride that no axis changes.
 bool is_affine(const Sym& index);

@@ -139,7 +139,11 @@ class LayoutChooser {
     Node broadcast = dot.source(1 - tiling->vector_operand);
     Node vectors = dot.source(tiling->vector_operand);
     std::erase(kernel.axes, tiling->vector_axis);
-    sort_by_stride(kernel.axes, address_of(load_of(broadcast)));
+    // Where the lanes are stored apart, the rows must at least fill the gaps between them.
+    const Node& result = kernel.stores[0];
+    const bool scatters_lanes =
+        is_settled(plan_of(result)) && rough_stride(address(result), tiling->vector_axis) > 1;
+    sort_by_stride(kernel.axes, scatters_lanes ? address(result) : address_of(load_of(broadcast)));
     sort_by_stride(summed, address_of(load_of(broadcast)));
     if (broadcast.op() == Op::Cast ||
         is_worth_turning(broadcast, kernel.axes, summed, tiling->vector_axis))

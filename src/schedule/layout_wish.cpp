@@ -13,11 +13,11 @@ using Wishes = std::map<int, LayoutWish>;
 constexpr double least_channels = 8;
 constexpr double least_filters = 11;
 
-void wish_for_rows(const Node& loop, Wishes& wishes) {
-  if (axes_of(loop).size() != 1) return;
-  for (const Node& load : loads_in({&loop.source(0), 1})) {
+void wish_for_rows(std::span<const Node> readers, std::span<const Node> along, Wishes& wishes) {
+  if (along.size() != 1) return;
+  for (const Node& load : loads_in(readers)) {
     const Shape index = index_of(load);
-    const auto row = std::ranges::find(index, Sym(axes_of(loop)[0]));
+    const auto row = std::ranges::find(index, Sym(along[0]));
     if (row == index.end()) continue;
     wishes[buffer_of(load)] = {LayoutWish::Reason::Rows, static_cast<size_t>(row - index.begin())};
   }
@@ -45,12 +45,15 @@ void wish_for_channels(const Kernel& kernel, const Node& dot, size_t operand, Wi
 Wishes layout_wishes(const Pipeline& pipeline) {
   Wishes wishes;
   for (const Stage& stage : pipeline.stages) {
-    for (const Node& reduction : reductions_of(stage.kernel)) {
+    const Kernel& kernel = stage.kernel;
+    if (kernel.row_axes != 0) {
+      wish_for_rows(kernel.stores, select_axes(kernel.axes, ~kernel.row_axes), wishes);
+    }
+    for (const Node& reduction : reductions_of(kernel)) {
       if (reduction.op() == Op::Dot) {
-        for (const size_t operand : {0, 1})
-          wish_for_channels(stage.kernel, reduction, operand, wishes);
-      } else if (stage.kernel.row_axes != 0) {
-        wish_for_rows(reduction, wishes);
+        for (const size_t operand : {0, 1}) wish_for_channels(kernel, reduction, operand, wishes);
+      } else if (kernel.row_axes != 0) {
+        wish_for_rows({&reduction.source(0), 1}, axes_of(reduction), wishes);
       }
     }
   }

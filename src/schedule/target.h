@@ -24,6 +24,9 @@ struct Gpu {
 // By the device's number.
 using Gpus = std::map<int, Gpu>;
 
+// Lanes this far apart are loaded as whole vectors and shuffled, where others go one by one.
+constexpr bool is_near_stride(int64_t elements) { return elements == -1 || elements == 2; }
+
 struct Target {
   std::string triple;    // as LLVM spells them
   std::string cpu;       // a baseline, such as "x86-64-v3"

@@ -36,6 +36,8 @@ constexpr double row_cycles = 6;
 constexpr double dense_stride_bytes = 1024;
 // Packing pays only for an operand that more tiles than this read.
 constexpr double few_readers = 2;
+// Or than this, where its only gain is that no vector lies across two cache lines.
+constexpr double many_readers = 24;
 // For one row, a second copy of more weights than this would gain nothing: memory sets the pace.
 constexpr double cached_elements = 1 << 19;
 
@@ -93,6 +95,8 @@ Candidate best_along(const Node& dot, size_t operand, const Node& axis, std::spa
   const bool dense = std::ranges::any_of(axes_of(dot), [&](const Node& summed) {
     return rough_stride(address, summed) * element_bytes <= dense_stride_bytes;
   });
+  const bool straddles =
+      axes_of(dot).size() == 1 && std::fmod(rough_stride(address, axes_of(dot)[0]), lanes) != 0;
 
   // Bytes are worth a copy even for one row, since converting them leaves no time for other work.
   const bool always_packs = steady && element_bytes == 1;
@@ -106,8 +110,10 @@ Candidate best_along(const Node& dot, size_t operand, const Node& axis, std::spa
     const int fit = std::clamp((target.vector_registers - count - 1) / count, 1, most_rows);
     for (int rows = 1; rows <= fit && rows <= sizes.rows; ++rows) {
       const Tile tile = {rows, count};
-      const bool packs =
-          !contiguous || always_packs || ((steady || !dense) && sizes.rows > few_readers * fit);
+      const double readers = sizes.rows / fit;
+      const bool packs = !contiguous || always_packs ||
+                         ((steady || !dense) && readers > few_readers) ||
+                         (straddles && readers > many_readers);
       const double cycles =
           multiply_cycles(tile, sizes, lanes, converts) +
           (packs && !hoisted ? elements * (contiguous ? contiguous_cycles : strided_cycles) : 0);
@@ -152,6 +158,14 @@ double plain_cycles(const Node& dot, std::span<const Node> axes, const Target& t
     const double extent = points_of(std::span(&axis, 1));
     best = std::min(best, products / extent * std::ceil(extent / lanes) * step_cycles +
                               results * combine_cycles);
+  }
+  // As in a depthwise convolution with a stride.
+  for (const size_t operand : {0, 1}) {
+    for (const Node& axis : select_axes(axes, ~dot.source(1 - operand).axes())) {
+      if (!has_near_stride(load_of(dot.source(operand)), axis)) continue;
+      const double extent = points_of({&axis, 1});
+      best = std::min(best, products / extent * std::ceil(extent / lanes) * step_cycles);
+    }
   }
   return best;
 }

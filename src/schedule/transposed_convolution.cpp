@@ -14,8 +14,10 @@
 namespace tg {
 namespace {
 
-// Padding adds products with zeros. Past this many times the work, storing the products is faster.
+// Padding adds products with zeros. Past this many times the work, storing the sums over the
+// channels is faster, unless they are short: storing one and folding it costs this many products.
 constexpr double most_work = 2.0;
+constexpr double products_per_store = 16;
 
 struct Operand {
   Node node;
@@ -102,6 +104,16 @@ Node contract_phases(const Operand& a, const Operand& b, Shape shape,
                .args = {axis.tap_axis}});
 }
 
+// In each of a contraction's sums.
+double terms_of(const Node& contraction, const Operand& operand) {
+  double terms = 1;
+  for (int axis = 0; axis < operand.node.rank(); ++axis) {
+    if (operand.labels[axis] < contraction.rank()) continue;
+    terms *= static_cast<double>(operand.node.dim(axis).max());
+  }
+  return terms;
+}
+
 // The axes, if only `a` has their positions and only `b` their taps.
 std::optional<std::vector<FoldedAxis>> match(const Node& fold, const Operand& a, const Operand& b) {
   std::vector<FoldedAxis> axes;
@@ -140,7 +152,9 @@ Node as_transposed_convolution(const Node& fold) {
     work *= 1 + static_cast<double>(axis.margin()) / static_cast<double>(size.max());
     a.node = resized(Op::Pad, a.node, axis.in_a, size + 2 * axis.margin(), axis.margin(), 0);
   }
-  if (work == 1 || work > most_work) return fold;
+  if (work == 1 || work > std::max(most_work, products_per_store / terms_of(products, b))) {
+    return fold;
+  }
   const int64_t free_label =
       std::max<int64_t>(std::ranges::max(products.args()) + 1, products.rank());
   return with_sources(fold, {contract_phases(a, b, products.shape(), *axes, free_label)});

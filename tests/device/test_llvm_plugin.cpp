@@ -121,13 +121,15 @@ enum class Layout : uint8_t { Contiguous, Strided, Indexed };
 enum class Mask : uint8_t { None, Scalar, Vector, LowerHalf };
 
 // Loads from slot 0 into slot 1, then stores slot 2 in their place. Slots 3 to 5 hold the first
-// index, the stride, and the number of lanes that the mask lets through.
-Tree exchange_tree(DType dtype, int32_t lanes, Layout layout, Mask masking) {
+// index, the stride unless the compiler knows it, and how many lanes the mask lets through.
+Tree exchange_tree(DType dtype, int32_t lanes, Layout layout, Mask masking,
+                   std::optional<int64_t> known_stride) {
   Tree t;
   const int32_t zero = t.index(0);
   const int32_t numbers = t.lane_numbers(lanes);
   int32_t at = t.argument(3);
-  const int32_t stride = layout == Layout::Strided ? t.argument(4) : no_value;
+  int32_t stride = no_value;
+  if (layout == Layout::Strided) stride = known_stride ? t.index(*known_stride) : t.argument(4);
   if (layout == Layout::Indexed) {
     const int32_t offsets = t.times(numbers, t.splat(t.argument(4), lanes));
     at = t.plus(offsets, t.splat(at, lanes));
@@ -169,11 +171,13 @@ void check_exchange(const Image& image, int64_t size, int32_t lanes, int64_t str
   assert_memory_equal(page.bytes, expected_page.data(), page.size);
 }
 
-void check_accesses(const Target& target, DType dtype, int32_t lanes, Layout layout, Mask mask) {
-  const Image image = compile(exchange_tree(dtype, lanes, layout, mask), target);
+void check_accesses(const Target& target, DType dtype, int32_t lanes, Layout layout, Mask mask,
+                    std::optional<int64_t> known_stride = {}) {
+  const Image image = compile(exchange_tree(dtype, lanes, layout, mask, known_stride), target);
   if (!runs_here(target)) return;
-  for (const int64_t stride : {1, 3, 0, -2}) {
-    if (layout == Layout::Contiguous && stride != 1) continue;
+  if (layout == Layout::Contiguous) known_stride = 1;
+  for (const int64_t stride : {1, 2, 3, 0, -1, -2}) {
+    if (stride != known_stride.value_or(stride)) continue;
     const int32_t most = mask == Mask::LowerHalf ? lanes / 2 : lanes;
     check_exchange(image, size_of(dtype), lanes, stride, most);
     if (mask != Mask::None) check_exchange(image, size_of(dtype), lanes, stride, 0);
@@ -187,9 +191,12 @@ void loads_and_stores_touch_exactly_their_lanes(void**) {
       {DType::Int32, 32},  {DType::UInt8, 8},   {DType::Float64, 4}, {DType::Int64, 8}};
   for (const Target& target : all_targets()) {
     for (const auto& [dtype, lanes] : types) {
-      for (const Layout layout : {Layout::Contiguous, Layout::Strided, Layout::Indexed}) {
-        for (const Mask mask : {Mask::None, Mask::Scalar, Mask::Vector, Mask::LowerHalf}) {
+      for (const Mask mask : {Mask::None, Mask::Scalar, Mask::Vector, Mask::LowerHalf}) {
+        for (const Layout layout : {Layout::Contiguous, Layout::Strided, Layout::Indexed}) {
           check_accesses(target, dtype, lanes, layout, mask);
+        }
+        for (const int64_t stride : {-1, 0, 2}) {
+          check_accesses(target, dtype, lanes, Layout::Strided, mask, stride);
         }
       }
     }

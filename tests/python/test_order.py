@@ -120,6 +120,20 @@ def test_topk(k, axis, largest):
     compare([(3, 101)], lambda x: x.topk(k, axis, largest))
 
 
+@pytest.mark.parametrize("k", [50, 128, 129])
+@pytest.mark.parametrize("order", [np.sort, np.random.default_rng(0).permutation])
+def test_topk_of_a_long_row(k, order):
+    compare([order(np.arange(20_000, dtype=np.float32))], lambda x: x.topk(k))
+
+
+def test_topk_of_long_rows_that_rise_for_a_while():
+    rows = np.random.default_rng(0).integers(0, 3000, (40, 4096)).astype(np.int32)
+    for rising, row in enumerate(rows):
+        row[: 20 * rising].sort()
+    expected = np.argsort(-rows, kind="stable")[:, :64]
+    assert Tensor(rows).topk(64)[1].tolist() == expected.tolist()
+
+
 def test_second_gradient_through_a_sort():
     compare([(2, 6)], lambda x: x.topk(3)[0] ** 3, dtype="float64", second=True)
 

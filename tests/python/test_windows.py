@@ -30,6 +30,13 @@ def integers(*shape, dtype=np.int64):
         ((1, 3, 5, 5), (3, 1, 3, 3), {"groups": 3, "padding": (2, 0)}),
         ((1, 2, 3, 4, 3), (2, 2, 2, 3, 1), {"padding": 1, "stride": (1, 2, 3)}),
         ((0, 2, 3, 3), (2, 2, 2, 2), {}),
+        ((2, 5, 9, 37), (5, 1, 3, 3), {"groups": 5, "stride": 2, "padding": 1}),
+        ((2, 3, 5, 6), (3, 1, 5, 5), {"groups": 3, "padding": 2}),
+        # Some taps only ever meet padding, and in the last case all do.
+        ((2, 3, 1, 2), (4, 3, 3, 7), {"padding": (1, 3)}),
+        ((1, 4, 5, 4), (4, 2, 3, 3), {"groups": 2, "dilation": 6, "padding": (6, 7)}),
+        ((1, 2, 2, 3), (3, 2, 3, 5), {"stride": (2, 3), "dilation": (1, 2), "padding": (1, 3)}),
+        ((1, 2, 2), (3, 2, 2), {"dilation": 7, "padding": 3}),
     ],
 )
 def test_convolution(x, weight, how):
@@ -113,6 +120,9 @@ POOLINGS = [
     ((1, 1, 5, 4), (2, 3), {"ceil_mode": True, "padding": 1}),  # no window starts in the padding
     ((1, 1, 3, 3), (4, 2), {"ceil_mode": True, "stride": 2}),  # the first one overhangs
     ((1, 1, 4, 3, 5), (2, 2, 2), {"stride": (1, 2, 2), "padding": (1, 0, 1)}),
+    ((1, 2, 9, 38), (3, 3), {"stride": 2, "padding": 1}),
+    ((1, 2, 3, 2), (9, 7), {"stride": (1, 2), "padding": (4, 3)}),
+    ((1, 2, 7, 5), (40, 9), {"ceil_mode": True, "padding": (0, 1)}),
 ]
 
 
@@ -158,6 +168,14 @@ def test_average_pooling_beyond_pytorch():
     assert x.avg_pool2d((2,), 2, dilation=3, ceil_mode=True).tolist() == [2.5, 3]
     assert x.avg_pool2d((2,), padding=(1, -2), count_include_pad=False).tolist() == [1, 2.5]
     assert Tensor.full((400,), 300.0).half().avg_pool2d((400,)).tolist() == [300]
+
+
+def test_a_window_costs_only_what_it_covers():
+    x, window = Tensor([[1.0, 2], [3, 6]]), (2**20, 2**20)
+    assert x.avg_pool2d(window, ceil_mode=True).tolist() == [[3]]
+    assert x.max_pool2d(window, padding=2**19).tolist() == [[6]]
+    weight = Tensor.ones(1, 1, 1, 1).expand(1, 1, *window)
+    assert x[None, None].conv2d(weight, stride=3, padding=2**19 - 1).tolist() == [[[[12]]]]
 
 
 @pytest.mark.parametrize("how", [{}, {"output_size": (5, 7)}, {"stride": 2, "padding": 1}])

@@ -104,6 +104,16 @@ TEST(a_depthwise_convolution_after_another_copies_neither_windows_nor_padding) {
   assert_between(arena_bytes(y), 0, 2.5 * sizeof(float) * 96 * 29 * 31);
 }
 
+TEST(a_depthwise_convolution_and_its_gradient_store_nothing_for_each_tap) {
+  tg_device* device = tg_device_get(context, NULL);
+  const double image_bytes = sizeof(float) * 32 * 14 * 14;
+  tg_tensor *x = draw(device, SHAPE(1, 32, 14, 14)), *weight = draw(device, SHAPE(32, 1, 7, 7));
+  tg_tensor* strided = tg_conv2d(x, weight, NULL, "groups=32 padding=3 stride=2");
+  assert_between(arena_bytes(strided), 0, 3 * image_bytes);
+  tg_tensor* y = tg_conv2d(x, weight, NULL, "groups=32 padding=3");
+  assert_between(arena_bytes(gradient(tg_square(y), x)), 0, 8 * image_bytes);
+}
+
 TEST(many_threads_give_the_bits_of_one) {
   const int64_t image[] = {24, 1, 32, 32, 30, 30, 1}, sequence[] = {5, 601, 487, 24, 1, 1};
   assert_true(difference(computed_with("threads=13", convolution, image),

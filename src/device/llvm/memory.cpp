@@ -6,6 +6,7 @@
 #include <llvm/MC/MCSubtargetInfo.h>
 
 #include "device/llvm/arithmetic.h"
+#include "schedule/target.h"
 
 namespace tg::plugin {
 namespace {
@@ -48,11 +49,51 @@ Value* lane_addresses(Builder& builder, const Access& access) {
                  builder.CreateMul(strides, builder.CreateStepVector(strides->getType())));
 }
 
+std::optional<int64_t> constant_stride(const Access& access) {
+  const auto* stride = llvm::dyn_cast_or_null<llvm::ConstantInt>(access.stride);
+  if (stride == nullptr || access.type.lanes == 1 || lanes_of(access.index) > 1) return {};
+  return stride->getSExtValue();
+}
+
+// Loads the stretch that holds the lanes in whole vectors, and picks them out. The last vector goes
+// back over the one before, so that nothing past the last lane is read.
+Value* load_near_lanes(Builder& builder, const Access& access, int stride) {
+  const int lanes = access.type.lanes;
+  llvm::Type* type = memory_type(builder, access.type.dtype, lanes);
+  const int lowest = std::min(0, (lanes - 1) * stride);
+  const int length = (lanes - 1) * std::abs(stride) + 1;
+  llvm::SmallVector<Value*> vectors;
+  llvm::SmallVector<int> places(lanes);
+  for (int done = 0; done < length; done += lanes) {
+    const int first = lowest + std::min(done, length - lanes);
+    llvm::SmallVector<int> owners(lanes, lanes);  // of each element; `lanes` stands for none
+    for (int lane = 0; lane < lanes; ++lane) {
+      const int place = lane * stride - first;
+      if (place < 0 || place >= lanes) continue;
+      owners[place] = lane;
+      places[lane] = done + place;
+    }
+    Value* start = advance(builder, access, address(builder, access), builder.getInt64(first));
+    if (access.mask == nullptr) {
+      vectors.push_back(builder.CreateAlignedLoad(type, start, alignment(access)));
+      continue;
+    }
+    Value* none = llvm::Constant::getNullValue(access.mask->getType());
+    vectors.push_back(builder.CreateMaskedLoad(
+        type, start, alignment(access), builder.CreateShuffleVector(access.mask, none, owners),
+        llvm::Constant::getNullValue(type)));
+  }
+  return builder.CreateShuffleVector(llvm::concatenateVectors(builder, vectors), places);
+}
+
 // Here and in store_lanes, a mask has a bit for each lane.
 Value* load_lanes(Builder& builder, const Access& access) {
   llvm::Type* type = memory_type(builder, access.type.dtype, access.type.lanes);
   Value* result = llvm::Constant::getNullValue(type);
   const llvm::Align align = alignment(access);
+  if (const auto stride = constant_stride(access); stride && is_near_stride(*stride)) {
+    return load_near_lanes(builder, access, static_cast<int>(*stride));
+  }
   if (access.mask != nullptr) {
     return is_contiguous(access) ? builder.CreateMaskedLoad(type, address(builder, access), align,
                                                             access.mask, result)
@@ -160,8 +201,17 @@ Value* under_uniform_mask(Builder& builder, Access access, Emit emit) {
 }  // namespace
 
 Value* emit_load(Builder& builder, const Access& access) {
-  Value* value = under_uniform_mask(builder, access,
+  // Lanes that share one element load it once, if any of them wants it.
+  const bool shared =
+      constant_stride(access) == 0 && access.mask != nullptr && lanes_of(access.mask) > 1;
+  Access whole = access;
+  if (shared) whole.mask = builder.CreateOrReduce(access.mask);
+  Value* value = under_uniform_mask(builder, whole,
                                     [&](const Access& rest) { return load_lanes(builder, rest); });
+  if (shared) {
+    value =
+        builder.CreateSelect(access.mask, value, llvm::Constant::getNullValue(value->getType()));
+  }
   return access.type.dtype == DType::Bool ? builder.CreateIsNotNull(value) : value;
 }
 
