@@ -6,7 +6,7 @@ source scripts/lib/wheel.sh
 # shellcheck source=scripts/lib/site.sh
 source scripts/lib/site.sh
 
-need_build_packages
+need_build_packages python3
 need_test_environment
 install_library "$scratch/prefix"
 install_wheel

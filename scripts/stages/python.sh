@@ -4,7 +4,7 @@ source scripts/lib/stage.sh
 # shellcheck source=scripts/lib/wheel.sh
 source scripts/lib/wheel.sh
 
-need_build_packages
+need_build_packages python3
 need_test_environment
 python3 bindings/generate --check python
 install_library "$scratch/prefix"
