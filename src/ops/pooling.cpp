@@ -123,28 +123,28 @@ Node window_counts(const Node& x, const Node& sums, const Window& window, bool w
 
 }  // namespace
 
-Node max_pool(const Node& x, const Window& whole) {
-  const Window window = reach_of(x, whole).window;
-  const Node taps = slide(x, window, Scalar::lowest(x.dtype()));
+Node max_pool(const Node& x, const Window& window) {
+  const Window reach = reach_of(x, window).window;
+  const Node taps = slide(x, reach, Scalar::lowest(x.dtype()));
   const Ints axes = axis_range(x.rank(), taps.rank());
 
   Nodes inputs = {taps};
   // Padding ties with an input of -infinity, and must not take its gradient.
-  if (std::ranges::any_of(window, is_padded)) {
-    inputs.push_back(slide(prim::trues(x.shape()), window, Scalar::from_int(DType::Bool, 0)));
+  if (std::ranges::any_of(reach, is_padded)) {
+    inputs.push_back(slide(prim::trues(x.shape()), reach, Scalar::from_int(DType::Bool, 0)));
   }
   const Node largest = prim::reduce(Op::Max, taps, axes);
   return without_taps(max_pool_composite(largest, std::move(inputs), axes), x);
 }
 
-Node max_pool_indices(const Node& x, const Window& whole) {
-  const Window window = reach_of(x, whole).window;
-  const Node taps = slide(x, window, Scalar::lowest(x.dtype()));
+Node max_pool_indices(const Node& x, const Window& window) {
+  const Window reach = reach_of(x, window).window;
+  const Node taps = slide(x, reach, Scalar::lowest(x.dtype()));
   const Ints axes = axis_range(x.rank(), taps.rank());
-  const Node positions = flat_positions(pooled_sizes(x, window));
+  const Node positions = flat_positions(pooled_sizes(x, reach));
   // Padding lies past every position, so it loses a tie.
   const int64_t limit = numel(positions.shape()).max();
-  const Node index = slide(positions, window, Scalar::from_int(positions.dtype(), limit));
+  const Node index = slide(positions, reach, Scalar::from_int(positions.dtype(), limit));
   const Node largest = eq(taps, prim::reduce(Op::Max, taps, axes));
   return without_taps(winner(taps, largest, index, limit, axes), x);
 }

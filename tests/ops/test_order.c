@@ -64,6 +64,16 @@ TEST(topk_is_the_start_of_the_sort) {
   assert_error(tg_topk(x, 1, 0, true, &values, NULL), TG_ERR_ARGUMENT, "NULL");
 }
 
+TEST(topk_of_a_long_row_is_the_start_of_the_sort_however_the_row_is_ordered) {
+  tg_tensor *shuffled = noise(TG_INT32, SHAPE(2500, 3)), *rising, *values, *indices;
+  assert_ok(tg_sort(shuffled, 0, false, &rising, &indices));
+  for (int i = 0; i < 2; i++) {
+    tg_tensor* x = i == 0 ? shuffled : rising;
+    assert_ok(tg_topk(x, 50, 0, true, &values, &indices));
+    assert_same(indices, part(tg_argsort(x, 0, true), 0, 50));
+  }
+}
+
 TEST(an_axis_of_changing_size_is_scanned_and_sorted) {
   tg_tensor* x = F32(3, 1, 2, 0);
   const double sums[][3] = {{0}, {3}, {1, 4}, {1, 3, 6}};
