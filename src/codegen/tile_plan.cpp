@@ -106,6 +106,32 @@ void cut_into_tasks(TilePlan& plan, int64_t columns, const Tuning& tuning) {
   }
 }
 
+// So few rows are cut only to make tasks. The L2 cache must hold two whole blocks of columns, with
+// as much room as a third for the rows.
+bool can_share_fetching(const TilePlan& plan, const Target& target) {
+  const double block_bytes = points_of(axes_of(plan.dot)) * size_of(plan.vector_load().dtype()) *
+                             static_cast<double>(plan.block_columns);
+  return plan.rows.is_constant() && plan.rows.max() > plan.block_rows &&
+         plan.rows.max() <= usual_block_rows && plan.columns.max() > plan.block_columns &&
+         3 * block_bytes <= static_cast<double>(target.l2_bytes);
+}
+
+// The innermost steps of the depth over which a tile reads the vector operand without a gap.
+struct Stretch {
+  int64_t steps = 1;
+  Sym step = 0;  // the current one
+};
+
+Stretch stretch_of(const TilePlan& plan, const Sym& address) {
+  Stretch stretch;
+  for (const Node& axis : std::views::reverse(plan.depth.axes)) {
+    if (coefficient_of(address, axis) != stretch.steps * plan.width) break;
+    stretch.step = stretch.step + Sym(axis) * stretch.steps;
+    stretch.steps *= extent_of(axis).max();
+  }
+  return stretch;
+}
+
 }  // namespace
 
 Node TilePlan::vector_load() const { return loads_in({&depth.roots[1], 1})[0]; }
@@ -138,42 +164,48 @@ TilePlan plan_tiles(const Kernel& kernel, Tile tile, const CodegenOptions& optio
 
   tidy_axes(plan.depth, first_reduce_id);
   cut_into_tasks(plan, fit_to_caches(plan, options), options.tuning);
+  plan.shares_fetching = can_share_fetching(plan, options.target);
   return plan;
 }
 
-Shape to_prefetch(const TilePlan& plan, const Sym& column, const Sym& tile_in_block) {
-  const Sym address = substitute(address_of(plan.vector_load()), {{plan.column, column.node()}});
+Shape to_prefetch(const TilePlan& plan, const Sym& column, const Sym& row_tile,
+                  const Sym& first_row_tile) {
+  const auto address_at = [&](const Sym& at) {
+    return substitute(address_of(plan.vector_load()), {{plan.column, at.node()}});
+  };
+  const Sym address = address_at(column);
   const int64_t bytes = size_of(plan.vector_load().dtype());
-  const int64_t readers = plan.block_rows / plan.tile.rows;
   const auto lines = [&](const Sym& first, int64_t count) {
     Shape addresses;
     for (int64_t i = 0; i < count; i += cache_line_bytes / bytes) addresses.push_back(first + i);
     return addresses;
   };
-  NodeMap<Node> start;
-  Sym step = 0;
-  int64_t steps = 1;
-  for (const Node& axis : std::views::reverse(plan.depth.axes)) {
-    const Sym stride = coefficient_of(address, axis);
-    if (stride != steps * plan.width) {
-      // Not a panel, and the hardware is slow to follow a stride.
-      if (steps > 1 || readers == 1) return {};
-      return lines(
-          address + (plan.streams ? lines_ahead * cache_line_bytes / bytes : stride * steps_ahead),
-          plan.width);
-    }
-    start[axis] = Sym(0).node();
-    step = step + Sym(axis) * steps;
-    steps *= extent_of(axis).max();
+  const int64_t readers =
+      ceil_div(plan.shares_fetching ? plan.rows.max() : plan.block_rows, plan.tile.rows);
+  const Stretch stretch = stretch_of(plan, address);
+  if (stretch.steps == 1 && !plan.depth.axes.empty()) {
+    // Not a panel, and the hardware is slow to follow a stride.
+    if (plan.block_rows == plan.tile.rows) return {};
+    const Sym stride = coefficient_of(address, plan.depth.axes.back());
+    return lines(
+        address + (plan.streams ? lines_ahead * cache_line_bytes / bytes : stride * steps_ahead),
+        plan.width);
   }
   // It does follow a lone reader of a panel, unless that is busy converting bytes.
   if (readers == 1) return bytes == 1 ? lines(address + page_bytes, plan.width) : Shape();
   if (plan.in_task) return {};
   // Weights mostly come from memory, and the first tile of rows would wait for them all. So each
-  // tile fetches its share of the next block.
-  const int64_t next = steps * (plan.block_axes.empty() ? plan.block_columns : plan.width);
+  // tile fetches its share of the next block: of the depth, or else of the columns.
+  Sym next = address + stretch.steps * plan.width;
+  if (!plan.block_axes.empty() && !plan.shares_fetching) {
+    next = address + coefficient_of(address, plan.block_axes.back());
+  } else if (plan.columns.max() > plan.width) {
+    next = address_at(column + plan.block_columns);
+  }
+  const Sym reader = plan.shares_fetching ? row_tile : row_tile - first_row_tile;
   const int64_t share = ceil_div(plan.width, readers);
-  return lines(substitute(address, start) + next + (tile_in_block * steps + step) * share, share);
+  return lines(next - stretch.step * plan.width + (reader * stretch.steps + stretch.step) * share,
+               share);
 }
 
 }  // namespace tg

@@ -26,6 +26,8 @@ struct TilePlan {
   int64_t block_columns = 0;
   bool streams = false;  // the vector operand's rows are far apart
   bool in_task = false;  // it is one phase of a kernel
+  // All the tasks of one block of columns fetch the next between them.
+  bool shares_fetching = false;
 
   // The vector operand may convert it.
   Node vector_load() const;
@@ -34,7 +36,9 @@ struct TilePlan {
 
 TilePlan plan_tiles(const Kernel& kernel, Tile tile, const CodegenOptions& options, bool in_task);
 
-// The addresses in the vector operand to fetch at each step of a tile.
-Shape to_prefetch(const TilePlan& plan, const Sym& column, const Sym& tile_in_block);
+// The addresses in the vector operand to fetch at each step of a tile. `first_row_tile` is its
+// task's.
+Shape to_prefetch(const TilePlan& plan, const Sym& column, const Sym& row_tile,
+                  const Sym& first_row_tile);
 
 }  // namespace tg

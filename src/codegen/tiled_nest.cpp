@@ -76,7 +76,7 @@ class TiledNest {
   void for_row_tiles(const std::function<void(const Sym&)>& body) {
     const Node tile = make_axis(RowTileId, ceil_div(plan_.rows, Sym(plan_.tile.rows)));
     const Sym first = first_row_ / plan_.tile.rows;
-    tile_in_block_ = Sym(tile) - first;
+    row_tile_ = Sym(tile);
     emitter_.for_range(tile, first,
                        min(first + plan_.block_rows / plan_.tile.rows, extent_of(tile)), {},
                        [&] { body(Sym(tile) * plan_.tile.rows); });
@@ -164,7 +164,7 @@ class TiledNest {
           make_load(buffer_of(operand), operand.dtype(), {address}, inside(position, count));
       vectors.push_back(substitute(plan_.depth.roots[1], {{operand, load}}));
     }
-    const Shape ahead = to_prefetch(plan_, column, tile_in_block_);
+    const Shape ahead = to_prefetch(plan_, column, row_tile_, first_row_ / plan_.tile.rows);
     Nodes uses = broadcasts;
     uses.insert(uses.end(), vectors.begin(), vectors.end());
 
@@ -288,7 +288,7 @@ class TiledNest {
   int64_t sums_ = 0;  // their place in scratch memory
   Sym first_row_;     // of the task's block
   Sym first_column_;
-  Sym tile_in_block_;  // of the rows
+  Sym row_tile_;
 };
 
 }  // namespace
