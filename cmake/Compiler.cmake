@@ -27,13 +27,22 @@ add_compile_options(-Wall -Wextra -ffp-contract=off $<$<CONFIG:Release>:-O2>)
 # still reports any use of our own.
 add_compile_options($<$<CXX_COMPILER_ID:Clang>:-Wno-deprecated-declarations>)
 
+# In `c ? f({a, g()}) : b`, if g throws, GCC 12 ends the list's storage and then destroys the copy of
+# `a` in it. This keeps a temporary's storage until its function returns. GCC's ASan refuses the
+# option and reports such unwinding as a use after scope, so the preset `asan` uses Clang.
+if(NOT TG_SANITIZE MATCHES address)
+  add_compile_options($<$<COMPILE_LANG_AND_ID:CXX,GNU>:-fstack-reuse=named_vars>)
+endif()
+
 add_library(tg_sanitizers INTERFACE)
 if(TG_SANITIZE)
   # GCC takes twice as long over instrumented code at -O1.
   target_compile_options(tg_sanitizers INTERFACE
     -fsanitize=${TG_SANITIZE} -fno-sanitize-recover=all -fno-omit-frame-pointer -Og -g1)
   target_compile_definitions(tg_sanitizers INTERFACE _GLIBCXX_ASSERTIONS TG_SANITIZED)
-  target_link_options(tg_sanitizers INTERFACE -fsanitize=${TG_SANITIZE})
+  # A program in C must bring the runtime for the library's C++ too.
+  target_link_options(tg_sanitizers INTERFACE
+    -fsanitize=${TG_SANITIZE} $<$<LINK_LANG_AND_ID:C,Clang>:-fsanitize-link-c++-runtime$<SEMICOLON>-lstdc++>)
 endif()
 
 find_program(TG_CCACHE ccache)

@@ -22,6 +22,12 @@ prepare_for_sanitizers() {
   export UBSAN_OPTIONS=print_stacktrace=1:${UBSAN_OPTIONS:-}
 }
 
+# Without the old cache: if its compiler is another, CMake drops the preset's settings with it.
+configure_asan() {
+  rm -f "$builds/asan/CMakeCache.txt"
+  configure asan
+}
+
 # Usage: run_tests PRESET [CTEST_OPTION...]
 run_tests() {
   "${launcher[@]}" ctest --test-dir "$builds/$1" --output-on-failure --no-tests=error \

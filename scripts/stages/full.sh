@@ -1,8 +1,8 @@
-# only when named: the long forms of the tests, such as the soak, and then the stage fuzz
+# only when named: the long forms of the tests, also of faults under ASan, and then the stage fuzz
 # shellcheck shell=bash source=scripts/lib/stage.sh
 source scripts/lib/stage.sh
 
-need_build_packages libcmocka-dev python3
+need_build_packages clang-19 libclang-rt-19-dev libcmocka-dev python3
 configure release
 cmake --build "$builds/release"
 
@@ -13,5 +13,13 @@ for name in $(ctest --test-dir "$builds/release" --show-only | sed -n 's/^ *Test
   say "Running $name"
   (cd "$scratch" && "$builds/release/bin/${name//\//_}")
 done
+
+# Only a sanitizer sees unwinding touch dead memory. It is slow, so each allocation fails in one
+# manner only.
+say "Running faults/test_injected under ASan and UBSan"
+prepare_for_sanitizers
+configure_asan
+cmake --build "$builds/asan" --target faults_test_injected
+TG_TEST_FULL=0 TG_TEST_COUNT=1000000 "${launcher[@]}" "$builds/asan/bin/faults_test_injected"
 
 bash scripts/stages/fuzz.sh

@@ -2,8 +2,8 @@
 # shellcheck shell=bash source=scripts/lib/stage.sh
 source scripts/lib/stage.sh
 
-need_build_packages clang-format-19 clang-tidy-19 libcmocka-dev shellcheck python3-dev swig \
-  libopenmpi-dev libutf8proc-dev libstb-dev
+need_build_packages clang-19 clang-format-19 clang-tidy-19 libcmocka-dev shellcheck python3-dev \
+  swig libopenmpi-dev libutf8proc-dev libstb-dev
 need_python_tools
 scripts/check-layers
 python3 tests/docs/check_links.py
@@ -15,9 +15,9 @@ files_ending py | xargs ruff format --check --quiet
 files_ending py | xargs ruff check --quiet
 files_ending py | grep -v ^tests/ | xargs mypy
 
-# Without the precompiled header, which would hide a missing #include.
-cmake -S . -B "$builds/lint" -G Ninja -DTG_BUILD_TESTS=ON -DTG_BUILD_PYTHON=ON \
-  -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON >/dev/null
+# With Clang's options, and without the precompiled header, which would hide a missing #include.
+CC=clang-19 CXX=clang++-19 cmake --fresh -S . -B "$builds/lint" -G Ninja -DTG_BUILD_TESTS=ON \
+  -DTG_BUILD_PYTHON=ON -DCMAKE_DISABLE_PRECOMPILE_HEADERS=ON >/dev/null
 # Files that CMake does not build, such as the example, borrow the flags of their nearest kin.
 # The C of the Go and Java bindings is SWIG's or needs jni.h, and their own stages compile it.
 # So does the stage devices with the mock driver, which needs NVIDIA's headers.

@@ -2,14 +2,15 @@
 # shellcheck shell=bash source=scripts/lib/stage.sh
 source scripts/lib/stage.sh
 
-need_build_packages libcmocka-dev python3
+need_build_packages clang-19 libclang-rt-19-dev libcmocka-dev python3
 prepare_for_sanitizers
 
-configure asan
+configure_asan
 cmake --build "$builds/asan"
 run_tests asan
 cmake --install "$builds/asan" --prefix "$scratch/asan" >/dev/null
-test_example "$scratch/asan" -fsanitize=address,undefined -fno-sanitize-recover=all
+CC=clang-19 test_example "$scratch/asan" -fsanitize=address,undefined -fno-sanitize-recover=all \
+  -fsanitize-link-c++-runtime -lstdc++
 
 configure tsan
 cmake --build "$builds/tsan" --target thread_tests
